@@ -1,0 +1,1 @@
+//! Turns a [`Trace`](crate::Trace) into text and data.
