@@ -1,10 +1,12 @@
 //! Tells you where an error came from, with no change to its type.
 
 mod code;
+mod lookup;
 mod report;
 mod stack;
 mod trace;
 
+pub use report::{Full, Report};
 pub use smartcatch_macros::{skip, smartcatch};
 pub use trace::{Hop, HopKind, Trace};
 

@@ -32,6 +32,9 @@ pub(crate) enum Stack {
     /// They were, but none is on record for this error.
     Missing,
     Captured(NativeStack),
+    /// The text of a stack that another process captured.
+    #[cfg(feature = "serde")]
+    Printed(String),
 }
 
 /// One place that an error passed.

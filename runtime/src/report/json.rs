@@ -1,0 +1,168 @@
+//! The serialized form, described in `docs/json.md`. It is kept apart from the data model,
+//! which is free to change.
+
+use serde::de::Error as _;
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Report;
+use crate::trace::{Gap, Hop, HopKind, Stack, Trace};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Trace")]
+struct TraceRecord {
+    #[serde(deserialize_with = "known_version")]
+    version: u32,
+    certain: bool,
+    hops: Vec<HopRecord>,
+    candidates: Vec<Vec<HopRecord>>,
+    has_favourite: bool,
+    match_inferred: bool,
+    filtered: u32,
+    maybe_evicted: bool,
+    disabled: bool,
+    stacks_on: bool,
+    stack: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Hop")]
+struct HopRecord {
+    #[serde(with = "KindRecord")]
+    kind: HopKind,
+    file: String,
+    line: u32,
+    column: u32,
+    function: String,
+    code: String,
+    inferred: bool,
+    /// `None` stands for an unknown number, so a missing field must not turn into it.
+    #[serde(deserialize_with = "Option::deserialize")]
+    evicted_before: Option<u32>,
+    line_hash: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "HopKind", rename_all = "snake_case")]
+enum KindRecord {
+    Raised,
+    Received,
+    Propagated,
+    Converted,
+    Caught,
+    Reraised,
+    RaisedWhileHandling,
+    Unwrapped,
+    Discarded,
+}
+
+fn known_version<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+    match u32::deserialize(input)? {
+        VERSION => Ok(VERSION),
+        other => Err(D::Error::custom(format_args!(
+            "the trace has version {other}, and this smartcatch reads version {VERSION}"
+        ))),
+    }
+}
+
+fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
+    let record = |hop: &Hop| HopRecord {
+        kind: hop.kind,
+        file: hop.file.clone(),
+        line: hop.line,
+        column: hop.column,
+        function: hop.function.clone(),
+        code: hop.code(),
+        inferred: hop.inferred,
+        evicted_before: match hop.gap {
+            Gap::None => Some(0),
+            Gap::Hops(count) => Some(count),
+            Gap::Unknown => None,
+        },
+        line_hash: hop.line_hash,
+    };
+    hops.iter().map(record).collect()
+}
+
+fn from_records(records: Vec<HopRecord>) -> Result<Vec<Hop>, String> {
+    let hop = |record: HopRecord| {
+        Ok(Hop {
+            kind: record.kind,
+            file: record.file,
+            line: record.line,
+            column: record.column,
+            function: record.function,
+            code: record.code.parse()?,
+            inferred: record.inferred,
+            gap: match record.evicted_before {
+                Some(0) => Gap::None,
+                Some(count) => Gap::Hops(count),
+                None => Gap::Unknown,
+            },
+            line_hash: record.line_hash,
+        })
+    };
+    records.into_iter().map(hop).collect()
+}
+
+impl Serialize for Trace {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let record = TraceRecord {
+            version: VERSION,
+            certain: self.is_certain(),
+            hops: to_records(&self.hops),
+            candidates: self
+                .candidates
+                .iter()
+                .map(|hops| to_records(hops))
+                .collect(),
+            has_favourite: self.has_favourite,
+            match_inferred: self.matched_by_guess,
+            filtered: self.filtered,
+            maybe_evicted: self.maybe_evicted,
+            disabled: self.disabled,
+            stacks_on: !matches!(self.stack, Stack::Off),
+            stack: match &self.stack {
+                Stack::Off | Stack::Missing => None,
+                Stack::Captured(stack) => Some(stack.to_string()),
+                Stack::Printed(text) => Some(text.clone()),
+            },
+        };
+        record.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Trace {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let record = TraceRecord::deserialize(input)?;
+        let candidates = record.candidates.into_iter().map(from_records);
+        Ok(Self {
+            hops: from_records(record.hops).map_err(D::Error::custom)?,
+            candidates: candidates
+                .collect::<Result<_, _>>()
+                .map_err(D::Error::custom)?,
+            has_favourite: record.has_favourite,
+            matched_by_guess: record.match_inferred,
+            filtered: record.filtered,
+            maybe_evicted: record.maybe_evicted,
+            disabled: record.disabled,
+            stack: match record.stack {
+                Some(text) => Stack::Printed(text),
+                None if record.stacks_on => Stack::Missing,
+                None => Stack::Off,
+            },
+        })
+    }
+}
+
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut record = out.serialize_struct("Report", 3)?;
+        record.serialize_field("message", &self.message)?;
+        record.serialize_field("sources", &self.sources)?;
+        record.serialize_field("trace", &self.trace)?;
+        record.end()
+    }
+}

@@ -1,0 +1,90 @@
+//! An error's message and its `source()` chain, as text.
+
+use std::any::type_name;
+use std::error::Error;
+use std::fmt::{self, Display, Write};
+use std::sync::Arc;
+use std::{io, mem, ptr};
+
+const LONGEST_CHAIN: usize = 64;
+
+/// Unlike `to_string`, this does not panic when a `Display` impl returns an error.
+pub(super) fn text_of(arguments: fmt::Arguments<'_>) -> String {
+    let mut text = String::new();
+    if text.write_fmt(arguments).is_err() {
+        text.push_str("<formatting failed>");
+    }
+    text
+}
+
+/// The messages of an error's sources, nearest first.
+pub(crate) fn sources_of(error: &dyn Error) -> Vec<String> {
+    let mut seen = vec![error];
+    let mut messages = Vec::new();
+    let mut next = error.source();
+    while let Some(source) = next {
+        if messages.len() == LONGEST_CHAIN || seen.iter().any(|&known| ptr::eq(known, source)) {
+            messages.push("<further sources left out>".to_owned());
+            break;
+        }
+        seen.push(source);
+        messages.push(text_of(format_args!("{source}")));
+        next = source.source();
+    }
+    messages
+}
+
+/// The chain of a value that is only known to be `Display`, if its type is a well-known one.
+pub(super) fn sources_by_type<T: Display + ?Sized>(error: &T, message: &str) -> Vec<String> {
+    match as_error(error) {
+        Some(error) => sources_of(error),
+        None => sources_by_name(type_name::<T>(), &error, message),
+    }
+}
+
+/// anyhow and eyre print `message: source: source` for `{:#}`. A source's own text may
+/// hold `: ` too, so the chain stays in one piece.
+fn sources_by_name(name: &str, error: &dyn Display, message: &str) -> Vec<String> {
+    let name = name.trim_start_matches('&').trim_start_matches("mut ");
+    if !matches!(name, "anyhow::Error" | "eyre::Report") {
+        return Vec::new();
+    }
+    let chain = text_of(format_args!("{error:#}"));
+    match chain
+        .strip_prefix(message)
+        .and_then(|rest| rest.strip_prefix(": "))
+    {
+        Some(sources) => vec![sources.to_owned()],
+        None => Vec::new(),
+    }
+}
+
+fn as_error<'a, T: ?Sized>(value: &'a T) -> Option<&'a (dyn Error + 'a)> {
+    macro_rules! view_as {
+        ($known:ty, |$name:ident| $error:expr) => {
+            if typeid::of::<T>() == typeid::of::<$known>() {
+                // SAFETY: equal ids make `T` and this type the same but for lifetimes. Each
+                // type below is covariant in its lifetimes and names `'a` for them, which
+                // `T` outlives, so they can only get shorter.
+                let $name = unsafe { mem::transmute_copy::<&'a T, &'a $known>(&value) };
+                return Some($error);
+            }
+        };
+    }
+    macro_rules! view_with_pointers {
+        ($($known:ty),*) => {$(
+            view_as!($known, |error| error);
+            view_as!(&'a $known, |error| *error);
+            view_as!(Box<$known>, |error| &**error);
+            view_as!(&'a Box<$known>, |error| &***error);
+            view_as!(Arc<$known>, |error| &**error);
+        )*};
+    }
+    view_with_pointers!(
+        dyn Error + 'a,
+        dyn Error + Send + 'a,
+        dyn Error + Send + Sync + 'a,
+        io::Error
+    );
+    None
+}

@@ -1,0 +1,353 @@
+//! The report's words and layout.
+//!
+//! The words `inferred` and `ambiguous` appear only where there is such doubt, and a
+//! `path:line:column` only for a hop that is, or may equally well be, this error's.
+
+use std::fmt::{self, Display, Write};
+
+use super::escape::push_escaped;
+use super::fold::first_run;
+use super::look::Look;
+use super::source_line::source_line;
+use crate::trace::{Gap, Hop, HopKind, Stack, Trace};
+
+/// The parameters of an ANSI colour sequence.
+type Ink = &'static str;
+const NORMAL: Ink = "";
+const BOLD: Ink = "1";
+const FAINT: Ink = "2";
+const FAILURE: Ink = "1;31";
+const HANDLER: Ink = "1;32";
+const DOUBT: Ink = "1;33";
+const PLACE: Ink = "36";
+
+pub(super) struct Printer {
+    out: String,
+    look: Look,
+}
+
+impl Printer {
+    pub(super) fn new(look: Look) -> Self {
+        let out = String::new();
+        Self { out, look }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.out
+    }
+
+    pub(super) fn heading(&mut self, heading: &str) {
+        self.put(FAILURE, "smartcatch: ");
+        self.message(BOLD, heading);
+    }
+
+    pub(super) fn error(&mut self, message: &str, sources: &[String]) {
+        self.message(FAILURE, message);
+        for source in sources {
+            self.line(0, BOLD, "caused by: ");
+            self.message(NORMAL, source);
+        }
+    }
+
+    pub(super) fn trace(&mut self, trace: &Trace) {
+        if trace.hops.is_empty() && trace.candidates.is_empty() {
+            self.absence(trace);
+        } else {
+            self.history(trace);
+        }
+        match &trace.stack {
+            Stack::Off => self.line(
+                0,
+                FAINT,
+                "no stack trace; set SMARTCATCH_TRACE=1 to capture one",
+            ),
+            Stack::Missing => self.line(0, FAINT, "no stack trace is on record for this error"),
+            Stack::Captured(stack) => self.stack(&stack.to_string()),
+            #[cfg(feature = "serde")]
+            Stack::Printed(text) => self.stack(text),
+        }
+    }
+
+    fn absence(&mut self, trace: &Trace) {
+        self.line(0, DOUBT, "no site recorded");
+        if trace.disabled {
+            return self.put(NORMAL, ": recording is off, because SMARTCATCH_TRACE=0");
+        }
+        self.put(NORMAL, "; possible reasons:");
+        if trace.filtered > 0 {
+            self.line(1, NORMAL, "a `filter` or `skip` left the error out");
+        }
+        if trace.maybe_evicted {
+            self.line(1, NORMAL, "its history was evicted to bound memory");
+        }
+        self.line(
+            1,
+            NORMAL,
+            "it passed through no traced code (use #[smartcatch] or `cargo smartcatch`)",
+        );
+        self.line(
+            1,
+            NORMAL,
+            "it was stored, sent or rebuilt where smartcatch could not follow it",
+        );
+    }
+
+    fn history(&mut self, trace: &Trace) {
+        self.line(0, BOLD, "error trace, oldest first:");
+        if trace.maybe_evicted {
+            self.line(
+                1,
+                DOUBT,
+                "earlier history may have been evicted to bound memory",
+            );
+        }
+        if trace.has_favourite || trace.candidates.is_empty() {
+            self.hops(1, &trace.hops);
+            self.runners_up(trace);
+        } else {
+            self.candidates(trace);
+        }
+        if trace.matched_by_guess {
+            self.line(0, DOUBT, "inferred");
+            self.put(
+                NORMAL,
+                ": control flow does not prove that this trace is this error's",
+            );
+        }
+        if trace.filtered > 0 {
+            self.line(
+                0,
+                FAINT,
+                &count(trace.filtered, "left out by a `filter` or `skip`"),
+            );
+        }
+    }
+
+    fn candidates(&mut self, trace: &Trace) {
+        self.line(1, DOUBT, "ambiguous");
+        self.put(NORMAL, ": its history may be any of these");
+        for (index, candidate) in trace.candidates.iter().enumerate() {
+            self.line(1, BOLD, &format!("candidate {}:", index + 1));
+            self.hops(2, candidate);
+        }
+        if !trace.hops.is_empty() {
+            self.line(1, BOLD, "then:");
+            self.hops(2, &trace.hops);
+        }
+    }
+
+    fn runners_up(&mut self, trace: &Trace) {
+        if trace.candidates.is_empty() {
+            return;
+        }
+        self.line(0, DOUBT, "ambiguous");
+        self.put(
+            NORMAL,
+            ": the trace above fits best, but the error may instead be one that was:",
+        );
+        for candidate in &trace.candidates {
+            let Some((origin, rest)) = candidate.split_first() else {
+                continue;
+            };
+            self.line(1, NORMAL, "");
+            self.mention(origin);
+            // A shared origin does not tell the two apart; the place where they part does.
+            let parting = rest.iter().find(|hop| !trace.hops.contains(hop));
+            if let Some(parting) = parting.filter(|_| trace.hops.contains(origin)) {
+                self.put(NORMAL, ", then ");
+                self.mention(parting);
+            }
+        }
+    }
+
+    fn mention(&mut self, hop: &Hop) {
+        let Hop {
+            kind,
+            function,
+            line,
+            file,
+            code,
+            ..
+        } = hop;
+        self.put(
+            NORMAL,
+            &format!("{kind} in {function}, line {line} of {file} [{code}]"),
+        );
+    }
+
+    fn hops(&mut self, depth: usize, mut hops: &[Hop]) {
+        while let Some(run) = first_run(hops) {
+            let several = run.cycle.len() > 1;
+            if several {
+                let (length, rounds) = (run.cycle.len(), run.rounds);
+                self.line(
+                    depth,
+                    BOLD,
+                    &format!("these {length} hops, {rounds} times:"),
+                );
+            }
+            let depth = depth + usize::from(several);
+            for hop in run.cycle {
+                self.gap(depth, hop.gap);
+                self.line(depth, NORMAL, "");
+                self.hop(hop);
+                if run.rounds > 1 && !several {
+                    self.put(BOLD, &format!(" ({} times)", run.rounds));
+                }
+                self.source(depth, hop);
+            }
+            hops = &hops[run.covered()..];
+        }
+    }
+
+    fn gap(&mut self, depth: usize, gap: Gap) {
+        match gap {
+            Gap::None => {}
+            Gap::Hops(hops) => self.line(depth, DOUBT, &count(hops, "evicted to bound memory")),
+            Gap::Unknown => self.line(depth, DOUBT, "some hops evicted to bound memory"),
+        }
+    }
+
+    fn hop(&mut self, hop: &Hop) {
+        let ink = match hop.kind {
+            HopKind::Propagated | HopKind::Converted | HopKind::Reraised => BOLD,
+            HopKind::Caught | HopKind::Discarded => HANDLER,
+            _ => FAILURE,
+        };
+        self.put(ink, hop.kind.words());
+        self.put(NORMAL, " at ");
+        self.put(PLACE, &format!("{}:{}:{}", hop.file, hop.line, hop.column));
+        self.put(NORMAL, " in ");
+        self.put(NORMAL, &hop.function);
+        self.put(FAINT, &format!(" [{}]", hop.code));
+        if hop.inferred {
+            self.put(DOUBT, " (link inferred)");
+        }
+    }
+
+    fn source(&mut self, depth: usize, hop: &Hop) {
+        if !self.look.source_lines {
+            return;
+        }
+        if let Some(line) = source_line(hop) {
+            self.line(depth + 1, FAINT, "| ");
+            self.put(NORMAL, &line.before);
+            self.put(FAILURE, &line.token);
+            self.put(NORMAL, &line.after);
+        }
+    }
+
+    fn stack(&mut self, text: &str) {
+        for line in text.lines() {
+            self.line(
+                0,
+                NORMAL,
+                if self.look.one_line {
+                    line.trim()
+                } else {
+                    line
+                },
+            );
+        }
+    }
+
+    /// A message's later lines go behind a gutter, where they cannot pass for a log's or ours.
+    fn message(&mut self, ink: Ink, message: &str) {
+        if self.look.one_line {
+            return self.put(ink, message);
+        }
+        for (index, line) in message.lines().enumerate() {
+            if index > 0 {
+                self.out.push('\n');
+                self.put(FAINT, "  | ");
+            }
+            self.put(ink, line);
+        }
+    }
+
+    fn line(&mut self, depth: usize, ink: Ink, text: &str) {
+        if !self.look.one_line {
+            if !self.out.is_empty() {
+                self.out.push('\n');
+            }
+            (0..depth).for_each(|_| self.out.push_str("  "));
+        } else if !self.out.is_empty() {
+            self.out
+                .push_str(if self.out.ends_with(':') { " " } else { " | " });
+        }
+        self.put(ink, text);
+    }
+
+    /// All text passes through here, so none of it can carry a control character.
+    fn put(&mut self, ink: Ink, text: &str) {
+        let coloured = self.look.colour && !ink.is_empty() && !text.is_empty();
+        if coloured {
+            let _ = write!(self.out, "\x1b[{ink}m");
+        }
+        push_escaped(&mut self.out, text);
+        if coloured {
+            self.out.push_str("\x1b[0m");
+        }
+    }
+}
+
+fn count(hops: u32, fate: &str) -> String {
+    format!("{hops} hop{} {fate}", if hops == 1 { "" } else { "s" })
+}
+
+impl Trace {
+    /// The report with no colour and no source lines, also in a program that runs on a terminal.
+    #[expect(
+        clippy::inherent_to_string_shadow_display,
+        reason = "a String is no terminal"
+    )]
+    pub fn to_string(&self) -> String {
+        self.render(Look::PLAIN)
+    }
+
+    pub(super) fn render(&self, look: Look) -> String {
+        let mut printer = Printer::new(look);
+        printer.trace(self);
+        printer.finish()
+    }
+}
+
+/// `{}` has colour and source lines if standard output and standard error are both terminals.
+/// `{:#}` is one plain line.
+impl Display for Trace {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.render(Look::for_formatter(out)))
+    }
+}
+
+/// The hop's line of the plain report.
+impl Display for Hop {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut printer = Printer::new(Look::PLAIN);
+        printer.hop(self);
+        out.pad(&printer.finish())
+    }
+}
+
+impl HopKind {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Raised => "raised",
+            Self::Received => "received from untraced code",
+            Self::Propagated => "propagated",
+            Self::Converted => "converted",
+            Self::Caught => "caught",
+            Self::Reraised => "re-raised",
+            Self::RaisedWhileHandling => "raised while handling another",
+            Self::Unwrapped => "unwrapped",
+            Self::Discarded => "discarded",
+        }
+    }
+}
+
+/// The report's words, such as `received from untraced code`.
+impl Display for HopKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.words())
+    }
+}
