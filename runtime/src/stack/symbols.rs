@@ -1,0 +1,49 @@
+//! Turns a return address into functions and source lines, once per address.
+
+use std::ptr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A function that was running. One address has several if calls were inlined.
+#[derive(Debug, Default)]
+pub(super) struct Symbol {
+    pub(super) name: Option<String>,
+    pub(super) file: Option<String>,
+    pub(super) line: Option<u32>,
+    pub(super) column: Option<u32>,
+}
+
+/// Sorted by address. It is bounded by the number of calls in the program.
+static CACHE: Mutex<Vec<(usize, Arc<[Symbol]>)>> = Mutex::new(Vec::new());
+
+/// The functions at a return address, innermost first. There is at least one, perhaps nameless.
+pub(super) fn resolve(address: usize) -> Arc<[Symbol]> {
+    let lock = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let cache = lock();
+    if let Ok(index) = cache.binary_search_by_key(&address, |entry| entry.0) {
+        return cache[index].1.clone();
+    }
+    drop(cache);
+    let symbols = look_up(address);
+    let mut cache = lock();
+    if let Err(index) = cache.binary_search_by_key(&address, |entry| entry.0) {
+        cache.insert(index, (address, symbols.clone()));
+    }
+    symbols
+}
+
+fn look_up(address: usize) -> Arc<[Symbol]> {
+    let mut symbols = Vec::new();
+    backtrace::resolve(ptr::without_provenance_mut(address), |symbol| {
+        symbols.push(Symbol {
+            // The alternate form leaves out the hash.
+            name: symbol.name().map(|name| format!("{name:#}")),
+            file: (symbol.filename()).map(|file| file.to_string_lossy().into_owned()),
+            line: symbol.lineno(),
+            column: symbol.colno().filter(|&column| column != 0),
+        });
+    });
+    if symbols.is_empty() {
+        symbols.push(Symbol::default());
+    }
+    symbols.into()
+}
