@@ -13,3 +13,13 @@ pub fn smartcatch(_arguments: TokenStream, item: TokenStream) -> TokenStream {
 pub fn skip(_arguments: TokenStream, item: TokenStream) -> TokenStream {
     item
 }
+
+#[cfg(feature = "sources")]
+mod sources;
+
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+#[proc_macro]
+pub fn __source_folders(_: TokenStream) -> TokenStream {
+    sources::folders()
+}

@@ -62,3 +62,7 @@ pub fn rewrite(
 pub fn parse<T: syn::parse::Parse>(tokens: TokenStream) -> syn::Result<T> {
     syn::parse2(tokens)
 }
+
+/// Where this crate's sources are, for the build script of `cargo smartcatch`.
+#[cfg(feature = "sources")]
+pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

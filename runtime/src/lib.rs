@@ -15,3 +15,11 @@ pub use trace::{Hop, HopKind, Trace};
 pub mod __private {
     pub use crate::code::SiteCode;
 }
+
+/// The folders of the runtime, the macros and the rewriter, for the build script of `cargo smartcatch`.
+#[cfg(feature = "__sources")]
+#[doc(hidden)]
+pub const __SOURCE_FOLDERS: [&str; 3] = {
+    let [macros, rewrite] = smartcatch_macros::__source_folders!();
+    [env!("CARGO_MANIFEST_DIR"), macros, rewrite]
+};

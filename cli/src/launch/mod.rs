@@ -1,0 +1,78 @@
+//! Starts cargo with ourselves as the compiler's wrapper.
+
+mod own_runtime;
+mod prepare;
+mod selection;
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::Write as _;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+
+pub use self::prepare::Launch;
+use crate::args::{Options, Verb};
+use crate::cargo_args::CargoArgs;
+use crate::{process, status};
+
+/// Where the runtime leaves a report, named by its process id, when the program exits.
+const EXIT_DIR: &str = "__SMARTCATCH_EXIT_DIR";
+/// Makes the runtime print reports only in processes that run tests.
+const TESTS: &str = "__SMARTCATCH_TESTS";
+
+/// Runs `cargo <verb> <words>` with tracing.
+pub fn run(options: &Options, verb: Verb, words: Vec<OsString>) -> Result<ExitCode> {
+    if CargoArgs::new(verb, words.clone()).has(&["--help", "-h"]) {
+        let mut command = process::cargo();
+        command.arg(verb.name()).args(words);
+        return process::replace(command);
+    }
+    let Launch {
+        mut command,
+        has_runner,
+    } = Launch::prepare(options, verb, words)?;
+    match verb {
+        Verb::Build | Verb::Check => process::replace(command),
+        Verb::Test | Verb::Bench | Verb::Nextest => {
+            command.env(TESTS, "1");
+            process::replace(command)
+        }
+        Verb::Run => {
+            let reports = tempfile::Builder::new().prefix("smartcatch-").tempdir();
+            let reports = reports.context("cannot create a temporary folder")?;
+            command.env(EXIT_DIR, reports.path());
+            let ended = process::supervise(command)?;
+            if !ended.status.success() {
+                // Cargo becomes the program, unless a runner or Windows stands between them.
+                let id = (cfg!(unix) && !has_runner).then_some(ended.id);
+                print_exit_report(reports.path(), id);
+            }
+            drop(reports);
+            Ok(process::end_like(ended.status))
+        }
+    }
+}
+
+/// Prints the report of process `id`, or else of the last one to exit.
+fn print_exit_report(reports: &Path, id: Option<u32>) {
+    let file = id.map(|id| reports.join(id.to_string())).or_else(|| {
+        let entries = fs::read_dir(reports).ok()?.flatten();
+        let last =
+            entries.max_by_key(|entry| entry.metadata().and_then(|file| file.modified()).ok());
+        Some(last?.path())
+    });
+    if let Some(report) = file.and_then(|file| fs::read(file).ok()) {
+        // The program's exit code matters more than a closed standard error.
+        let _ = std::io::stderr().write_all(&report);
+    }
+}
+
+fn cannot_trace(options: &Options, what: String) -> Result<()> {
+    if options.strict {
+        bail!("smartcatch cannot trace {what}");
+    }
+    status::warning(format_args!("smartcatch cannot trace {what}"));
+    Ok(())
+}

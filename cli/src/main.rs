@@ -1,0 +1,51 @@
+//! `cargo smartcatch`: error traces for a whole crate and its dependencies, with no edit.
+//!
+//! One binary has two roles. As the subcommand it reads the project, builds the runtime and
+//! starts cargo ([`launch`]). Cargo then calls it for each crate as `RUSTC_WRAPPER` ([`wrapper`]).
+//! [`plan`] is all that passes between the two.
+
+mod args;
+mod cargo_args;
+mod config;
+mod filter;
+mod inspect;
+mod launch;
+mod plan;
+mod process;
+mod project;
+mod runtime;
+mod source;
+mod status;
+mod toolchain;
+mod wrapper;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::args::{Action, Arguments};
+
+/// Cargo's own code for a failure.
+const FAILURE: u8 = 101;
+
+fn main() -> ExitCode {
+    dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|error| {
+        status::error(format_args!("{error:#}"));
+        ExitCode::from(FAILURE)
+    })
+}
+
+fn dispatch(mut words: Vec<OsString>) -> Result<ExitCode> {
+    if words.first().is_some_and(|word| word == "smartcatch") {
+        words.remove(0);
+    } else if let Some(session) = plan::Session::from_env()? {
+        return wrapper::run(&session, words);
+    }
+    let Arguments { options, action } =
+        Arguments::parse(words).unwrap_or_else(|error| error.exit());
+    match action {
+        Action::Cargo(verb, words) => launch::run(&options, verb, words),
+        Action::Inspect(query) => source::with_deep_stack(|| inspect::run(&options, &query)),
+    }
+}

@@ -1,0 +1,303 @@
+//! The user's workspace, and which of its packages are traced.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind};
+
+use crate::cargo_args::CargoArgs;
+use crate::config::Config;
+use crate::filter::{Candidate, Filter};
+use crate::plan::Rules;
+use crate::process;
+
+/// The package of the runtime.
+pub const RUNTIME: &str = "smartcatch";
+
+pub struct Project {
+    /// Dependencies are included only if they matter.
+    pub metadata: Metadata,
+    workspace_config: Config,
+    /// In the order of `metadata.workspace_members`.
+    member_configs: Vec<Config>,
+    deps: BTreeSet<String>,
+}
+
+impl Project {
+    /// `deps` come from the command line. `platforms` bound what cargo may have to download.
+    pub fn load(args: &CargoArgs, deps: &[String], platforms: &[String]) -> Result<Self> {
+        let mut metadata = read_metadata(args, vec!["--no-deps".into()])?;
+        let root = metadata.workspace_root.clone().into_std_path_buf();
+        let workspace_config =
+            Config::read(&metadata.workspace_metadata, &root).with_context(|| {
+                format!(
+                    "[workspace.metadata.smartcatch] in {}",
+                    root.join("Cargo.toml").display()
+                )
+            })?;
+        let read = |package: &Package| {
+            Config::read(&package.metadata, folder(package)).with_context(|| {
+                format!("[package.metadata.smartcatch] in {}", package.manifest_path)
+            })
+        };
+        let members = metadata.workspace_members.clone();
+        let member_configs = members
+            .iter()
+            .map(|id| read(&metadata[id]))
+            .collect::<Result<Vec<_>>>()?;
+        let configured = member_configs
+            .iter()
+            .chain([&workspace_config])
+            .flat_map(|config| &config.deps);
+        let deps: BTreeSet<String> = deps
+            .iter()
+            .chain(configured)
+            .map(|name| name.trim().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect();
+
+        let mut declared = metadata
+            .packages
+            .iter()
+            .flat_map(|package| &package.dependencies);
+        let uses_runtime = declared.any(|dependency| dependency.name == RUNTIME)
+            || locked_names(&root).contains(RUNTIME);
+        if uses_runtime || !deps.is_empty() {
+            let graph = |features: Vec<OsString>| {
+                let platforms = platforms
+                    .iter()
+                    .map(|platform| format!("--filter-platform={platform}").into());
+                read_metadata(args, platforms.chain(features).collect())
+            };
+            // `cargo metadata` has no `--package`, so it may not know a feature that the build does.
+            metadata = graph(args.only(&["--features", "-F", "--all-features"]))
+                .or_else(|_| graph(vec!["--all-features".into()]))?;
+            metadata.workspace_members = members;
+        }
+        let project = Self {
+            metadata,
+            workspace_config,
+            member_configs,
+            deps,
+        };
+        project.check_deps()?;
+        Ok(project)
+    }
+
+    fn check_deps(&self) -> Result<()> {
+        if self.deps.is_empty() {
+            return Ok(());
+        }
+        // The lock file also knows the packages of other platforms and features.
+        let mut known = locked_names(self.metadata.workspace_root.as_std_path());
+        known.extend(
+            self.metadata
+                .packages
+                .iter()
+                .map(|package| package.name.to_string()),
+        );
+        for name in self.deps.iter().filter(|&name| name != "all") {
+            if !known
+                .iter()
+                .any(|known| crate_name(known) == crate_name(name))
+            {
+                bail!(
+                    "cannot trace `{name}`: no package of that name is in the dependency graph (`cargo tree` lists them)"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_member(&self, package: &Package) -> bool {
+        self.metadata.workspace_members.contains(&package.id)
+    }
+
+    /// Whether `--deps` or `deps` has the package's name.
+    pub fn is_named(&self, package: &Package) -> bool {
+        self.deps
+            .iter()
+            .any(|name| crate_name(name) == crate_name(&package.name))
+    }
+
+    /// The members and the chosen dependencies.
+    pub fn traced(&self) -> Vec<&Package> {
+        let is_chosen = |package: &Package| {
+            self.deps.contains("all") || self.is_member(package) || self.is_named(package)
+        };
+        let packages = self.metadata.packages.iter();
+        packages
+            .filter(|package| package.name != RUNTIME && is_chosen(package))
+            .collect()
+    }
+
+    /// Every configured filter. Each applies wherever its error type can be named.
+    pub fn filters(&self) -> Vec<Filter> {
+        let mut known = BTreeSet::new();
+        for package in &self.metadata.packages {
+            known.extend(
+                package
+                    .targets
+                    .iter()
+                    .filter(|target| is_library(target))
+                    .map(|target| crate_name(&target.name)),
+            );
+            known.extend(package.dependencies.iter().map(|dependency| {
+                crate_name(dependency.rename.as_ref().unwrap_or(&dependency.name))
+            }));
+        }
+        let members: Vec<&Package> = self
+            .metadata
+            .workspace_members
+            .iter()
+            .map(|id| &self.metadata[id])
+            .collect();
+        let scopes = self
+            .member_configs
+            .iter()
+            .zip(members.chunks(1))
+            .chain([(&self.workspace_config, &members[..])]);
+        let mut filters = Vec::new();
+        for (config, packages) in scopes {
+            let targets = packages.iter().flat_map(|package| &package.targets);
+            let candidates: Vec<Candidate> = targets
+                .filter(|target| is_library(target) || target.is_bin())
+                .map(|target| Candidate {
+                    root: crate::source::normalize(target.src_path.as_std_path()),
+                    library: is_library(target).then(|| crate_name(&target.name)),
+                })
+                .collect();
+            filters.extend(
+                config
+                    .filter
+                    .iter()
+                    .map(|text| Filter::new(text, &known, &candidates)),
+            );
+        }
+        filters
+    }
+
+    pub fn rules(&self, package: &Package, filters: &[Filter]) -> Rules {
+        let mut rules = Rules {
+            exclude: Vec::new(),
+            filters: filters.to_vec(),
+        };
+        if folder(package).starts_with(&self.metadata.workspace_root) {
+            rules.exclude.clone_from(&self.workspace_config.exclude);
+        }
+        if let Some(index) = self
+            .metadata
+            .workspace_members
+            .iter()
+            .position(|id| *id == package.id)
+        {
+            rules
+                .exclude
+                .extend_from_slice(&self.member_configs[index].exclude);
+        }
+        rules
+    }
+
+    /// The names of the packages that build scripts and macros may use.
+    pub fn used_on_host(&self) -> BTreeSet<&str> {
+        let mut roots = Vec::new();
+        for package in &self.metadata.packages {
+            let is_macro = package.targets.iter().any(Target::is_proc_macro);
+            let on_host = package
+                .dependencies
+                .iter()
+                .filter(|dependency| match dependency.kind {
+                    DependencyKind::Build => true,
+                    DependencyKind::Normal => is_macro,
+                    _ => false,
+                });
+            roots.extend(on_host.map(|dependency| dependency.name.as_str()));
+        }
+        self.linked_with(roots)
+    }
+
+    /// `names`, and the names of all packages that they may link.
+    pub fn linked_with<'a>(&'a self, mut names: Vec<&'a str>) -> BTreeSet<&'a str> {
+        let mut found = BTreeSet::new();
+        while let Some(name) = names.pop() {
+            if found.insert(name) {
+                let packages = self
+                    .metadata
+                    .packages
+                    .iter()
+                    .filter(|package| package.name == name);
+                let dependencies = packages.flat_map(|package| &package.dependencies);
+                let linked =
+                    dependencies.filter(|dependency| dependency.kind == DependencyKind::Normal);
+                names.extend(linked.map(|dependency| dependency.name.as_str()));
+            }
+        }
+        found
+    }
+}
+
+pub fn folder(package: &Package) -> &Path {
+    package
+        .manifest_path
+        .as_std_path()
+        .parent()
+        .unwrap_or(Path::new(""))
+}
+
+pub fn crate_name(name: &str) -> String {
+    name.replace('-', "_")
+}
+
+pub fn is_library(target: &Target) -> bool {
+    use TargetKind::{CDyLib, DyLib, Lib, RLib, StaticLib};
+    target
+        .kind
+        .iter()
+        .any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib))
+}
+
+fn read_metadata(args: &CargoArgs, extra: Vec<OsString>) -> Result<Metadata> {
+    let mut command = process::cargo();
+    command.args(["metadata", "--format-version=1"]).args(extra);
+    command.args(args.only(&[
+        "--manifest-path",
+        "--offline",
+        "--locked",
+        "--frozen",
+        "--config",
+        "-Z",
+    ]));
+    let output = command
+        .output()
+        .with_context(|| process::cannot_start(&command))?;
+    if !output.status.success() {
+        bail!(
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+                .trim()
+                .trim_start_matches("error: ")
+        );
+    }
+    Ok(MetadataCommand::parse(String::from_utf8_lossy(
+        &output.stdout,
+    ))?)
+}
+
+/// The packages in the workspace's lock file, if it has one.
+fn locked_names(root: &Path) -> BTreeSet<String> {
+    let path: PathBuf = root.join("Cargo.lock");
+    let lock = std::fs::read_to_string(path)
+        .ok()
+        .and_then(|text| text.parse::<toml::Table>().ok())
+        .unwrap_or_default();
+    let packages = lock
+        .get("package")
+        .and_then(toml::Value::as_array)
+        .into_iter()
+        .flatten();
+    packages
+        .filter_map(|package| Some(package.get("name")?.as_str()?.to_owned()))
+        .collect()
+}

@@ -1,0 +1,268 @@
+//! The runtime that traced crates link: built once for each compiler and target, then cached.
+
+mod sources;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::Message;
+use fs4::fs_std::FileExt;
+
+use crate::plan::{self, Runtime};
+use crate::{process, status};
+
+/// A cache entry that has not been used for this long is removed.
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// In each entry. Its date is that of the last use.
+const STAMP: &str = "used";
+const LIBRARY: &str = "libsmartcatch.rlib";
+
+/// The user's compiler flags that code must share to be linked together or walked by the unwinder.
+const SHARED_FLAGS: &[&str] = &[
+    "-Ccode-model",
+    "-Ccontrol-flow-guard",
+    "-Cforce-frame-pointers",
+    "-Cforce-unwind-tables",
+    "-Crelocation-model",
+    "-Ctarget-cpu",
+    "-Ctarget-feature",
+    "--sysroot",
+    "-Z",
+];
+
+/// Set in the environment, so that they override the user's profiles.
+const PROFILE: &[(&str, &str)] = &[
+    ("OPT_LEVEL", "3"),
+    ("CODEGEN_UNITS", "1"),
+    ("DEBUG", "false"),
+    ("DEBUG_ASSERTIONS", "false"),
+    ("OVERFLOW_CHECKS", "false"),
+    ("LTO", "false"),
+    ("PANIC", "unwind"),
+    ("BUILD_OVERRIDE_OPT_LEVEL", "2"),
+    ("BUILD_OVERRIDE_CODEGEN_UNITS", "16"),
+];
+
+pub struct Request<'a> {
+    /// What `rustc -vV` prints.
+    pub compiler: &'a str,
+    pub target: &'a str,
+    pub rustflags: &'a [String],
+    pub stack: bool,
+    pub offline: bool,
+    /// The user's own `RUSTC_WRAPPER`.
+    pub wrapper: Option<&'a Path>,
+    /// Used if the user has no cache folder that we can write to.
+    pub spare_cache: &'a Path,
+}
+
+/// Finds the runtime in the cache, or builds it there.
+pub fn provide(request: &Request<'_>) -> Result<Runtime> {
+    let cache = cache_folder(request.spare_cache)?;
+    let flags = compiler_flags(request);
+    let key = plan::digest((
+        sources::FILES,
+        PROFILE,
+        request.compiler,
+        request.target,
+        &flags,
+    ));
+    let entry = cache.join(format!("runtime-{key}"));
+    if !entry.join(STAMP).exists() {
+        let workshop = cache.join(format!("build-{}", plan::digest(request.compiler)));
+        fs::create_dir_all(&workshop)?;
+        let lock = File::create(workshop.join(STAMP))?;
+        if !FileExt::try_lock_exclusive(&lock)? {
+            status::progress(
+                "Blocking",
+                "waiting for another build of the smartcatch runtime",
+            );
+            FileExt::lock_exclusive(&lock)?;
+        }
+        if !entry.join(STAMP).exists() {
+            status::progress(
+                "Preparing",
+                format_args!(
+                    "the smartcatch runtime for {} (once for each compiler)",
+                    request.target
+                ),
+            );
+            let libraries = build(request, &flags, &workshop)?;
+            publish(&libraries, &entry)?;
+            prune(&cache);
+        }
+    }
+    // A failure here only makes the entry look older.
+    let _ = File::create(entry.join(STAMP)).and_then(|stamp| stamp.set_modified(SystemTime::now()));
+    Ok(Runtime {
+        library: entry.join(LIBRARY),
+        search: Some(entry),
+        built: None,
+    })
+}
+
+fn cache_folder(spare: &Path) -> Result<PathBuf> {
+    let is_writable = |folder: &PathBuf| {
+        fs::create_dir_all(folder)
+            .and_then(|()| tempfile::tempfile_in(folder))
+            .is_ok()
+    };
+    let shared = dirs::cache_dir().map(|cache| cache.join("smartcatch"));
+    let folder = shared
+        .into_iter()
+        .chain([spare.to_owned()])
+        .find(is_writable);
+    folder.with_context(|| format!("cannot write to {}", spare.display()))
+}
+
+fn compiler_flags(request: &Request<'_>) -> Vec<String> {
+    // `metadata` keeps our dependencies apart from the project's copies; bitcode allows LTO.
+    let mut flags = Vec::from(
+        [
+            "-Cmetadata=smartcatch",
+            "-Cembed-bitcode=yes",
+            "--cap-lints=allow",
+        ]
+        .map(String::from),
+    );
+    let mut theirs = request.rustflags.iter();
+    while let Some(flag) = theirs.next() {
+        let flag = match flag.as_str() {
+            "-C" | "--codegen" => format!("-C{}", theirs.next().map_or("", String::as_str)),
+            "-Z" => format!("-Z{}", theirs.next().map_or("", String::as_str)),
+            "--sysroot" => format!("--sysroot={}", theirs.next().map_or("", String::as_str)),
+            _ => flag.replacen("--codegen=", "-C", 1),
+        };
+        if SHARED_FLAGS
+            .iter()
+            .any(|shared| flag.replace('_', "-").starts_with(shared))
+        {
+            flags.push(flag);
+        }
+    }
+    if request.stack {
+        flags.extend(
+            ["-Cforce-frame-pointers=yes", "-Cdebuginfo=line-tables-only"].map(String::from),
+        );
+    }
+    flags
+}
+
+/// Builds in `workshop`, and returns the files that a user of the runtime needs.
+fn build(request: &Request<'_>, flags: &[String], workshop: &Path) -> Result<Vec<PathBuf>> {
+    let manifest = sources::unpack(&workshop.join("sources"))?;
+    let cargo = |verb: &str, folder: &Path| {
+        let mut command = process::cargo();
+        command
+            .current_dir(folder)
+            .args([verb, "--target", request.target])
+            .arg("--manifest-path")
+            .arg(&manifest);
+        command
+            .env("CARGO_TARGET_DIR", workshop.join("target"))
+            .env("CARGO_BUILD_BUILD_DIR", workshop.join("target"));
+        command
+            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+            .env("CARGO_INCREMENTAL", "0");
+        command
+            .env("RUSTC_WRAPPER", request.wrapper.unwrap_or(Path::new("")))
+            .env("RUSTC_WORKSPACE_WRAPPER", "");
+        command.envs(
+            PROFILE
+                .iter()
+                .map(|(key, value)| (format!("CARGO_PROFILE_RELEASE_{key}"), value)),
+        );
+        command
+    };
+    let folder = fetch(request, &manifest, &cargo)?;
+    let output = run(cargo("build", &folder).args([
+        "--release",
+        "--offline",
+        "--message-format=json-render-diagnostics",
+    ]))?;
+    let host_folder = workshop.join("target/release");
+    let mut libraries = Vec::new();
+    for message in Message::parse_stream(output.stdout.as_slice()) {
+        if let Message::CompilerArtifact(artifact) = message? {
+            let is_macro = artifact.target.is_proc_macro();
+            let files = artifact.filenames.into_iter().map(PathBuf::from);
+            libraries.extend(files.filter(|file| {
+                is_macro
+                    || (!file.starts_with(&host_folder)
+                        && file.extension() == Some("rlib".as_ref()))
+            }));
+        }
+    }
+    Ok(libraries)
+}
+
+/// Gets the runtime's dependencies, and returns the folder whose cargo configuration has them.
+///
+/// The versions that we were tested with come first, then any that are at hand. The project's
+/// configuration may name a mirror, but also a vendor folder that lacks our dependencies.
+fn fetch(
+    request: &Request<'_>,
+    manifest: &Path,
+    cargo: &dyn Fn(&str, &Path) -> Command,
+) -> Result<PathBuf> {
+    let mut failure = None;
+    for folder in [std::env::current_dir()?, std::env::temp_dir()] {
+        for (pinned, offline) in [(true, true), (false, true), (true, false), (false, false)] {
+            if offline || !request.offline {
+                sources::pin_versions(manifest, pinned)?;
+                match run(cargo("fetch", &folder).args(offline.then_some("--offline"))) {
+                    Ok(_) => return Ok(folder),
+                    Err(error) => failure = Some(error),
+                }
+            }
+        }
+    }
+    Err(failure
+        .context("nothing was tried")?
+        .context("cannot fetch its dependencies"))
+}
+
+fn run(command: &mut Command) -> Result<Output> {
+    let output = command
+        .arg("--quiet")
+        .output()
+        .with_context(|| process::cannot_start(command))?;
+    if !output.status.success() {
+        let text = String::from_utf8_lossy(&output.stderr);
+        bail!(
+            "{}",
+            text.trim().lines().take(12).collect::<Vec<_>>().join("\n")
+        );
+    }
+    Ok(output)
+}
+
+/// The stamp comes last, so an interrupted copy is never used.
+fn publish(libraries: &[PathBuf], entry: &Path) -> Result<()> {
+    fs::create_dir_all(entry)?;
+    for library in libraries {
+        let name = library.file_name().context("cargo named no file")?;
+        let is_runtime = name.as_encoded_bytes().starts_with(b"libsmartcatch-");
+        fs::copy(
+            library,
+            entry.join(if is_runtime { LIBRARY.as_ref() } else { name }),
+        )
+        .with_context(|| format!("cannot copy {}", library.display()))?;
+    }
+    File::create(entry.join(STAMP))?;
+    Ok(())
+}
+
+fn prune(cache: &Path) {
+    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let used = fs::metadata(entry.path().join(STAMP)).and_then(|stamp| stamp.modified());
+        if used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
+            // What cannot be removed now is tried again after the next build.
+            let _ = fs::remove_file(entry.path().join(STAMP))
+                .and_then(|()| fs::remove_dir_all(entry.path()));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The embedded sources of the runtime, laid out for cargo.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+/// Paths and contents, from `build.rs`.
+pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+
+/// As a dependency of this package, the runtime needs none of its optional or test dependencies.
+const ROOT_MANIFEST: &str = r#"
+[package]
+name = "injected"
+edition = "2021"
+
+[lib]
+path = "lib.rs"
+
+[dependencies]
+smartcatch = { path = "../runtime" }
+
+[workspace]
+resolver = "3"
+"#;
+
+/// Writes the sources to `folder`, and returns the manifest to build.
+pub fn unpack(folder: &Path) -> Result<PathBuf> {
+    for &(name, content) in FILES {
+        if name.ends_with("/Cargo.toml") {
+            write(&folder.join(name), with_local_paths(content)?.as_bytes())?;
+        } else {
+            write(&folder.join(name), content)?;
+        }
+    }
+    let manifest = folder.join("root/Cargo.toml");
+    write(&manifest, ROOT_MANIFEST.as_bytes())?;
+    write(&folder.join("root/lib.rs"), b"")?;
+    Ok(manifest)
+}
+
+/// Gives `manifest` our own lock file, or an empty one.
+pub fn pin_versions(manifest: &Path, pinned: bool) -> Result<()> {
+    let lock = FILES
+        .iter()
+        .find(|&&(name, _)| pinned && name == "Cargo.lock");
+    write(
+        &manifest.with_file_name("Cargo.lock"),
+        lock.map_or(b"version = 4\n", |&(_, content)| content),
+    )
+}
+
+/// A packaged manifest asks a registry for our other crates. Points it at their folders instead.
+fn with_local_paths(manifest: &[u8]) -> Result<String> {
+    let mut manifest: toml::Table = toml::from_slice(manifest)?;
+    manifest.remove("dev-dependencies");
+    if let Some(toml::Value::Table(dependencies)) = manifest.get_mut("dependencies") {
+        for (name, dependency) in dependencies.iter_mut() {
+            if let Some(folder) = name.strip_prefix("smartcatch-")
+                && let Some(dependency) = dependency.as_table_mut()
+                && !dependency.contains_key("workspace")
+            {
+                dependency.remove("registry-index");
+                dependency.insert("path".to_owned(), format!("../{folder}").into());
+            }
+        }
+    }
+    Ok(toml::to_string(&manifest)?)
+}
+
+/// Leaves an unchanged file alone, so that cargo does not rebuild it.
+fn write(path: &Path, content: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == content) {
+        return Ok(());
+    }
+    let written =
+        fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, content));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,102 @@
+//! What a crate's own `macro_rules!` do with the tokens that they are given.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::Group;
+
+use super::level::Level;
+
+/// Other crates' macros that are known to pass items through.
+const HOLD_ITEMS: &[&str] = &["cfg_if", "cfg_match", "cfg_select", "match_cfg"];
+
+/// The fragment specifier of each metavariable.
+pub type Fragments = BTreeMap<String, String>;
+
+/// One `(matcher) => { body }`.
+pub struct Rule {
+    pub matcher: Level,
+    pub body: Level,
+}
+
+impl Rule {
+    pub fn all_in(rules: &Group) -> Vec<Self> {
+        let level = Level::inside(rules);
+        let rule = |index: usize| {
+            let matcher = level
+                .group(index)
+                .filter(|_| level.is_punct(index + 1, '=') && level.is_punct(index + 2, '>'))?;
+            Some(Self {
+                matcher: Level::inside(matcher),
+                body: Level::inside(level.group(index + 3)?),
+            })
+        };
+        (0..level.len()).filter_map(rule).collect()
+    }
+
+    pub fn fragments(&self) -> Fragments {
+        let mut fragments = Fragments::new();
+        self.matcher.walk(&mut |level, index| {
+            if level.is_punct(index, '$') && level.is_punct(index + 2, ':') {
+                fragments.extend(level.word(index + 1).zip(level.word(index + 3)));
+            }
+        });
+        fragments
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Definition {
+    takes_items: bool,
+    /// It matches on the parts of an item, quotes it, or hands its tokens to another macro.
+    inspects_items: bool,
+    /// The files that it declares as modules.
+    pub modules: BTreeSet<String>,
+    /// It also declares modules that its arguments name.
+    pub names_modules: bool,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Macros(BTreeMap<String, Definition>);
+
+impl Macros {
+    /// Definitions of the same name are merged, so that the doubts about each count.
+    pub fn define(&mut self, name: String, rules: &[Rule]) {
+        let definition = self.0.entry(name).or_default();
+        for rule in rules {
+            let fragments = rule.fragments();
+            let has = |kind: &str| fragments.values().any(|fragment| fragment == kind);
+            definition.takes_items |= has("item") || has("tt");
+            rule.matcher.walk(&mut |level, index| {
+                definition.inspects_items |= ["fn", "impl", "trait"]
+                    .iter()
+                    .any(|word| level.is_word(index, word));
+            });
+            rule.body.walk(&mut |level, index| {
+                if let Some(callee) = level.group(index).and_then(|_| level.macro_name(index)) {
+                    definition.inspects_items |= callee == "stringify"
+                        || (has("tt") && !has("item") && !HOLD_ITEMS.contains(&callee.as_str()));
+                } else if level.is_word(index, "mod") {
+                    definition.modules.extend(
+                        level
+                            .word(index + 1)
+                            .filter(|_| level.is_punct(index + 2, ';')),
+                    );
+                    definition.names_modules |=
+                        level.is_punct(index + 1, '$') && level.is_punct(index + 3, ';');
+                }
+            });
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Definition> {
+        self.0.get(name)
+    }
+
+    /// Whether an item among the arguments of `name!` may be given an attribute.
+    pub fn holds_items(&self, name: &str) -> bool {
+        HOLD_ITEMS.contains(&name)
+            || self
+                .get(name)
+                .is_some_and(|definition| definition.takes_items && !definition.inspects_items)
+    }
+}

@@ -1,0 +1,106 @@
+//! Follows a crate's modules from its root file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::items::{self, Item};
+use super::macros::Macros;
+use super::normalize;
+use super::text::Text;
+
+/// A file in its place in a crate.
+pub struct File {
+    /// As the compiler spells it, which may be with `..`.
+    pub path: PathBuf,
+    /// Counted from the crate's root.
+    pub modules: Vec<String>,
+    pub text: Rc<Text>,
+    pub items: Vec<Item>,
+    /// Lines with a `// smartcatch:` comment that has no effect.
+    pub stray_comments: Vec<usize>,
+}
+
+pub struct Crate {
+    /// The root comes first, if it could be read.
+    pub files: Vec<File>,
+    /// With the reason.
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+/// Reads the crate at `root`, whatever its `cfg`s. `package` is the folder of its Cargo.toml.
+pub fn read_crate(root: &Path, package: &Path) -> Crate {
+    let mut reader = Reader {
+        package,
+        texts: BTreeMap::new(),
+        macros: Macros::default(),
+        open: Vec::new(),
+    };
+    // A macro may be called before it is defined, so go on until nothing new is learnt.
+    loop {
+        let known = reader.macros.clone();
+        let mut files = Vec::new();
+        reader.read(root, root.parent().unwrap_or(root), &[], &mut files);
+        if reader.macros == known {
+            let unreadable = reader
+                .texts
+                .into_iter()
+                .filter_map(|(path, text)| Some((path, text.err()?)));
+            return Crate {
+                files,
+                unreadable: unreadable.collect(),
+            };
+        }
+    }
+}
+
+struct Reader<'a> {
+    package: &'a Path,
+    texts: BTreeMap<PathBuf, Result<Rc<Text>, String>>,
+    macros: Macros,
+    /// The files being read, against cycles.
+    open: Vec<PathBuf>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, path: &Path, folder: &Path, modules: &[String], files: &mut Vec<File>) {
+        let Some(real) = path
+            .canonicalize()
+            .ok()
+            .filter(|real| real.is_file() && !self.open.contains(real))
+        else {
+            return;
+        };
+        let load = || {
+            Text::read(path)
+                .map(Rc::new)
+                .map_err(|error| error.to_string())
+        };
+        let Ok(text) = self
+            .texts
+            .entry(normalize(path))
+            .or_insert_with(load)
+            .clone()
+        else {
+            return;
+        };
+        let outline = items::outline(&text, path, folder, self.package, &mut self.macros);
+        files.push(File {
+            path: path.to_owned(),
+            modules: modules.to_vec(),
+            text,
+            items: outline.items,
+            stray_comments: outline.stray_comments,
+        });
+        self.open.push(real);
+        for child in outline.children {
+            self.read(
+                &child.path,
+                &child.folder,
+                &[modules, &child.modules].concat(),
+                files,
+            );
+        }
+        self.open.pop();
+    }
+}

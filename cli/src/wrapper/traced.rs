@@ -1,0 +1,335 @@
+//! Compiles one crate with tracing, and falls back to less if the compiler refuses.
+//!
+//! Messages are held back until the last attempt. That includes the notice that metadata is
+//! ready: a dependent must not start on output that a later attempt replaces.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use anyhow::{Result, bail};
+
+use super::call::{Call, Outcome};
+use super::messages::{self, Failure};
+use super::shadow::Shadow;
+use super::{dep_info, injection, shown};
+use crate::config::Excluded;
+use crate::filter::{Destination, Filter};
+use crate::plan::{self, INJECTED, Rules, Runtime};
+use crate::source::{self, Crate, Edit, File, normalize};
+
+/// How often the items that the compiler blames are left out before the whole crate is.
+const RETRIES: usize = 3;
+/// The compiler's errors for a name that exists but is private.
+const PRIVACY_ERRORS: &[&str] = &["E0451", "E0603", "E0616", "E0624"];
+
+pub fn compile(
+    call: &Call,
+    runtime: &Runtime,
+    rules: &Rules,
+    package: &Path,
+) -> Result<ExitStatus> {
+    let mut job = Job::new(call, runtime, rules, package)?;
+    let outcome = job.settle()?;
+    let is_strict = std::env::var_os(plan::STRICT).is_some();
+    if outcome.status.success() && !job.gaps.is_empty() {
+        dep_info::add_variable(call, plan::STRICT)?;
+        for gap in &job.gaps {
+            let report = if is_strict {
+                messages::fail
+            } else {
+                messages::warn
+            };
+            report(&format!("smartcatch cannot trace {gap}"));
+        }
+        if is_strict {
+            bail!("`--strict` allows no code to be left untraced");
+        }
+    }
+    for file in &job.sources.files {
+        for line in &file.stray_comments {
+            let place = shown(&file.path);
+            messages::warn(&format!(
+                "the comment at {place}:{line} has no effect: write `// smartcatch: skip` on an item, statement or match arm, outside macro arguments"
+            ));
+        }
+    }
+    std::io::stdout().write_all(&outcome.stdout)?;
+    outcome.stderr.lines().for_each(messages::relay);
+    Ok(outcome.status)
+}
+
+struct Job<'a> {
+    call: &'a Call,
+    runtime: &'a Runtime,
+    package: &'a Path,
+    /// Where the input's path starts.
+    base: PathBuf,
+    sources: Crate,
+    /// Each with its spelling for this crate.
+    filters: Vec<(&'a Filter, String)>,
+    /// What is left untraced against the user's wish, and why.
+    gaps: Vec<String>,
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        call: &'a Call,
+        runtime: &'a Runtime,
+        rules: &'a Rules,
+        package: &'a Path,
+    ) -> Result<Self> {
+        let base = match call
+            .input()
+            .ancestors()
+            .last()
+            .filter(|top| top.is_absolute())
+        {
+            Some(top) => top.to_owned(),
+            None => std::env::current_dir()?,
+        };
+        let root = base.join(call.input());
+        let mut sources = source::read_crate(&root, package);
+        let excluded = Excluded::new(&rules.exclude)?;
+        for file in sources
+            .files
+            .iter_mut()
+            .filter(|file| excluded.contains(&normalize(&file.path)))
+        {
+            file.items.clear();
+            file.stray_comments.clear();
+        }
+        let unreadable = sources
+            .unreadable
+            .iter()
+            .filter(|(path, _)| !excluded.contains(path));
+        let gaps = unreadable
+            .map(|(path, reason)| format!("{}: {reason}", shown(path)))
+            .collect();
+
+        let mut externs = call.externs();
+        externs.extend(["core".to_owned()]);
+        let has_std = |root: &File| !root.text.is_no_std();
+        externs.extend(
+            sources
+                .files
+                .first()
+                .is_some_and(has_std)
+                .then(|| "std".to_owned()),
+        );
+        let destination = Destination {
+            root: &normalize(&root),
+            name: call.crate_name(),
+            externs: &externs,
+        };
+        let filters = rules
+            .filters
+            .iter()
+            .filter_map(|filter| Some((filter, filter.spell(&destination)?)))
+            .collect();
+        Ok(Self {
+            call,
+            runtime,
+            package,
+            base,
+            sources,
+            filters,
+            gaps,
+        })
+    }
+
+    /// Compiles as much with tracing as the compiler accepts.
+    fn settle(&mut self) -> Result<Outcome> {
+        if self.sources.files.iter().all(|file| file.items.is_empty()) {
+            return self.call.capture();
+        }
+        let mut failures = match self.attempt()? {
+            Ok(outcome) => return Ok(outcome),
+            Err(failures) => failures,
+        };
+        let plain = self.call.capture()?;
+        if !plain.status.success() {
+            return Ok(plain);
+        }
+        if !self.filters.is_empty() {
+            failures = match self.attempt_with_fewer_filters()? {
+                Ok(outcome) => return Ok(outcome),
+                Err(failures) => failures,
+            };
+        }
+        let earlier_gaps = self.gaps.len();
+        let first = self.describe(&failures[0]);
+        for _ in 0..RETRIES {
+            if !self.leave_out_blamed(&failures) {
+                break;
+            }
+            failures = match self.attempt()? {
+                Ok(outcome) => return Ok(outcome),
+                Err(failures) => failures,
+            };
+        }
+        self.gaps.truncate(earlier_gaps);
+        self.gaps.push(format!(
+            "the crate at {}: {first}",
+            shown(&self.base.join(self.call.input()))
+        ));
+        self.call.capture()
+    }
+
+    /// Finds out whether a filter is at fault. One that names a private type is meant for the
+    /// crate that has the type. Any other is a mistake.
+    fn attempt_with_fewer_filters(&mut self) -> Result<Result<Outcome, Vec<Failure>>> {
+        let filters = std::mem::take(&mut self.filters);
+        if let Err(failures) = self.attempt()? {
+            self.filters = filters;
+            return Ok(Err(failures));
+        }
+        for filter in filters {
+            let text = &filter.0.text;
+            self.filters.push(filter);
+            if let Err(failures) = self.attempt()? {
+                let is_privacy = |failure: &Failure| {
+                    failure
+                        .code
+                        .as_deref()
+                        .is_some_and(|code| PRIVACY_ERRORS.contains(&code))
+                };
+                if !failures.iter().any(is_privacy) {
+                    bail!(
+                        "bad filter `{text}` in Cargo.toml: in crate `{}`, {}",
+                        self.call.crate_name(),
+                        failures[0].message
+                    );
+                }
+                self.filters.pop();
+            }
+        }
+        self.attempt()
+    }
+
+    /// Stops tracing the items that hold `failures`. False if there are none.
+    fn leave_out_blamed(&mut self, failures: &[Failure]) -> bool {
+        let before = self.gaps.len();
+        for failure in failures {
+            for (path, line) in &failure.places {
+                let path = normalize(&self.base.join(path));
+                for File { text, items, .. } in self
+                    .sources
+                    .files
+                    .iter_mut()
+                    .filter(|file| normalize(&file.path) == path)
+                {
+                    // The last match: an attribute may share a line with the end of the item before.
+                    let holds = |item: &source::Item| {
+                        (text.line_of(item.offset)..=text.line_of(item.bytes.end)).contains(line)
+                    };
+                    if let Some(index) = items.iter().rposition(holds) {
+                        let start = text.line_of(items.remove(index).bytes.start);
+                        self.gaps.push(format!(
+                            "the item at {}:{start}: {} (line {line})",
+                            shown(&path),
+                            failure.message
+                        ));
+                    }
+                }
+            }
+        }
+        self.gaps.len() > before
+    }
+
+    fn describe(&self, failure: &Failure) -> String {
+        match failure.places.first() {
+            Some((path, line)) => format!("{} ({}:{line})", failure.message, path.display()),
+            None => failure.message.clone(),
+        }
+    }
+
+    fn attempt(&self) -> Result<Result<Outcome, Vec<Failure>>> {
+        let shadow = match self.shadow() {
+            Ok(shadow) => shadow,
+            Err(error) => {
+                let message = format!("cannot copy its sources: {error}");
+                return Ok(Err(vec![Failure {
+                    message,
+                    code: None,
+                    places: Vec::new(),
+                }]));
+            }
+        };
+        let mut outcome = shadow
+            .redirect(self.call, &self.base)
+            .with(injection(self.runtime))
+            .capture()?;
+        if !outcome.status.success() {
+            return Ok(Err(messages::failures(&outcome.stderr)));
+        }
+        let top = self.base.ancestors().last().unwrap_or(&self.base);
+        dep_info::replace_path(self.call, &shadow.path_of(top).join(""), top)?;
+        if outcome.stderr.contains(INJECTED) {
+            outcome.stderr = self.original_warnings(&outcome.stderr)?;
+        }
+        Ok(Ok(outcome))
+    }
+
+    /// Replaces warnings that show our attributes with those for the original text.
+    fn original_warnings(&self, stderr: &str) -> Result<String> {
+        let scratch = tempfile::tempdir_in(self.call.out_folder())?;
+        let check = self.call.as_check(scratch.path()).capture()?;
+        let warnings = check
+            .stderr
+            .lines()
+            .filter(|line| !messages::is_notification(line));
+        let notifications = stderr
+            .lines()
+            .filter(|line| messages::is_notification(line));
+        Ok(warnings.chain(notifications).collect::<Vec<_>>().join("\n"))
+    }
+
+    fn shadow(&self) -> std::io::Result<Shadow> {
+        let filters: Vec<String> = self
+            .filters
+            .iter()
+            .map(|(_, spelled)| spelled.clone())
+            .collect();
+        let modules: BTreeSet<PathBuf> = self
+            .sources
+            .files
+            .iter()
+            .map(|file| normalize(&file.path))
+            .collect();
+        let mut files = BTreeMap::new();
+        let mut names = BTreeSet::new();
+        for (index, file) in self.sources.files.iter().enumerate() {
+            let mut edits: Vec<Edit> = file
+                .items
+                .iter()
+                .flat_map(|item| item.edits(&filters))
+                .collect();
+            for string in file.text.strings() {
+                names.extend(string.value.split(['/', '\\']).map(str::to_owned));
+                // A module that is also read as data must be read as the user wrote it.
+                let data = string
+                    .is_included
+                    .then(|| normalize(&file.path.with_file_name("").join(&string.value)));
+                if let Some(data) = data.filter(|data| modules.contains(data)) {
+                    edits.push(Edit {
+                        range: string.bytes,
+                        text: format!("{data:?}"),
+                    });
+                }
+            }
+            if index == 0 {
+                // Edition 2015 looks for `::name` in the root.
+                edits.push(Edit::insert(
+                    file.text.content.len(),
+                    format!("\nextern crate {INJECTED};\n"),
+                ));
+            }
+            files
+                .entry(file.path.clone())
+                .or_insert_with(|| (!edits.is_empty()).then(|| file.text.edited(edits)));
+        }
+        Shadow::create(self.call.sibling("shadow"), &files, self.package, &names)
+    }
+}

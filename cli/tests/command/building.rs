@@ -1,0 +1,128 @@
+//! The build leaves the project alone, rebuilds only what it must, and follows cargo's settings.
+
+use std::process::Stdio;
+
+use crate::support::{Project, Ran};
+
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn only_what_changed_is_rebuilt() {
+    let project = Project::new("options");
+    project.plain("build").exits(0);
+    let before = project.files();
+    assert_eq!(
+        project.run("build").exits(0).compiled(),
+        ["options", "outside"]
+    );
+    assert_eq!(project.run("build").exits(0).compiled(), NOTHING);
+    assert_eq!(project.run("--strict build").exits(0).compiled(), NOTHING);
+    assert_eq!(
+        project.run("--deps=outside build").exits(0).compiled(),
+        ["options", "outside"]
+    );
+    assert_eq!(project.run("--deps=all build").exits(0).compiled(), NOTHING);
+    assert_eq!(
+        project.run("build").exits(0).compiled(),
+        ["options", "outside"]
+    );
+    assert_eq!(project.plain("build").exits(0).compiled(), NOTHING);
+    assert_eq!(project.files(), before);
+
+    project.append("src/generated.rs", "// An edit.\n");
+    assert_eq!(project.run("build").exits(0).compiled(), ["options"]);
+    project.append(
+        "Cargo.toml",
+        "[package.metadata.smartcatch]\nexclude = ['generated.rs']\n",
+    );
+    assert_eq!(project.run("build").exits(0).compiled(), ["options"]);
+}
+
+#[test]
+fn two_runs_at_once_both_work() {
+    let project = Project::new("app");
+    let start = || {
+        project
+            .command("--strict run none")
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for child in [start(), start()] {
+        let ran = Ran::from(child.wait_with_output().unwrap()).exits(1);
+        project.assert_hops(&ran.stderr, &["parse", "start", "serve", "main"]);
+    }
+}
+
+#[test]
+fn cargos_settings_are_followed() {
+    let project = Project::new("app");
+    let flags =
+        "[build]\nrustflags = ['-Cdebug-assertions=no', '--remap-path-prefix=src=source']\n";
+    project.write("from/.cargo/config.toml", flags);
+    let run = |words: &str| {
+        let line = format!(
+            "--strict run --offline --target host-tuple --manifest-path ../Cargo.toml --target-dir out {words}"
+        );
+        Ran::of(project.command(&line).current_dir(project.path("from")))
+    };
+    assert_eq!(run("flag").exits(0).stdout, "false\n");
+    run("none").exits(1).says("source/port.rs:4:");
+    assert!(project.path("from/out/smartcatch").exists() && !project.path("target").exists());
+}
+
+#[cfg(unix)]
+fn install_wrapper(project: &Project, script: &str) {
+    // Written by a child, so that no other test's child inherits it open and makes it "busy".
+    project.write("wrapper.txt", format!("#!/bin/sh\n{script}\nexec \"$@\"\n"));
+    let mut install = std::process::Command::new("install");
+    Ran::of(install.args([project.path("wrapper.txt"), project.path("wrapper")])).exits(0);
+    project.write(
+        ".cargo/config.toml",
+        "[build]\nrustc-wrapper = './wrapper'\n",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_wrapper_gets_the_traced_call() {
+    let project = Project::new("app");
+    install_wrapper(&project, "echo \"$@\" >> \"$0.log\"");
+    Ran::of(
+        project
+            .command("--strict build")
+            .env_remove("RUSTC_WRAPPER"),
+    )
+    .exits(0);
+    assert!(
+        project
+            .read("wrapper.log")
+            .contains("--extern=__smartcatch=")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_build_leaves_nothing_broken() {
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+
+    let project = Project::new("app");
+    // As Ctrl-C would, while the shadow copy exists.
+    install_wrapper(
+        &project,
+        "case \"$*\" in *__smartcatch=*) kill -INT 0;; esac",
+    );
+    let interrupted = Ran::of(
+        project
+            .command("build")
+            .env_remove("RUSTC_WRAPPER")
+            .process_group(0),
+    );
+    assert_eq!(interrupted.status.signal(), Some(libc::SIGINT));
+
+    project.write(".cargo/config.toml", "");
+    let before = project.files();
+    let ran = project.run("--strict run none").exits(1);
+    project.assert_hops(&ran.stderr, &["parse", "start", "serve", "main"]);
+    assert_eq!(project.files(), before);
+}

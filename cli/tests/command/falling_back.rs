@@ -1,0 +1,70 @@
+//! A build that worked still works, and the compiler's messages are the usual ones.
+
+use crate::support::Project;
+
+/// An attribute macro may not be put on an item that holds a file module.
+const REFUSED: &str = "
+pub fn holder() -> u8 {
+    #[path = \"held.rs\"]
+    mod held;
+    held::ONE
+}
+";
+
+#[test]
+fn an_item_that_cannot_be_traced_is_built_as_it_is() {
+    let project = Project::new("app");
+    project.write("src/held.rs", "pub const ONE: u8 = 1;\n");
+    project.append("src/lib.rs", REFUSED);
+    let built = project.run("build --all-targets").exits(0);
+    let warning = "warning: smartcatch cannot trace the item at src/lib.rs:12: ";
+    assert_eq!(built.stderr.matches(warning).count(), 1, "{}", built.stderr);
+
+    let ran = project.run("run none").exits(1);
+    project.assert_hops(&ran.stderr, &["parse", "start", "serve", "main"]);
+    project
+        .run("--strict build")
+        .exits(101)
+        .says("error: smartcatch cannot trace the item at src/lib.rs:12: ");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named() {
+    let project = Project::new("app");
+    project.write("src/unused.rs", "fn half( {");
+    project.append("src/lib.rs", "#[cfg(any())]\nmod unused;\n");
+    project
+        .run("build")
+        .exits(0)
+        .says("cannot trace src/unused.rs: an unbalanced bracket");
+    project.run("--strict build").exits(101);
+}
+
+#[test]
+fn errors_and_warnings_are_those_of_plain_cargo() {
+    let project = Project::new("app");
+    let original = project.read("src/port.rs");
+    let mistakes = [
+        ("use std::fmt;\nfn unused() {}\n", 0),
+        (
+            "use std::fmt;\npub fn wrong() -> Result<u8, ()> { Ok(\"1\".parse()?) }\n",
+            101,
+        ),
+        ("pub fn half( {\n", 101),
+    ];
+    for (mistake, code) in mistakes {
+        project.write("src/port.rs", original.clone() + mistake);
+        let plain = project.plain("check -q").exits(code).says("src/port.rs:");
+        assert_eq!(project.run("check -q").exits(code).stderr, plain.stderr);
+    }
+}
+
+#[test]
+fn a_program_without_std_is_built_as_it_is() {
+    let project = Project::new("freestanding");
+    project
+        .run("build")
+        .exits(0)
+        .says("warning: smartcatch cannot trace src/lib.rs");
+    project.run("--strict build").exits(101).says("`no_std`");
+}

@@ -1,0 +1,9 @@
+//! Drives the real binary on copies of the projects in `tests/fixtures`.
+
+mod building;
+mod falling_back;
+mod inspecting;
+mod opting_out;
+mod reach;
+mod running;
+mod support;

@@ -1,0 +1,81 @@
+//! Tracing reaches every kind of module, crate and file.
+
+use crate::support::{Project, Ran, kept, repository};
+
+#[test]
+fn modules_macros_and_editions_are_reached_but_not_build_code() {
+    let project = Project::new("reach");
+    let ran = project.run("--strict run").exits(1).never_says("warning");
+    let path = [
+        "bare", "old", "inner", "outer", "moved", "template", "passed", "included", "main",
+    ];
+    project.assert_hops(&ran.stderr, &path);
+    assert_eq!(
+        ran.stdout,
+        format!(
+            "false true false\nbeside {}\n",
+            project.read("src/outer.rs")
+        )
+    );
+
+    let doctests = project.run("--strict test -p old --doc").exits(0);
+    assert!(doctests.stdout.contains("1 passed"), "{}", doctests.stdout);
+}
+
+#[test]
+fn line_endings_marks_and_shebangs_change_nothing() {
+    let project = Project::new("app");
+    for (name, first_line) in [
+        ("src/main.rs", "#!/usr/bin/env rust\n"),
+        ("src/port.rs", "// Größe 端口\n"),
+    ] {
+        project.write(name, first_line.to_owned() + &project.read(name));
+    }
+    let clean = project.run("--strict run -q none").exits(1);
+    project.assert_hops(&clean.stderr, &["parse", "start", "serve", "main"]);
+    for name in ["src/main.rs", "src/lib.rs", "src/port.rs"] {
+        project.write(
+            name,
+            format!("\u{feff}{}", project.read(name).replace('\n', "\r\n")),
+        );
+    }
+    assert_eq!(
+        project.run("--strict run -q none").exits(1).stderr,
+        clean.stderr
+    );
+}
+
+#[test]
+fn a_parse_error_shows_its_way_through_serde_json() {
+    let project = Project::new("json");
+    std::fs::copy(repository().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+    let mut command = project.command("--strict --deps=serde-json run");
+    let ran = Ran::of(command.env("CARGO_TARGET_DIR", kept("json"))).exits(1);
+    let ran = ran
+        .says("has_next_key")
+        .says("src/de.rs:")
+        .says("src/value/de.rs:");
+    project.assert_hops(&ran.stderr, &["main"]);
+}
+
+#[test]
+fn a_project_that_uses_the_attribute_has_one_runtime() {
+    let project = Project::new("annotated");
+    let runtime = repository().join("runtime");
+    let manifest = project
+        .read("Cargo.toml")
+        .replace("\"../../../runtime\"", &format!("{runtime:?}"));
+    project.write("Cargo.toml", manifest);
+    std::fs::copy(repository().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+    // With the feature, the project's copy is the runtime. Without, ours is.
+    for features in ["", "--features logs"] {
+        let run = |case: &str| {
+            let mut command = project.command(&format!("--strict run {features} {case}"));
+            Ran::of(command.env("CARGO_TARGET_DIR", kept("annotated"))).exits(0)
+        };
+        project.assert_hops(&run("marked").stdout, &["plain", "marked"]);
+        project.assert_hops(&run("loud").stdout, &["filtered"]);
+        project.assert_hops(&run("quiet").stdout, &[]);
+        project.assert_hops(&run("skipped").never_says("Compiling").stdout, &[]);
+    }
+}
