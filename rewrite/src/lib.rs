@@ -2,7 +2,25 @@
 //!
 //! It is a crate of its own because a procedural macro crate cannot export functions.
 
+mod arguments;
+mod body;
+mod emit;
+mod filter;
+mod function;
+mod items;
+mod known;
+mod marks;
+mod shape;
+mod survey;
+mod syntax;
+mod table;
+mod wrappers;
+
+pub use marks::without_marks;
+pub use syntax::parse;
+
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 
 /// Where a token starts. Lines and columns count from 1; columns count characters.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,6 +39,10 @@ pub trait Host {
     fn locate(&self, span: Span) -> Position;
     /// The text of a line of the file that holds `span`, if the file can be read.
     fn line_text(&self, span: Span, line: u32) -> Option<String>;
+    /// The name under which the crate being compiled knows the runtime.
+    fn runtime_name(&self) -> String {
+        "smartcatch".to_owned()
+    }
 }
 
 /// A place that can appear as a hop.
@@ -47,20 +69,43 @@ pub struct Rewritten {
 }
 
 /// Rewrites `item` as `#[smartcatch(arguments)]` asks.
+///
+/// An item that does not parse comes back as it is: either the compiler has already said what is
+/// wrong with it, or it is newer syntax that must keep compiling.
 pub fn rewrite(
-    _arguments: TokenStream,
+    arguments: TokenStream,
     item: TokenStream,
-    _host: &dyn Host,
+    host: &dyn Host,
 ) -> syn::Result<Rewritten> {
+    let arguments = arguments::Arguments::parse(arguments)?;
+    syntax::check_nesting(&item)?;
+    let Some(mut parsed) = items::Marked::parse(&item)? else {
+        return Ok(Rewritten {
+            tokens: without_marks(item),
+            sites: Vec::new(),
+        });
+    };
+    let sites = parsed.rewrite(arguments, host);
     Ok(Rewritten {
-        tokens: item,
-        sites: Vec::new(),
+        tokens: parsed.into_token_stream(),
+        sites,
     })
 }
 
-/// Parses source of any edition, and refuses nesting that would overflow the stack.
-pub fn parse<T: syn::parse::Parse>(tokens: TokenStream) -> syn::Result<T> {
-    syn::parse2(tokens)
+/// Checks `arguments` as [`rewrite`] would, for builds in which nothing is traced.
+pub fn check_arguments(arguments: TokenStream) -> syn::Result<()> {
+    arguments::Arguments::parse(arguments).map(drop)
+}
+
+/// What `#[smartcatch::skip]` leaves of an item: the item, without the marks that would trace it.
+pub fn skip(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    if !arguments.is_empty() {
+        return Err(syn::Error::new_spanned(
+            arguments,
+            "`skip` takes no arguments",
+        ));
+    }
+    Ok(without_marks(marks::without_own_trace_marks(item)))
 }
 
 /// Where this crate's sources are, for the build script of `cargo smartcatch`.

@@ -1,20 +1,81 @@
 //! Tells you where an error came from, with no change to its type.
+//!
+//! Put [`#[smartcatch]`](macro@smartcatch) on a function, `impl`, trait or inline module. Errors in
+//! it then register the line that raised them and every line that they pass through.
+//!
+//! ```
+//! use smartcatch::{Full, smartcatch};
+//!
+//! #[smartcatch]
+//! fn load(path: &str) -> std::io::Result<String> {
+//!     let text = std::fs::read_to_string(path)?;
+//!     Ok(text.trim().to_owned())
+//! }
+//!
+//! #[smartcatch]
+//! fn main() {
+//!     if let Err(error) = load("absent.conf") {
+//!         eprintln!("{}", error.full());
+//!     }
+//! }
+//! ```
+//!
+//! | `SMARTCATCH_TRACE` | Effect |
+//! |---|---|
+//! | unset or empty | sites only |
+//! | `1` | sites, and the native stack at each raise |
+//! | `0` | nothing is recorded |
+//!
+//! | Feature | Effect |
+//! |---|---|
+//! | `std` (default) | the runtime; without it the attribute compiles to nothing |
+//! | `serde` | traces as versioned JSON |
+//! | `tracing` | errors as events with OpenTelemetry's exception fields |
+#![cfg_attr(not(feature = "std"), no_std)]
 
+#[cfg(feature = "std")]
 mod code;
+#[cfg(feature = "std")]
+mod config;
+#[cfg(feature = "std")]
+#[allow(missing_docs)] // Public only to generated code.
+mod hook;
+#[cfg(feature = "std")]
+mod link;
+#[cfg(feature = "std")]
 mod lookup;
+#[cfg(feature = "std")]
+mod memory;
+#[cfg(feature = "std")]
+mod record;
+#[cfg(feature = "std")]
 mod report;
+#[cfg(feature = "std")]
+#[allow(missing_docs)]
+mod site;
+#[cfg(feature = "std")]
 mod stack;
+#[cfg(feature = "std")]
 mod trace;
+#[cfg(feature = "std")]
+#[allow(missing_docs)]
+mod uncaught;
 
-pub use report::{Full, Report};
-pub use smartcatch_macros::{skip, smartcatch};
-pub use trace::{Hop, HopKind, Trace};
-
-/// What generated code and `cargo smartcatch` call. It changes without notice.
+#[cfg(feature = "std")]
 #[doc(hidden)]
-pub mod __private {
-    pub use crate::code::SiteCode;
-}
+#[path = "private.rs"]
+pub mod __private;
+
+#[cfg(not(feature = "std"))]
+pub use smartcatch_macros::inert as smartcatch;
+pub use smartcatch_macros::skip;
+#[cfg(feature = "std")]
+pub use {
+    lookup::trace_of,
+    report::{Full, Report},
+    smartcatch_macros::smartcatch,
+    trace::{Hop, HopKind, Trace},
+};
 
 /// The folders of the runtime, the macros and the rewriter, for the build script of `cargo smartcatch`.
 #[cfg(feature = "__sources")]

@@ -1,0 +1,455 @@
+//! Macro calls: rewriting the input of the known ones, and guarding the rest.
+
+use super::Rewriter;
+use super::exit::Sink;
+use super::scope::{Content, Variable};
+use super::source::Source;
+use super::walk::Use;
+use crate::known::{self, MacroKind};
+use crate::syntax::{self, Ungroup};
+use crate::table::{self, Action, Flag, Origin};
+use crate::{emit, shape, survey};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Ident, Macro, Pat, Token};
+
+/// A piece of a known macro's input.
+enum Piece {
+    Token(TokenTree),
+    Operand(Expr),
+    /// The pattern of a `select!` arm, and the arm's code.
+    Binding(Pat),
+    Arm(Expr),
+}
+
+impl ToTokens for Piece {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match self {
+            Self::Token(token) => token.to_tokens(tokens),
+            Self::Operand(expr) | Self::Arm(expr) => expr.to_tokens(tokens),
+            Self::Binding(pattern) => pattern.to_tokens(tokens),
+        }
+    }
+}
+
+impl Rewriter<'_> {
+    pub(super) fn macro_expression(&mut self, expr: &mut Expr) {
+        if let Expr::Macro(call) = expr {
+            self.macro_call(&mut call.mac);
+        }
+    }
+
+    pub(super) fn macro_statement(&mut self, call: &mut Macro) {
+        self.macro_call(call);
+        if known::macro_kind(&known::macro_name(call)) != MacroKind::Unknown {
+            return;
+        }
+        // It may declare any name that it is given, and so hide a function or an error variable.
+        shape::any_token(&call.tokens, &mut |before, token, after| {
+            let is_path = |token| {
+                shape::is_punct(token, '.')
+                    || shape::is_punct(token, ':') && shape::is_punct(after.get(1), ':')
+            };
+            let is_use = shape::is_punct(before, '.')
+                || shape::is_punct(before, '&')
+                || is_path(after.first())
+                || matches!(after.first(), Some(TokenTree::Group(_)));
+            if let TokenTree::Ident(name) = token
+                && !is_use
+                && shape::is_variable(name)
+            {
+                match self.scope.find(&name.to_string()) {
+                    Some(id) => {
+                        self.scope.variables[id].is_tainted |= shape::is_punct(after.first(), '=')
+                            || before.is_some_and(|word| word.to_string() == "let")
+                    }
+                    None => drop(self.scope.declare(
+                        name,
+                        Variable {
+                            level: self.level,
+                            is_suspected: true,
+                            drops: true,
+                            ..Variable::default()
+                        },
+                    )),
+                }
+            }
+            false
+        });
+        self.body.temporaries += 1;
+    }
+
+    fn macro_call(&mut self, call: &mut Macro) {
+        let name = known::macro_name(call);
+        let kind = known::macro_kind(&name);
+        if kind == MacroKind::Inert {
+            return;
+        }
+        let hides_exit = survey::hides_exit(call);
+        let (awaits_seen, may_await) = (self.body.awaits_seen, survey::may_await(call));
+        let is_rewritten = match kind {
+            MacroKind::Try => self.try_macro(call),
+            MacroKind::Expressions | MacroKind::Panics | MacroKind::Assert | MacroKind::Matches => {
+                self.operands(call, kind)
+            }
+            MacroKind::Select => self.select_arms(call, None),
+            // Its name may belong to a project's own macro that quotes, so it is changed only for a reason.
+            MacroKind::Logs
+                if shape::has_exit(&call.tokens)
+                    || shape::has_word(&call.tokens, &["trace_of", "full"]) =>
+            {
+                self.operands(call, kind);
+                false
+            }
+            _ => false,
+        };
+        self.body.awaits_seen = awaits_seen + usize::from(may_await);
+        self.effects += usize::from(may_await);
+        if is_rewritten {
+            return;
+        }
+        let is_opaque = matches!(kind, MacroKind::Unknown | MacroKind::Raises);
+        self.has_unknown_macro |= kind == MacroKind::Unknown
+            || shape::any_token(&call.tokens, &mut |_, token, _| {
+                shape::is_punct(Some(token), '|')
+            });
+        self.effects += usize::from(kind == MacroKind::Unknown);
+        let mentioned = self.mention_tokens(&call.tokens, kind);
+        if hides_exit && self.body.has_guard() {
+            let may_call = kind != MacroKind::Raises || shape::has_exit(&call.tokens);
+            self.guard(
+                call,
+                &mentioned,
+                is_opaque || kind == MacroKind::Logs,
+                may_call,
+            );
+        }
+    }
+
+    /// Notes the variables that unparsed tokens name, in format strings too. Returns the tracked ones.
+    fn mention_tokens(&mut self, tokens: &TokenStream, kind: MacroKind) -> Vec<usize> {
+        let mut mentioned = Vec::new();
+        shape::any_token(tokens, &mut |before, token, after| {
+            match token {
+                TokenTree::Ident(name) if !shape::is_punct(before, '.') => {
+                    let is_borrowed =
+                        shape::is_punct(before, '&') || shape::is_punct(after.first(), '.');
+                    let id = self.scope.find(&name.to_string());
+                    let may_change = kind == MacroKind::Unknown
+                        || before.is_some_and(|word| word.to_string() == "mut");
+                    let usage = match id.map(|id| &self.scope.variables[id]) {
+                        Some(variable) if variable.is_mutable && may_change => Use::Write,
+                        _ if is_borrowed || kind == MacroKind::Logs => Use::Read,
+                        _ => Use::Move,
+                    };
+                    // The macro may drop its input, so this is no reason to name the variable ourselves.
+                    let was_mentioned = id.map(|id| self.scope.variables[id].is_mentioned);
+                    self.mention_name(&name.to_string(), usage);
+                    if let Some((id, was_mentioned)) =
+                        id.zip(was_mentioned).filter(|_| kind == MacroKind::Unknown)
+                    {
+                        self.scope.variables[id].is_mentioned = was_mentioned;
+                    }
+                    mentioned.extend(id);
+                }
+                TokenTree::Literal(text) => {
+                    mentioned.extend(self.mention_placeholders(&text.to_string()))
+                }
+                _ => {}
+            }
+            false
+        });
+        mentioned.retain(|&id| self.held_source(id).is_some());
+        mentioned
+    }
+
+    fn mention_placeholders(&mut self, text: &str) -> Vec<usize> {
+        let text = text.replace("{{", "");
+        let names = text
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| rest.split_once(['}', ':']))
+            .map(|(name, _)| name);
+        names
+            .filter_map(|name| self.mention_name(name, Use::Read))
+            .collect()
+    }
+
+    /// Arms the guard with a site for this macro.
+    fn guard(&mut self, call: &Macro, mentioned: &[usize], may_raise: bool, may_call: bool) {
+        let span = call.path.span();
+        let guard = emit::local("__guard");
+        self.body.uses_frame = true;
+        let handled = match mentioned.last().and_then(|&id| self.held_source(id)) {
+            Some(source) if may_raise => {
+                let is_error = source
+                    .variable
+                    .and_then(|id| self.scope.variables[id].tracked.as_ref())
+                    .is_some_and(|tracked| tracked.content != Content::Result);
+                if is_error {
+                    source.with(Flag::Converted)
+                } else {
+                    source.with(Flag::Loose)
+                }
+            }
+            Some(source) => source.with(Flag::Loose),
+            None if may_raise => self.fresh(),
+            None => Source::default(),
+        };
+        let mut source = Source::new(Origin::Macro, None);
+        source.from.flags.extend(may_call.then_some(Flag::Callback));
+        let mut relay = None;
+        if handled.from.origin == Origin::Held {
+            source.from.from_body = self.next_number();
+            relay = Some((
+                handled.argument(),
+                table::reference(self.add_site(
+                    span,
+                    Action::Relay,
+                    source.from.from_body,
+                    &handled,
+                )),
+            ));
+        }
+        // The guard fires after the body's variables are dropped, but before its parameters are.
+        let index = self.exit_site(span, &source, self.body.parameters_drop);
+        let site = table::reference(index);
+        let statement = match relay {
+            Some((hold, relay)) => quote!(#guard.enter_handling(#site, #hold, #relay);),
+            None if may_call => quote!(#guard.enter_timed(#site);),
+            None => quote!(#guard.enter(#site);),
+        };
+        self.body.arming.push((index, statement));
+    }
+
+    fn try_macro(&mut self, call: &mut Macro) -> bool {
+        let Ok(mut operand) = syntax::parse_any_edition::<Expr>(call.tokens.clone()) else {
+            return false;
+        };
+        Ungroup.visit_expr_mut(&mut operand);
+        self.unhoisted(|this| {
+            if this.body.can_fail() {
+                this.tried(&mut operand, call.path.span(), "tried")
+            } else {
+                this.value(&mut operand)
+            }
+        });
+        call.tokens = operand.into_token_stream();
+        true
+    }
+
+    /// Rewrites the expressions in a known macro's input. Returns whether that covers all its exits.
+    fn operands(&mut self, call: &mut Macro, kind: MacroKind) -> bool {
+        let Ok(mut pieces) =
+            (|input: ParseStream<'_>| parse_operands(input, kind)).parse2(call.tokens.clone())
+        else {
+            return false;
+        };
+        let operand_count = pieces
+            .iter()
+            .filter(|piece| matches!(piece, Piece::Operand(_)))
+            .count();
+        if kind == MacroKind::Assert && operand_count < 2 {
+            return false;
+        }
+        let name = known::macro_name(call);
+        let usage = if matches!(&*name, "vec" | "anyhow" | "eyre" | "pin" | "ready")
+            || name.ends_with("join")
+        {
+            Use::Move
+        } else {
+            Use::Read
+        };
+        let edits = self.edits;
+        let mut is_first = true;
+        for piece in &mut pieces {
+            let Piece::Operand(operand) = piece else {
+                continue;
+            };
+            let is_subject = std::mem::take(&mut is_first);
+            self.unhoisted(|this| match operand {
+                Expr::Lit(text) => {
+                    drop(this.mention_placeholders(&text.to_token_stream().to_string()))
+                }
+                _ if is_subject && kind == MacroKind::Matches => {
+                    drop(this.discard(operand, Action::Discard))
+                }
+                _ if is_subject && name.starts_with("write") => this.place(operand, Use::Write),
+                _ if name.contains("assert_")
+                    && !shape::is_place(operand)
+                    && shape::has_word(&call.tokens, &["Err"]) =>
+                {
+                    drop(this.discard(operand, Action::Discard))
+                }
+                _ => this.place(operand, usage),
+            });
+        }
+        self.replace_input(call, &pieces, edits)
+    }
+
+    /// Returns whether the tokens that were not understood are free of exits.
+    fn replace_input(&mut self, call: &mut Macro, pieces: &[Piece], edits: usize) -> bool {
+        if self.edits > edits {
+            call.tokens = quote!(#(#pieces)*);
+        }
+        let unparsed: TokenStream = pieces
+            .iter()
+            .filter(|piece| matches!(piece, Piece::Token(_)))
+            .map(ToTokens::to_token_stream)
+            .collect();
+        self.mention_tokens(&unparsed, MacroKind::Logs);
+        !shape::has_exit(&unparsed)
+            && !shape::has_macro(&unparsed, &|kind| {
+                matches!(
+                    kind,
+                    MacroKind::Unknown | MacroKind::Raises | MacroKind::Try
+                )
+            })
+    }
+
+    pub(super) fn is_select(&self, expr: &Expr) -> bool {
+        matches!(expr, Expr::Macro(call) if known::macro_kind(&known::macro_name(&call.mac)) == MacroKind::Select && parse_select.parse2(call.mac.tokens.clone()).is_ok())
+    }
+
+    /// Rewrites a `select!` whose value goes to `sink`. Returns whether `expr` is one.
+    pub(super) fn select(&mut self, expr: &mut Expr, sink: Sink) -> bool {
+        if !self.is_select(expr) {
+            return false;
+        }
+        if let Expr::Macro(call) = expr {
+            self.select_arms(&mut call.mac, Some(sink));
+        }
+        self.awaited();
+        true
+    }
+
+    fn select_arms(&mut self, call: &mut Macro, sink: Option<Sink>) -> bool {
+        let Ok(mut pieces) = parse_select.parse2(call.tokens.clone()) else {
+            return false;
+        };
+        let edits = self.edits;
+        let mut binding = None;
+        for piece in &mut pieces {
+            self.unhoisted(|this| match piece {
+                Piece::Binding(pattern) => binding = Some(pattern.clone()),
+                Piece::Operand(operand) => this.place(operand, Use::Move),
+                Piece::Arm(arm) => {
+                    let mark = this.scope.mark();
+                    binding
+                        .take()
+                        .iter()
+                        .for_each(|pattern| drop(this.declare_pattern(pattern)));
+                    this.flow(arm, sink);
+                    this.scope.close(mark);
+                }
+                Piece::Token(_) => {}
+            });
+        }
+        self.replace_input(call, &pieces, edits)
+    }
+}
+
+fn parse_expression(
+    input: ParseStream<'_>,
+    parse: fn(ParseStream<'_>) -> syn::Result<Expr>,
+) -> syn::Result<Expr> {
+    let mut expr = parse(input)?;
+    Ungroup.visit_expr_mut(&mut expr);
+    Ok(expr)
+}
+
+fn take_tokens(input: ParseStream<'_>, count: usize, pieces: &mut Vec<Piece>) -> syn::Result<()> {
+    for _ in 0..count {
+        pieces.push(Piece::Token(input.parse()?));
+    }
+    Ok(())
+}
+
+/// A list of expressions, each perhaps after `name =`, `name:` or one of tracing's sigils.
+fn parse_operands(input: ParseStream<'_>, kind: MacroKind) -> syn::Result<Vec<Piece>> {
+    use syn::parse::discouraged::Speculative;
+    let is_end =
+        |input: ParseStream<'_>| input.is_empty() || input.peek(Token![,]) || input.peek(Token![;]);
+    let mut pieces = Vec::new();
+    // After its first operand, `matches!` has a pattern, and only a guard brings back expressions.
+    let mut is_pattern = false;
+    while !input.is_empty() {
+        if is_pattern {
+            is_pattern = !input.peek(Token![if]);
+            take_tokens(input, 1, &mut pieces)?;
+            continue;
+        }
+        let ahead = input.fork();
+        let mut name_len = 0;
+        while ahead.peek(<Ident as syn::ext::IdentExt>::peek_any) && name_len % 2 == 0
+            || ahead.peek(Token![.]) && name_len % 2 == 1
+        {
+            ahead.parse::<TokenTree>()?;
+            name_len += 1;
+        }
+        let is_named = ahead.peek(Token![=]) && !ahead.peek(Token![==])
+            || ahead.peek(Token![:]) && !ahead.peek(Token![::]);
+        if name_len > 0 && is_named {
+            take_tokens(input, name_len + 1, &mut pieces)?;
+        }
+        if input.peek(Token![?]) || input.peek(Token![%]) {
+            take_tokens(input, 1, &mut pieces)?;
+        }
+        let ahead = input.fork();
+        match parse_expression(&ahead, |input| input.parse()) {
+            Ok(operand) if is_end(&ahead) => {
+                input.advance_to(&ahead);
+                pieces.push(Piece::Operand(operand));
+            }
+            _ => {
+                while !is_end(input) {
+                    take_tokens(input, 1, &mut pieces)?;
+                }
+            }
+        }
+        is_pattern = kind == MacroKind::Matches;
+        take_tokens(input, usize::from(!input.is_empty()), &mut pieces)?;
+    }
+    Ok(pieces)
+}
+
+/// Arms of the form `pattern = future, if condition => code`, as in tokio and futures.
+fn parse_select(input: ParseStream<'_>) -> syn::Result<Vec<Piece>> {
+    let mut pieces = Vec::new();
+    if input.peek2(Token![;]) {
+        take_tokens(input, 2, &mut pieces)?;
+    }
+    while !input.is_empty() {
+        if input.peek2(Token![=>]) {
+            take_tokens(input, 1, &mut pieces)?;
+        } else {
+            pieces.push(Piece::Binding(Pat::parse_multi_with_leading_vert(input)?));
+            if !input.peek(Token![=]) {
+                return Err(input.error("expected `=`"));
+            }
+            take_tokens(input, 1, &mut pieces)?;
+            pieces.push(Piece::Operand(parse_expression(input, |input| {
+                input.parse()
+            })?));
+            if input.peek(Token![,]) && input.peek2(Token![if]) {
+                take_tokens(input, 2, &mut pieces)?;
+                pieces.push(Piece::Operand(parse_expression(input, |input| {
+                    input.parse()
+                })?));
+            }
+        }
+        if !input.peek(Token![=>]) {
+            return Err(input.error("expected `=>`"));
+        }
+        take_tokens(input, 2, &mut pieces)?;
+        pieces.push(Piece::Arm(parse_expression(
+            input,
+            Expr::parse_with_earlier_boundary_rule,
+        )?));
+        take_tokens(input, usize::from(input.peek(Token![,])), &mut pieces)?;
+    }
+    Ok(pieces)
+}

@@ -1,0 +1,506 @@
+//! Rewriting the code of one function, with its closures and async blocks.
+//!
+//! Each hook names a site and a source. Where the source is a call, the hook comes straight after
+//! it; where it is a variable, a hold carries the history from the call to the hook.
+
+mod exit;
+mod handler;
+mod macros;
+mod methods;
+mod scope;
+mod source;
+mod statement;
+mod walk;
+
+use crate::items::Context;
+use crate::survey::Survey;
+use crate::table::{self, Action, Flag, Site, Table};
+use crate::{ListedSite, emit, shape};
+use exit::Sink;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use scope::{Scope, Variable};
+use source::Source;
+use syn::{Block, Expr, FnArg, Lifetime, Pat, ReceiverKind, Safety, Signature, Type};
+
+/// What a body returns.
+pub(crate) enum Returns {
+    /// Nothing that holds an error.
+    Never,
+    /// An `Option` that holds no `Result`, so that even `?` needs no hook.
+    Option,
+    /// A type that cannot be named, and may be a `Result`.
+    Unknown,
+    Declared {
+        output: TokenStream,
+        is_option: bool,
+    },
+}
+
+pub(crate) struct Setup {
+    pub(crate) returns: Returns,
+    pub(crate) is_async: bool,
+    pub(crate) has_self: bool,
+    /// Exits tell the `__entry` guard whether they failed.
+    pub(crate) reports: bool,
+}
+
+/// A function's own code, a closure or an async block: what `return` and `?` leave.
+struct Body {
+    /// 0 for the function's own.
+    number: usize,
+    setup: Setup,
+    survey: Survey,
+    /// It borrows the variables that it uses from outside.
+    borrows: bool,
+    uses_frame: bool,
+    awaits_seen: usize,
+    /// The loops and labelled blocks around, each with where its `break` values go.
+    breakables: Vec<Breakable>,
+    handlers: Vec<handler::Handling>,
+    /// Declarations that wait for a place before the present statement.
+    pending: Vec<TokenStream>,
+    /// Whether they may go that far, rather than just around the hook.
+    can_hoist: bool,
+    /// Macro guards to arm before the nearest expression that is not a place.
+    arming: Vec<(usize, TokenStream)>,
+    /// How many values with destructors the statements around may have alive.
+    temporaries: usize,
+    dropping_outside: usize,
+    parameters_drop: bool,
+}
+
+struct Breakable {
+    label: Option<Lifetime>,
+    is_loop: bool,
+    sink: Option<Sink>,
+}
+
+pub(crate) struct Rewriter<'a> {
+    context: &'a Context<'a>,
+    runtime_name: String,
+    signature: &'a Signature,
+    listed: &'a mut Vec<ListedSite>,
+    table: Table,
+    scope: Scope,
+    body: Body,
+    level: usize,
+    /// The last number given to a body, relay, key or hold.
+    counter: usize,
+    /// How many `skip`s are around.
+    skipped: usize,
+    unsafety: usize,
+    /// How many calls have been seen that may look an error up or end the process.
+    effects: usize,
+    /// How many times the code has been changed.
+    edits: usize,
+    /// While a raised value is being read: the tracked variables that it mentions.
+    raising: Option<Vec<usize>>,
+    has_unknown_macro: bool,
+}
+
+impl Body {
+    fn new(number: usize, survey: Survey, setup: Setup) -> Self {
+        Self {
+            number,
+            setup,
+            survey,
+            borrows: false,
+            uses_frame: false,
+            awaits_seen: 0,
+            breakables: Vec::new(),
+            handlers: Vec::new(),
+            pending: Vec::new(),
+            can_hoist: false,
+            arming: Vec::new(),
+            temporaries: 0,
+            dropping_outside: 0,
+            parameters_drop: false,
+        }
+    }
+
+    fn can_fail(&self) -> bool {
+        matches!(
+            self.setup.returns,
+            Returns::Unknown | Returns::Declared { .. }
+        )
+    }
+
+    fn has_guard(&self) -> bool {
+        self.can_fail() && self.survey.needs_guard
+    }
+
+    fn is_in_loop(&self) -> bool {
+        self.breakables.iter().any(|breakable| breakable.is_loop)
+    }
+}
+
+/// A closure or async block that is about to be rewritten.
+struct Inner {
+    number: usize,
+    is_async: bool,
+    borrows: bool,
+    /// Its value is known to be a `Result`, or known to be none.
+    can_fail: Option<bool>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub(crate) fn new(
+        context: &'a Context<'a>,
+        signature: &'a Signature,
+        listed: &'a mut Vec<ListedSite>,
+    ) -> Self {
+        let setup = Setup {
+            returns: Returns::Never,
+            is_async: false,
+            has_self: false,
+            reports: false,
+        };
+        Self {
+            context,
+            runtime_name: context.runtime_name(),
+            signature,
+            listed,
+            table: Table::default(),
+            scope: Scope::default(),
+            body: Body::new(0, Survey::default(), setup),
+            level: 0,
+            counter: 0,
+            skipped: 0,
+            unsafety: usize::from(matches!(signature.safety, Safety::Unsafe(_))),
+            effects: 0,
+            edits: 0,
+            raising: None,
+            has_unknown_macro: false,
+        }
+    }
+
+    /// Rewrites the function's own body. Returns the statements that must come before it.
+    pub(crate) fn own_body(
+        &mut self,
+        block: &mut Block,
+        survey: Survey,
+        setup: Setup,
+    ) -> Vec<TokenStream> {
+        self.body = Body::new(0, survey, setup);
+        for input in &self.signature.inputs {
+            match input {
+                FnArg::Receiver(receiver) => {
+                    let is_borrowed = matches!(receiver.kind, ReceiverKind::Reference(..));
+                    for name in ["self", "__self"] {
+                        let variable = Variable {
+                            is_borrowed,
+                            drops: !is_borrowed,
+                            ..Variable::default()
+                        };
+                        self.scope
+                            .declare(&Ident::new(name, Span::call_site()), variable);
+                    }
+                }
+                FnArg::Typed(input) => self.declare_parameter(&input.pat, Some(&input.ty)),
+            }
+        }
+        if !self.own_future(block) {
+            let sink = self.body.can_fail().then_some(Sink::Exit);
+            self.block(block, sink);
+        }
+        self.prelude()
+    }
+
+    /// In a function that returns an async block and nothing else, that block's exits are its own.
+    fn own_future(&mut self, block: &mut Block) -> bool {
+        fn is_future(expr: &Expr) -> bool {
+            match expr {
+                Expr::Async(_) => true,
+                Expr::Call(call) => {
+                    matches!(&*call.func, Expr::Path(path) if shape::last_name(&path.path).is_some_and(|name| name == "pin"))
+                        && call.args.len() == 1
+                        && matches!(call.args[0], Expr::Async(_))
+                }
+                Expr::MethodCall(call) => {
+                    call.method == "boxed" && matches!(*call.receiver, Expr::Async(_))
+                }
+                _ => false,
+            }
+        }
+        let is_only_value = !self.body.survey.returns_early && !self.body.setup.is_async;
+        if !is_only_value
+            || !matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if is_future(tail))
+        {
+            return false;
+        }
+        self.body.setup.returns = Returns::Never;
+        self.block(block, Some(Sink::OwnFuture));
+        true
+    }
+
+    pub(crate) fn has_sites(&self) -> bool {
+        !self.table.sites.is_empty()
+    }
+
+    pub(crate) fn finish(mut self) -> Table {
+        self.scope.settle(&mut self.table);
+        if self.has_unknown_macro {
+            let inner_exits = self
+                .table
+                .sites
+                .iter_mut()
+                .filter(|site| site.action == Action::Exit && site.body != 0);
+            inner_exits.for_each(|site| site.flag(Flag::Lookalike));
+        }
+        self.table
+    }
+
+    /// Runs `rewrite` inside a closure or async block. Returns the statements that must start it.
+    fn inner_body(
+        &mut self,
+        inner: Inner,
+        survey: Survey,
+        rewrite: impl FnOnce(&mut Self, Option<Sink>),
+    ) -> Vec<TokenStream> {
+        let may_fail =
+            survey.fails || survey.succeeds || survey.returns_call && !survey.returns_plain;
+        let returns = if inner.can_fail.unwrap_or(may_fail) {
+            Returns::Unknown
+        } else {
+            Returns::Never
+        };
+        let has_self = inner.number == 0 && self.body.setup.has_self;
+        let mut body = Body::new(
+            inner.number,
+            survey,
+            Setup {
+                returns,
+                is_async: inner.is_async,
+                has_self,
+                reports: false,
+            },
+        );
+        body.borrows = inner.borrows || self.body.borrows;
+        body.dropping_outside = if inner.borrows {
+            self.scope.dropping
+        } else {
+            0
+        };
+
+        let outer = std::mem::replace(&mut self.body, body);
+        let (mark, raising) = (self.scope.mark(), self.raising.take());
+        self.level += 1;
+        rewrite(self, self.body.can_fail().then_some(Sink::Exit));
+        let prelude = self.prelude();
+        self.level -= 1;
+        self.scope.close(mark);
+        (self.body, self.raising) = (outer, raising);
+        prelude
+    }
+
+    fn declare_parameter(&mut self, pattern: &Pat, ty: Option<&Type>) {
+        let ty = ty.or(match pattern {
+            Pat::Type(typed) => Some(&typed.ty),
+            _ => None,
+        });
+        let drops = !ty.is_some_and(shape::is_inert_type);
+        // A parameter that binds no name is dropped on exit all the same.
+        self.body.parameters_drop |= drops;
+        for id in self.declare_pattern(pattern) {
+            let variable = &mut self.scope.variables[id];
+            variable.is_parameter = true;
+            variable.is_borrowed |= !drops;
+        }
+    }
+
+    /// Declares each name that a pattern binds.
+    fn declare_pattern(&mut self, pattern: &Pat) -> Vec<usize> {
+        scope::bindings(pattern)
+            .into_iter()
+            .map(|name| self.declare(name, false))
+            .collect()
+    }
+
+    fn declare(&mut self, name: &syn::PatIdent, drops: bool) -> usize {
+        let is_mutable = name.mutability.is_some();
+        let is_borrowed = is_mutable
+            || name.by_ref.is_some()
+            || self.body.survey.borrowed.contains(&name.ident.to_string());
+        self.scope.declare(
+            &name.ident,
+            Variable {
+                level: self.level,
+                is_mutable,
+                is_borrowed,
+                drops,
+                ..Variable::default()
+            },
+        )
+    }
+
+    fn has_frame(&self) -> bool {
+        let setup = &self.body.setup;
+        setup.has_self
+            || matches!(setup.returns, Returns::Declared { .. })
+            || !self.context.filters.is_empty()
+    }
+
+    /// The frame argument of a hook that does not leave the body.
+    fn frame(&mut self) -> TokenStream {
+        self.body.uses_frame = true;
+        let frame = emit::local("__frame");
+        if self.has_frame() {
+            quote!(#frame)
+        } else {
+            quote!(())
+        }
+    }
+
+    /// The frame argument of a hook that only needs the filters.
+    fn filters(&mut self) -> TokenStream {
+        if self.context.filters.is_empty() {
+            quote!(())
+        } else {
+            self.frame()
+        }
+    }
+
+    /// The frame argument of a hook that leaves the body.
+    fn leaving(&mut self, frame: TokenStream) -> TokenStream {
+        let watcher = if self.body.has_guard() {
+            "__guard"
+        } else if self.body.setup.reports {
+            "__entry"
+        } else {
+            return frame;
+        };
+        let watcher = emit::local(watcher);
+        quote!((#frame, &mut #watcher))
+    }
+
+    fn prelude(&mut self) -> Vec<TokenStream> {
+        let mut prelude = Vec::new();
+        if !self.body.uses_frame {
+            return prelude;
+        }
+        let frame = self.frame();
+        if self.has_frame() {
+            let owner = if self.body.setup.has_self {
+                quote!(Self)
+            } else {
+                quote!(__sc::Unnamed)
+            };
+            let mut value = match &self.body.setup.returns {
+                Returns::Declared { output, .. } if self.context.filters.is_empty() => {
+                    quote!(__sc::Returns::<#output>::NEW.frame::<#owner>())
+                }
+                Returns::Declared { output, .. } => {
+                    // A filter may be handed a returned error, so elided lifetimes must be the true ones.
+                    let returns = emit::local("__returns");
+                    prelude.push(quote!(let #returns = __sc::Returns::<#output>::NEW; if false { return #returns.value(); }));
+                    quote!(#returns.frame::<#owner>())
+                }
+                _ => quote!(__sc::Opaque.frame::<#owner>()),
+            };
+            for filter in &self.context.filters {
+                prelude.push(quote!(let #frame = #value;));
+                value = filter.added_to(&frame);
+            }
+            prelude.push(quote!(let #frame = #value;));
+        }
+        if self.body.has_guard() {
+            let guard = emit::local("__guard");
+            prelude.push(quote!(let mut #guard = __sc::MacroGuard::new(#frame);));
+        }
+        prelude
+    }
+
+    fn next_number(&mut self) -> usize {
+        self.counter += 1;
+        self.counter
+    }
+
+    fn new_local(&mut self, stem: &str) -> Ident {
+        let number = self.next_number();
+        emit::local(&format!("__{stem}{number}"))
+    }
+
+    /// Adds a row to the table.
+    fn add_site(&mut self, span: Span, action: Action, body: usize, source: &Source) -> usize {
+        let index = self.table.sites.len();
+        let mut site = Site {
+            span,
+            action,
+            body,
+            from: source.from.clone(),
+        };
+        if self.skipped > 0 {
+            site.flag(Flag::Skipped);
+        }
+        if let Some(variable) = source.variable {
+            self.scope.variables[variable].dependents.push(index);
+        }
+        self.table.sites.push(site);
+        self.edits += 1;
+        index
+    }
+
+    /// Wraps `expr` in a hook that only notes a failure.
+    fn note(
+        &mut self,
+        expr: &mut Expr,
+        span: Span,
+        action: Action,
+        body: usize,
+        source: &Source,
+    ) -> usize {
+        let site = self.add_site(span, action, body, source);
+        emit::hook(expr, "note", &[source.argument(), table::reference(site)]);
+        site
+    }
+
+    /// Runs `rewrite`, and puts the declarations that it needs around `expr` if they cannot be hoisted.
+    fn scoped<T>(&mut self, expr: &mut Expr, rewrite: impl FnOnce(&mut Self, &mut Expr) -> T) -> T {
+        let mark = self.body.pending.len();
+        let outcome = rewrite(self, expr);
+        if !self.body.can_hoist {
+            emit::precede(expr, self.body.pending.split_off(mark));
+        }
+        outcome
+    }
+
+    /// Runs `rewrite` on code that may be compiled out or run again, so that nothing is hoisted from it.
+    fn unhoisted<T>(&mut self, rewrite: impl FnOnce(&mut Self) -> T) -> T {
+        let could_hoist = std::mem::replace(&mut self.body.can_hoist, false);
+        let outcome = rewrite(self);
+        self.body.can_hoist = could_hoist;
+        outcome
+    }
+
+    /// Runs `rewrite` under the attributes of an expression, an arm or a field.
+    fn attributed<T>(&mut self, attributes: Marks, rewrite: impl FnOnce(&mut Self) -> T) -> T {
+        self.skipped += usize::from(attributes.is_skipped);
+        let outcome = if attributes.has_others {
+            self.unhoisted(rewrite)
+        } else {
+            rewrite(self)
+        };
+        self.skipped -= usize::from(attributes.is_skipped);
+        outcome
+    }
+
+    fn marks(&mut self, attributes: Option<&mut Vec<syn::Attribute>>) -> Marks {
+        let Some(attributes) = attributes.filter(|attributes| !attributes.is_empty()) else {
+            return Marks::default();
+        };
+        let is_skipped = crate::marks::take_skip(attributes, &self.runtime_name);
+        self.edits += usize::from(is_skipped);
+        Marks {
+            is_skipped,
+            has_others: !attributes.is_empty(),
+        }
+    }
+}
+
+/// What a node's attributes mean for the rewrite.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    is_skipped: bool,
+    has_others: bool,
+}

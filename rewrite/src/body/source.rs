@@ -1,0 +1,537 @@
+//! Working out where the error of an expression comes from, and capturing who was called.
+
+use super::Rewriter;
+use super::exit::Sink;
+use super::scope::{Content, Tracked};
+use super::walk::{Use, called_name};
+use crate::emit;
+use crate::known;
+use crate::shape::{self, Variant};
+use crate::table::{Action, Flag, Origin, Provenance};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Expr, ExprCall};
+
+#[derive(Clone, Default)]
+pub(super) struct Source {
+    pub(super) from: Provenance,
+    /// What the hook is given: a key to the callee's type, or a hold.
+    argument: Option<TokenStream>,
+    /// The variable that the error is taken from.
+    pub(super) variable: Option<usize>,
+    /// Declarations that must go just around the hook.
+    pub(super) confined: Vec<TokenStream>,
+}
+
+impl Source {
+    pub(super) fn new(origin: Origin, argument: Option<TokenStream>) -> Self {
+        Self {
+            from: Provenance {
+                origin,
+                ..Provenance::default()
+            },
+            argument,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn unknown() -> Self {
+        Self::new(Origin::Unknown, None)
+    }
+
+    pub(super) fn stored() -> Self {
+        Self::new(Origin::Stored, None)
+    }
+
+    pub(super) fn held(hold: &Ident, handler: Option<usize>) -> Self {
+        let mut source = Self::new(Origin::Held, Some(quote!(&#hold)));
+        source.from.handler = handler;
+        source
+    }
+
+    /// Prefers the open exit of a closure or relay to any other origin.
+    pub(super) fn or_from_body(mut self, body: usize) -> Self {
+        self.from.from_body = body;
+        self
+    }
+
+    pub(super) fn with(mut self, flag: Flag) -> Self {
+        self.from.flags.push(flag);
+        self
+    }
+
+    pub(super) fn argument(&self) -> TokenStream {
+        self.argument.clone().unwrap_or_else(|| quote!(()))
+    }
+
+    /// Whether an earlier event may be waiting for a site to take its error.
+    pub(super) fn is_open(&self) -> bool {
+        self.from.from_body != 0
+            || matches!(
+                self.from.origin,
+                Origin::Call | Origin::Method | Origin::Unknown | Origin::Macro
+            )
+    }
+}
+
+/// What is captured of a place or a value that is called, or that a method is called on.
+enum Capture {
+    Nothing,
+    /// The key is set by a statement that must come just before the call.
+    Before(Ident, TokenStream),
+    Key(TokenStream),
+}
+
+impl Rewriter<'_> {
+    /// Rewrites an expression whose value a hook is about to take, and says where its error comes from.
+    pub(super) fn source(&mut self, expr: &mut Expr) -> Source {
+        let marks = self.marks(shape::attributes(expr));
+        self.attributed(marks, |this| this.unmarked_source(expr))
+    }
+
+    fn unmarked_source(&mut self, expr: &mut Expr) -> Source {
+        match expr {
+            Expr::Paren(inner) => self.source(&mut inner.expr),
+            _ if shape::branches(expr) || self.is_select(expr) => {
+                let relay = self.next_number();
+                self.leaf_or_branches(expr, Sink::Relay(relay));
+                Source::unknown().or_from_body(relay)
+            }
+            Expr::Path(_) => self.variable_source(expr),
+            Expr::Call(call) => match shape::built_variant(call) {
+                Some(Variant::Err) => self.raised(&mut call.args[0]),
+                _ if shape::is_constructor(call) => {
+                    self.call_parts(call);
+                    Source::default()
+                }
+                _ => self.call_source(expr),
+            },
+            Expr::MethodCall(_) => self.method_source(expr),
+            Expr::Await(future) => {
+                let source = self.future_source(&mut future.base);
+                self.awaited();
+                source.with(Flag::Awaited)
+            }
+            Expr::Macro(call) => {
+                let is_try =
+                    known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Try;
+                self.macro_expression(expr);
+                if is_try {
+                    Source::stored()
+                } else {
+                    Source::unknown()
+                }
+            }
+            _ => {
+                self.walk(expr, Use::Move);
+                if matches!(expr, Expr::Binary(_)) {
+                    Source::unknown()
+                } else {
+                    Source::stored()
+                }
+            }
+        }
+    }
+
+    /// The variable of this name, if this body can use its hold.
+    pub(super) fn tracked(&self, name: &Ident) -> Option<(usize, Tracked)> {
+        let id = self.scope.find(&name.to_string())?;
+        let variable = &self.scope.variables[id];
+        Some((
+            id,
+            variable
+                .tracked
+                .clone()
+                .filter(|_| variable.level == self.level)?,
+        ))
+    }
+
+    pub(super) fn held_source(&self, id: usize) -> Option<Source> {
+        let variable = &self.scope.variables[id];
+        let tracked = variable
+            .tracked
+            .as_ref()
+            .filter(|_| variable.level == self.level)?;
+        Some(Source {
+            variable: Some(id),
+            ..Source::held(&tracked.hold, tracked.handler)
+        })
+    }
+
+    pub(super) fn variable_source(&mut self, expr: &Expr) -> Source {
+        let Some(id) = shape::as_name(expr).and_then(|name| self.scope.find(&name.to_string()))
+        else {
+            let is_constant = matches!(shape::peel(expr), Expr::Path(path) if shape::last_name(&path.path).is_some_and(|name| !shape::is_variable(name)));
+            return if is_constant {
+                Source::default()
+            } else {
+                Source::stored()
+            };
+        };
+        let variable = &mut self.scope.variables[id];
+        variable.is_mentioned = true;
+        if variable
+            .tracked
+            .as_ref()
+            .is_some_and(|tracked| tracked.content == Content::Result)
+            && variable.level == self.level
+        {
+            return self.held_source(id).unwrap_or_default();
+        }
+        variable.escapes = true;
+        if variable.is_parameter {
+            Source::new(Origin::Argument, None)
+        } else {
+            Source::stored()
+        }
+    }
+
+    /// Rewrites the `e` of `Err(e)`.
+    pub(super) fn raised(&mut self, error: &mut Expr) -> Source {
+        let stored = self.stored_error(error);
+        let source = self.derived(error, Self::value);
+        if source.variable.is_some() {
+            return source;
+        }
+        stored.unwrap_or_else(|| self.fresh())
+    }
+
+    /// A new error, which continues the history of the one being handled, if any.
+    pub(super) fn fresh(&mut self) -> Source {
+        let Some(handling) = self.body.handlers.last_mut() else {
+            return Source::default();
+        };
+        handling.is_used = true;
+        Source::held(&handling.hold, Some(handling.site)).with(Flag::Replaced)
+    }
+
+    /// The source of an error that existed before this expression, if that is what it looks like.
+    fn stored_error(&self, error: &Expr) -> Option<Source> {
+        match shape::peel(error) {
+            Expr::MethodCall(call) if known::fetches_stored(&call.method.to_string()) => {
+                Some(Source::stored())
+            }
+            Expr::MethodCall(call) if call.method == "clone" => self.stored_error(&call.receiver),
+            Expr::MethodCall(call) if call.method == "into" => self
+                .stored_error(&call.receiver)
+                .map(|source| source.with(Flag::Converted)),
+            Expr::Call(call)
+                if matches!(called_name(call).as_deref(), Some("take" | "replace")) =>
+            {
+                Some(Source::stored())
+            }
+            Expr::Macro(_) => None,
+            place if shape::is_place(place) => {
+                let root = shape::place_root(place);
+                let variable = root
+                    .and_then(|root| self.scope.find(&root.to_string()))
+                    .map(|id| &self.scope.variables[id]);
+                match (variable, shape::as_name(place)) {
+                    (Some(variable), Some(_)) if variable.is_fresh && !variable.is_mutable => None,
+                    (Some(variable), Some(_)) if variable.is_parameter => {
+                        Some(Source::new(Origin::Argument, None))
+                    }
+                    (None, _) if matches!(place, Expr::Path(_)) => None,
+                    _ => Some(Source::stored()),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Runs `rewrite` on a value, and finds the caught error that it is made from, if any.
+    pub(super) fn derived(
+        &mut self,
+        value: &mut Expr,
+        rewrite: impl FnOnce(&mut Self, &mut Expr),
+    ) -> Source {
+        let is_bare = shape::as_name(value).is_some();
+        let mut has_other_value = matches!(shape::peel(value), Expr::Call(call) if matches!(called_name(call).as_deref(), Some("replace" | "take")));
+        let mut named_values = Vec::new();
+        shape::for_each_leaf(value, &mut |leaf| {
+            if self.stored_error(leaf).is_some() {
+                named_values
+                    .push(shape::as_name(leaf).and_then(|name| self.scope.find(&name.to_string())));
+            }
+        });
+        let outer = self.raising.replace(Vec::new());
+        rewrite(self, value);
+        let mentioned = std::mem::replace(&mut self.raising, outer).unwrap_or_default();
+        // What a block declared is out of scope here, and so is its hold.
+        let mentioned: Vec<usize> = mentioned
+            .into_iter()
+            .filter(|&id| self.scope.is_visible(id))
+            .collect();
+        let Some(mut source) = mentioned.last().and_then(|&id| self.held_source(id)) else {
+            return Source::default();
+        };
+
+        let hold = |id: usize| {
+            self.scope.variables[id]
+                .tracked
+                .as_ref()
+                .map(|tracked| &tracked.hold)
+        };
+        let id = mentioned[mentioned.len() - 1];
+        has_other_value |= shape::branches(shape::peel(value))
+            && named_values.iter().any(|&named| named != Some(id));
+        if has_other_value || mentioned.iter().any(|&other| hold(other) != hold(id)) {
+            source = source.with(Flag::Loose);
+        }
+        let is_whole = self.scope.variables[id]
+            .tracked
+            .as_ref()
+            .is_some_and(|tracked| tracked.content == Content::Error);
+        if is_bare && is_whole {
+            source
+        } else {
+            source.with(Flag::Converted)
+        }
+    }
+
+    /// Hands the error of `expr` to a later site of the same expression.
+    pub(super) fn relay(&mut self, expr: &mut Expr, span: Span, source: Source) -> Source {
+        let relay = self.next_number();
+        self.note(shape::peel_mut(expr), span, Action::Relay, relay, &source);
+        Source::unknown().or_from_body(relay)
+    }
+
+    fn new_key(&mut self) -> Ident {
+        let key = self.new_local("callee");
+        self.body
+            .pending
+            .push(quote!(let #key = __sc::Callee::NEW;));
+        key
+    }
+
+    /// Captures the type of a value as it passes.
+    fn tag(&mut self, value: &mut Expr, span: Span) -> TokenStream {
+        let key = self.new_key().into_token_stream();
+        emit::call(
+            shape::peel_mut(value),
+            "tag",
+            span,
+            std::slice::from_ref(&key),
+            &[],
+        );
+        key
+    }
+
+    /// Whether one more borrow of a variable is sure to change nothing.
+    pub(super) fn may_borrow(&self, id: usize) -> bool {
+        let (variable, body) = (&self.scope.variables[id], &self.body);
+        // A closure would capture the variable where it now captures what that points to.
+        let changes_capture = variable.level != self.level && body.borrows;
+        // A future keeps a variable that was ever borrowed, even after it is moved.
+        let awaits_later = body.setup.is_async
+            && body.survey.awaits > 0
+            && (body.awaits_seen < body.survey.awaits || body.is_in_loop());
+        !variable.is_suspected && !changes_capture && (variable.is_borrowed || !awaits_later)
+    }
+
+    /// Captures the type of a place in dead code, which leaves the place itself alone.
+    fn capture_place(&mut self, place: &Expr) -> Capture {
+        let Some(root) = shape::place_root(place) else {
+            return Capture::Nothing;
+        };
+        let place = shape::peel(place);
+        let pointer = match self.scope.find(&root.to_string()) {
+            Some(_)
+                if shape::as_name(place).is_some_and(|name| name == "self" || name == "__self") =>
+            {
+                return Capture::Key(quote!(__sc::Callee::<Self>::NEW));
+            }
+            Some(id) if self.may_borrow(id) => quote!(&raw const #place),
+            // A static. One that is mutable would draw a warning.
+            None if self.unsafety == 0 && !root.to_string().contains(char::is_lowercase) => {
+                quote!(&#place)
+            }
+            _ => return Capture::Nothing,
+        };
+        let key = self.new_key();
+        let statement = quote!(if false { #key.of(#pointer); });
+        Capture::Before(key, statement)
+    }
+
+    fn finish_capture(&mut self, call: &mut Expr, capture: Capture, origin: Origin) -> Source {
+        match capture {
+            Capture::Nothing => Source::unknown(),
+            Capture::Key(key) => Source::new(origin, Some(key)),
+            Capture::Before(key, statement) => {
+                emit::precede(call, vec![statement]);
+                Source::new(origin, Some(key.into_token_stream()))
+            }
+        }
+    }
+
+    /// Rewrites a call of a function or closure.
+    fn call_source(&mut self, expr: &mut Expr) -> Source {
+        let Expr::Call(call) = expr else {
+            return Source::unknown();
+        };
+        self.count_call(call);
+        if let Expr::Closure(closure) = shape::peel_mut(&mut call.func) {
+            let number = self.next_number();
+            self.closure(closure, number, Some(true));
+            call.args
+                .iter_mut()
+                .for_each(|argument| self.value(argument));
+            return Source::unknown().or_from_body(number);
+        }
+        let has_callback = call
+            .args
+            .iter()
+            .any(|argument| matches!(argument, Expr::Closure(_)));
+        let capture = self.capture_function(call);
+        call.args
+            .iter_mut()
+            .for_each(|argument| self.value(argument));
+        let source = self.finish_capture(expr, capture, Origin::Call);
+        if has_callback {
+            source.with(Flag::Callback)
+        } else {
+            source
+        }
+    }
+
+    fn capture_function(&mut self, call: &mut ExprCall) -> Capture {
+        let span = shape::start(&call.func);
+        let is_local = shape::as_name(&call.func)
+            .is_some_and(|name| self.scope.find(&name.to_string()).is_some());
+        if matches!(*call.func, Expr::Path(_)) && !is_local {
+            return if takes_constant_arguments(call) {
+                Capture::Nothing
+            } else {
+                Capture::Key(self.tag(&mut call.func, span))
+            };
+        }
+        self.capture_operand(&mut call.func, Use::Read)
+    }
+
+    /// Rewrites a function that is passed to `and_then`.
+    pub(super) fn function_source(&mut self, function: &mut Expr) -> Source {
+        let is_local = shape::as_name(function)
+            .is_some_and(|name| self.scope.find(&name.to_string()).is_some());
+        if is_local || !matches!(function, Expr::Path(_)) {
+            self.value(function);
+            return Source::unknown();
+        }
+        Source::new(
+            Origin::Call,
+            Some(self.tag(function, emit::near(shape::start(function)))),
+        )
+    }
+
+    /// Rewrites and captures a callee or a receiver.
+    fn capture_operand(&mut self, operand: &mut Expr, usage: Use) -> Capture {
+        let span = shape::start(operand);
+        let is_unit = shape::as_name(operand).is_some_and(|name| {
+            !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
+        });
+        if shape::is_place(operand) && !is_unit {
+            let capture = self.capture_place(operand);
+            self.place(operand, usage);
+            return capture;
+        }
+        // A constant expression would no longer be promoted to `'static`.
+        let is_temporary = match shape::peel(operand) {
+            Expr::Call(call) => !shape::is_constructor(call),
+            Expr::Lit(literal) => matches!(literal.lit, syn::Lit::Str(_)),
+            other => {
+                is_unit || matches!(other, Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_))
+            }
+        };
+        self.value(operand);
+        self.body.temporaries += 1;
+        if is_temporary {
+            Capture::Key(self.tag(operand, span))
+        } else {
+            Capture::Nothing
+        }
+    }
+
+    /// Rewrites a call of a method that is not one of `Result`'s.
+    pub(super) fn plain_method_source(&mut self, expr: &mut Expr) -> Source {
+        let Expr::MethodCall(call) = expr else {
+            return Source::unknown();
+        };
+        let name = call.method.unraw().to_string();
+        self.effects += usize::from(!known::is_harmless(&name));
+        let has_callback = name.starts_with("try_") && !call.args.is_empty()
+            || call
+                .args
+                .iter()
+                .any(|argument| matches!(argument, Expr::Closure(_)));
+        let usage = self.receiver_use(&call.receiver, &name);
+        let capture = self.capture_operand(&mut call.receiver, usage);
+        call.args
+            .iter_mut()
+            .for_each(|argument| self.value(argument));
+        let mut source = self.finish_capture(expr, capture, Origin::Method);
+        source.from.method = Some(name);
+        if has_callback {
+            source.with(Flag::Callback)
+        } else {
+            source
+        }
+    }
+
+    /// What an unknown method may do to its receiver.
+    pub(super) fn receiver_use(&self, receiver: &Expr, method: &str) -> Use {
+        let variable =
+            shape::place_root(receiver).and_then(|root| self.scope.find(&root.to_string()));
+        match variable.map(|id| &self.scope.variables[id]) {
+            Some(variable)
+                if variable.is_mutable && !known::is_harmless(method) && method != "full" =>
+            {
+                Use::Write
+            }
+            _ if method.starts_with("into")
+                || method.starts_with("downcast")
+                || method == "context" =>
+            {
+                Use::Move
+            }
+            _ => Use::Read,
+        }
+    }
+
+    /// Rewrites what is awaited. Failing a callee, the future's own type names its function.
+    fn future_source(&mut self, future: &mut Expr) -> Source {
+        let future = shape::peel_mut(future);
+        let span = shape::start(future);
+        let source = match future {
+            Expr::Async(block) => {
+                let number = self.next_number();
+                self.async_block(block, number);
+                return Source::unknown().or_from_body(number);
+            }
+            Expr::Call(call) if !shape::is_constructor(call) && !self.is_local_call(call) => {
+                self.call_source(future)
+            }
+            Expr::MethodCall(_) => self.plain_method_source(future),
+            _ => {
+                self.value(future);
+                Source::unknown()
+            }
+        };
+        if source.from.origin != Origin::Unknown || source.from.from_body != 0 {
+            return source;
+        }
+        Source::new(Origin::Call, Some(self.tag(future, span)))
+    }
+
+    /// A closure that returns a future says less than that future does.
+    fn is_local_call(&self, call: &ExprCall) -> bool {
+        shape::as_name(&call.func).is_some_and(|name| self.scope.find(&name.to_string()).is_some())
+    }
+}
+
+/// Some SIMD intrinsics take a constant as an argument, which only works in a direct call.
+fn takes_constant_arguments(call: &ExprCall) -> bool {
+    called_name(call).is_some_and(|name| {
+        name.starts_with('_') && !name.starts_with("__")
+            || name.starts_with('v') && name.ends_with(|c: char| c.is_ascii_digit())
+    })
+}

@@ -1,0 +1,136 @@
+//! Building the generated expressions without printing and parsing the user's again.
+//!
+//! Generated braces carry this expansion's span, and with it the macro crate's 2021 edition. That
+//! keeps them from ending the life of temporaries in the expression that they hold.
+
+use crate::shape;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote_spanned;
+use syn::{
+    AttrStyle, Attribute, Block, Expr, ExprBlock, ExprCall, ExprParen, ExprPath, Item, Label,
+    Lifetime, Path, Stmt, token,
+};
+
+/// A variable that the user's code cannot name.
+pub(crate) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// A span that points at the user's code but belongs to the expansion, so that lints ignore it.
+pub(crate) fn near(user: Span) -> Span {
+    Span::call_site().located_at(user)
+}
+
+pub(crate) fn statement(tokens: TokenStream) -> Stmt {
+    Stmt::Item(Item::Verbatim(tokens))
+}
+
+fn take_outer_attributes(expr: &mut Expr) -> Vec<Attribute> {
+    let Some(attributes) = shape::attributes(expr) else {
+        return Vec::new();
+    };
+    let (outer, inner) = std::mem::take(attributes)
+        .into_iter()
+        .partition(|attribute| matches!(attribute.style, AttrStyle::Outer));
+    *attributes = inner;
+    outer
+}
+
+/// Turns `expr` into `__sc::name(before.., expr, after..)`.
+pub(crate) fn call(
+    expr: &mut Expr,
+    name: &str,
+    span: Span,
+    before: &[TokenStream],
+    after: &[TokenStream],
+) {
+    let attrs = take_outer_attributes(expr);
+    let mut path = Path::from(Ident::new("__sc", span));
+    path.segments.push(Ident::new(name, span).into());
+    let verbatim = |tokens: &TokenStream| Expr::Verbatim(tokens.clone());
+    let args = before
+        .iter()
+        .map(verbatim)
+        .chain([shape::take(expr)])
+        .chain(after.iter().map(verbatim))
+        .collect();
+    let func = Box::new(Expr::Path(ExprPath {
+        attrs: Vec::new(),
+        qself: None,
+        path,
+    }));
+    *expr = Expr::Call(ExprCall {
+        attrs,
+        func,
+        paren_token: token::Paren(span),
+        args,
+    });
+}
+
+/// Turns `expr` into `__sc::name(expr, arguments..)`.
+pub(crate) fn hook(expr: &mut Expr, name: &str, arguments: &[TokenStream]) {
+    call(expr, name, near(shape::start(expr)), &[], arguments);
+}
+
+/// Turns `expr` into `{ statements; expr }`.
+pub(crate) fn precede(expr: &mut Expr, statements: Vec<TokenStream>) {
+    if !statements.is_empty() {
+        enclose(expr, statements, None);
+    }
+}
+
+/// The same, but the statements go inside `expr` if that is a plain block.
+pub(crate) fn prepend(expr: &mut Expr, statements: Vec<TokenStream>) {
+    match expr {
+        Expr::Block(block) if block.label.is_none() => {
+            prepend_to_block(&mut block.block, statements)
+        }
+        _ => precede(expr, statements),
+    }
+}
+
+pub(crate) fn prepend_to_block(block: &mut Block, statements: Vec<TokenStream>) {
+    block
+        .stmts
+        .splice(0..0, statements.into_iter().map(statement));
+}
+
+pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Option<Lifetime>) {
+    let attrs = take_outer_attributes(expr);
+    let brace_token = token::Brace(near(shape::start(expr)));
+    let stmts = statements
+        .into_iter()
+        .map(statement)
+        .chain([Stmt::Expr(shape::take(expr), None)])
+        .collect();
+    let label = label.map(|name| Label {
+        name,
+        colon_token: Default::default(),
+    });
+    *expr = Expr::Block(ExprBlock {
+        attrs,
+        label,
+        block: Block { brace_token, stmts },
+    });
+}
+
+/// Gives `expr` a second way out, never taken. If `expr` never returns, the hook around it would
+/// otherwise be unreachable code, and no `allow` can silence that under a `forbid`.
+pub(crate) fn shield(expr: &mut Expr) {
+    let label = Lifetime::new("'__value", Span::mixed_site());
+    let escape = quote_spanned!(Span::call_site()=> if false { break #label __sc::never(); });
+    enclose(expr, vec![escape], Some(label));
+}
+
+/// Puts a generated block in parentheses of the user's, so that the expression around it keeps the
+/// location that panics and `#[track_caller]` report.
+pub(crate) fn keep_location(operand: &mut Expr, user: Span) {
+    if matches!(operand, Expr::Block(_)) {
+        let expr = Box::new(shape::take(operand));
+        *operand = Expr::Paren(ExprParen {
+            attrs: Vec::new(),
+            paren_token: token::Paren(user),
+            expr,
+        });
+    }
+}

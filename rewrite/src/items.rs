@@ -1,0 +1,258 @@
+//! Finding the functions in a marked item.
+
+use crate::arguments::Arguments;
+use crate::filter::Filter;
+use crate::function::{self, Function};
+use crate::syntax::{self, Ungroup};
+use crate::{Host, ListedSite, marks};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Error, ImplItem, Item, Path, TraitItem, TraitItemFn, Type, parse_quote};
+
+/// What the attribute was put on.
+pub(crate) enum Marked {
+    Item(Item),
+    /// A trait's method that has no body to rewrite.
+    Required(TraitItemFn),
+}
+
+/// What a function inherits from the items around it.
+#[derive(Clone)]
+pub(crate) struct Context<'a> {
+    pub(crate) host: &'a dyn Host,
+    pub(crate) runtime: Path,
+    pub(crate) filters: Vec<Filter>,
+    pub(crate) modules: Vec<String>,
+    /// The `impl`, trait or function around it, or `None` if the attribute cannot see that far.
+    pub(crate) parent: Option<String>,
+    /// `Self` is known to exist.
+    pub(crate) has_self: bool,
+}
+
+const SUPPORTED: &str =
+    "`#[smartcatch]` goes on a function, a method, an `impl`, a trait or an inline module";
+const FILE_MODULE: &str = "`#[smartcatch]` cannot reach into `mod file;`: mark the items in that file, \
+    or trace the whole crate with `cargo smartcatch run`";
+
+impl Marked {
+    /// `None` if the tokens do not parse.
+    pub(crate) fn parse(tokens: &TokenStream) -> syn::Result<Option<Self>> {
+        let Ok(item) = syntax::parse_any_edition(tokens.clone()) else {
+            return Ok(None);
+        };
+        match item {
+            Item::Mod(module) if module.content.is_none() => {
+                Err(Error::new(Span::call_site(), FILE_MODULE))
+            }
+            Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) => {
+                Ok(Some(Self::Item(item)))
+            }
+            Item::Verbatim(_) => Ok(syn::parse2(tokens.clone()).ok().map(Self::Required)),
+            _ => Err(Error::new(Span::call_site(), SUPPORTED)),
+        }
+    }
+
+    pub(crate) fn rewrite(&mut self, arguments: Arguments, host: &dyn Host) -> Vec<ListedSite> {
+        let Self::Item(item) = self else {
+            return Vec::new();
+        };
+        let runtime = arguments.runtime.unwrap_or_else(|| {
+            let name = Ident::new(&host.runtime_name(), Span::call_site());
+            parse_quote!(::#name)
+        });
+        let parent = (!matches!(item, Item::Fn(_))).then(String::new);
+        let context = Context {
+            host,
+            runtime,
+            filters: arguments.filters,
+            modules: Vec::new(),
+            parent,
+            has_self: false,
+        };
+        let mut sites = Vec::new();
+        Ungroup.visit_item_mut(item);
+        context.item(item, &mut sites);
+        sites.sort_by_key(|site| (site.position.line, site.position.column));
+        sites
+    }
+}
+
+impl ToTokens for Marked {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match self {
+            Self::Item(item) => item.to_tokens(tokens),
+            Self::Required(method) => method.to_tokens(tokens),
+        }
+    }
+}
+
+impl Context<'_> {
+    pub(crate) fn runtime_name(&self) -> String {
+        self.runtime
+            .segments
+            .last()
+            .map(|last| last.ident.to_string())
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn item(&self, item: &mut Item, sites: &mut Vec<ListedSite>) {
+        match item {
+            Item::Fn(item) => {
+                if let Some(mut inner) = self.enter(&mut item.attrs) {
+                    inner.has_self = false;
+                    function::rewrite(
+                        Function {
+                            attributes: &item.attrs,
+                            signature: &item.sig,
+                            block: &mut item.block,
+                        },
+                        &inner,
+                        sites,
+                    );
+                }
+            }
+            Item::Impl(item) => {
+                let Some(inner) = self.enter(&mut item.attrs) else {
+                    return;
+                };
+                let owner = type_name(&item.self_ty);
+                let inner = inner.within(match &item.trait_ {
+                    Some((name, _)) => format!("<{owner} as {}>", last_name(name)),
+                    None => owner,
+                });
+                for member in &mut item.items {
+                    if let ImplItem::Fn(method) = member
+                        && let Some(inner) = inner.enter(&mut method.attrs)
+                    {
+                        function::rewrite(
+                            Function {
+                                attributes: &method.attrs,
+                                signature: &method.sig,
+                                block: &mut method.block,
+                            },
+                            &inner,
+                            sites,
+                        );
+                    }
+                }
+            }
+            Item::Trait(item) => {
+                let Some(inner) = self.enter(&mut item.attrs) else {
+                    return;
+                };
+                let inner = inner.within(item.ident.unraw().to_string());
+                for member in &mut item.items {
+                    if let TraitItem::Fn(TraitItemFn {
+                        attrs,
+                        sig,
+                        default: Some(block),
+                        ..
+                    }) = member
+                        && let Some(inner) = inner.enter(attrs)
+                    {
+                        function::rewrite(
+                            Function {
+                                attributes: attrs,
+                                signature: sig,
+                                block,
+                            },
+                            &inner,
+                            sites,
+                        );
+                    }
+                }
+            }
+            Item::Mod(syn::ItemMod {
+                attrs,
+                ident,
+                content: Some((_, items)),
+                ..
+            }) => {
+                let Some(inner) = self.enter(attrs) else {
+                    return;
+                };
+                let inner = inner.in_module(ident);
+                items.iter_mut().for_each(|item| inner.item(item, sites));
+            }
+            _ => {}
+        }
+    }
+
+    /// The context inside an item with these attributes, or `None` if it is to be left alone.
+    ///
+    /// The item's own marks stay. When they run, they find each function rewritten already.
+    fn enter(&self, attributes: &mut Vec<Attribute>) -> Option<Self> {
+        let runtime_name = self.runtime_name();
+        if attributes
+            .iter()
+            .any(|attribute| marks::is_skip(attribute, &runtime_name))
+        {
+            return None;
+        }
+        if attributes.iter().any(marks::is_conditional_mark) {
+            // The compiler settles the `cfg_attr` before it runs this new mark.
+            let (runtime, filters) = (&self.runtime, self.filters.iter().map(Filter::as_written));
+            attributes.insert(
+                0,
+                parse_quote!(#[#runtime::smartcatch(crate = #runtime #(, filter = #filters)*)]),
+            );
+            return None;
+        }
+        let own = attributes
+            .iter()
+            .filter_map(marks::trace_arguments)
+            .filter_map(|tokens| Arguments::parse(tokens).ok());
+        let mut inner = self.clone();
+        inner
+            .filters
+            .extend(own.flat_map(|arguments| arguments.filters));
+        Some(inner)
+    }
+
+    fn within(self, owner: String) -> Self {
+        Self {
+            parent: Some(owner),
+            has_self: true,
+            ..self
+        }
+    }
+
+    fn in_module(mut self, name: &Ident) -> Self {
+        self.modules.push(name.to_string());
+        self.filters.iter_mut().for_each(|filter| filter.depth += 1);
+        let runtime = &self.runtime;
+        self.runtime = match runtime.segments.first() {
+            Some(first) if first.ident == "super" => parse_quote!(super::#runtime),
+            Some(first) if first.ident == "self" => {
+                let rest = runtime.segments.iter().skip(1);
+                parse_quote!(super #(::#rest)*)
+            }
+            _ => self.runtime,
+        };
+        Self {
+            parent: Some(String::new()),
+            has_self: false,
+            ..self
+        }
+    }
+}
+
+fn last_name(path: &Path) -> String {
+    path.segments
+        .last()
+        .map(|last| last.ident.unraw().to_string())
+        .unwrap_or_default()
+}
+
+/// A type's name without its path, arguments or references.
+fn type_name(owner: &Type) -> String {
+    match owner {
+        Type::Path(owner) => last_name(&owner.path),
+        Type::Reference(owner) => type_name(&owner.elem),
+        Type::Group(owner) => type_name(&owner.elem),
+        Type::Paren(owner) => type_name(&owner.elem),
+        _ => quote!(#owner).to_string().replace(' ', ""),
+    }
+}

@@ -1,0 +1,233 @@
+//! What the rewriter assumes about macros and methods from their names alone.
+//!
+//! A wrong assumption may cost a hop or a proof. It must not break a build or fake a proof, so the
+//! hooks chosen here work on values of any type.
+
+use syn::Macro;
+use syn::ext::IdentExt;
+
+/// What a macro does with its input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MacroKind {
+    /// Evaluates a list of expressions where it stands.
+    Expressions,
+    /// The same, and then panics.
+    Panics,
+    /// The same, among syntax of its own.
+    Logs,
+    /// Quotes its one condition, unless a message follows.
+    Assert,
+    Matches,
+    Select,
+    /// Evaluates its input, but quotes it too.
+    Quotes,
+    /// Evaluates nothing.
+    Inert,
+    /// `?` in all but spelling.
+    Try,
+    /// May return a new error.
+    Raises,
+    Unknown,
+}
+
+pub(crate) fn macro_name(call: &Macro) -> String {
+    call.path
+        .segments
+        .last()
+        .map(|last| last.ident.unraw().to_string())
+        .unwrap_or_default()
+}
+
+pub(crate) fn macro_kind(name: &str) -> MacroKind {
+    use MacroKind::*;
+    match name {
+        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "write"
+        | "writeln" | "vec" | "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne"
+        | "ready" | "pin" | "join" | "try_join" | "anyhow" | "eyre" | "format_err" => Expressions,
+        "panic" | "unreachable" | "todo" | "unimplemented" => Panics,
+        "trace" | "debug" | "info" | "warn" | "error" | "log" | "event" | "span" | "trace_span"
+        | "debug_span" | "info_span" | "warn_span" | "error_span" => Logs,
+        "assert" | "debug_assert" => Assert,
+        "matches" => Matches,
+        "select" | "select_biased" => Select,
+        "dbg" | "json" => Quotes,
+        "stringify" | "concat" | "line" | "column" | "file" | "module_path" | "cfg" | "env"
+        | "option_env" | "include_str" | "include_bytes" | "compile_error" | "thread_local"
+        | "macro_rules" | "offset_of" | "addr_of" | "addr_of_mut" | "asm" | "quote"
+        | "quote_spanned" | "parse_quote" => Inert,
+        "try" | "tri" => Try,
+        "bail" | "ensure" => Raises,
+        _ => Unknown,
+    }
+}
+
+/// What a method does to the error of a `Result`, if its receiver is one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MethodKind {
+    /// Leaves it as it is.
+    Passes,
+    /// Leaves it, and only borrows the `Result`.
+    Borrows,
+    /// Wraps it in another.
+    Wraps,
+    /// Gives it to a function whose value is the new error.
+    MapsError,
+    /// Gives it to a function whose value is the new `Result`.
+    OrElse,
+    Or,
+    /// Leaves it, or else takes the error of a function.
+    AndThen,
+    /// Makes an error from an `Option`.
+    Raises,
+    /// Gives it to a function, and that is its end.
+    Handles,
+    Discards,
+    /// Takes it out of the `Result`.
+    Extracts,
+    Unwraps,
+    Other,
+}
+
+pub(crate) fn method_kind(name: &str, argument_count: usize) -> MethodKind {
+    use MethodKind::*;
+    match (name, argument_count) {
+        ("map" | "inspect", 1) | ("copied" | "cloned", 0) => Passes,
+        ("as_ref" | "as_deref" | "clone", 0) => Borrows,
+        (
+            "context" | "with_context" | "wrap_err" | "wrap_err_with" | "chain_err"
+            | "change_context" | "attach" | "attach_printable" | "whatever_context",
+            1,
+        )
+        | ("into_diagnostic" | "err_into", 0) => Wraps,
+        ("map_err" | "inspect_err", 1) => MapsError,
+        ("or_else", 1) => OrElse,
+        ("or", 1) => Or,
+        ("and_then", 1) => AndThen,
+        ("ok_or" | "ok_or_else", 1) => Raises,
+        ("unwrap_or_else" | "is_err_and", 1) | ("map_or_else", 2) => Handles,
+        ("ok" | "is_ok" | "is_err" | "unwrap_or_default", 0)
+        | ("unwrap_or" | "is_ok_and", 1)
+        | ("map_or", 2) => Discards,
+        ("err" | "unwrap_err", 0) | ("expect_err", 1) => Extracts,
+        ("unwrap", 0) | ("expect", 1) => Unwraps,
+        _ => Other,
+    }
+}
+
+/// Methods and functions that neither look an error up nor end the process, and are quick.
+pub(crate) fn is_harmless(name: &str) -> bool {
+    matches!(
+        name,
+        "new"
+            | "from"
+            | "into"
+            | "other"
+            | "custom"
+            | "to_string"
+            | "to_owned"
+            | "clone"
+            | "kind"
+            | "display"
+            | "len"
+            | "push"
+            | "default"
+    )
+}
+
+/// Methods that by convention return no `Result`. Only used to leave whole values unhooked.
+pub(crate) fn returns_no_result(name: &str) -> bool {
+    [
+        "is_",
+        "has_",
+        "checked_",
+        "wrapping_",
+        "saturating_",
+        "to_ascii_",
+        "trim",
+    ]
+    .iter()
+    .any(|start| name.starts_with(start))
+        || matches!(
+            name,
+            "len"
+                | "to_string"
+                | "to_owned"
+                | "to_vec"
+                | "to_lowercase"
+                | "to_uppercase"
+                | "as_str"
+                | "as_bytes"
+                | "iter"
+                | "iter_mut"
+                | "into_iter"
+                | "chars"
+                | "contains"
+                | "contains_key"
+                | "starts_with"
+                | "ends_with"
+                | "cmp"
+                | "partial_cmp"
+                | "eq"
+                | "any"
+                | "all"
+                | "count"
+                | "min"
+                | "max"
+                | "ok"
+                | "first"
+                | "last"
+                | "position"
+                | "strip_prefix"
+                | "strip_suffix"
+        )
+}
+
+/// Methods that take a value out of a collection, an `Option` or a cell.
+pub(crate) fn fetches_stored(name: &str) -> bool {
+    matches!(
+        name,
+        "take"
+            | "pop"
+            | "pop_front"
+            | "pop_back"
+            | "remove"
+            | "swap_remove"
+            | "replace"
+            | "unwrap"
+            | "expect"
+            | "unwrap_err"
+            | "into_inner"
+            | "get"
+    )
+}
+
+/// Types that are no `Result` and hold none that the runtime would look at.
+pub(crate) fn is_plain_type(name: &str) -> bool {
+    is_primitive(name)
+        || matches!(
+            name,
+            "String"
+                | "Vec"
+                | "Box"
+                | "Rc"
+                | "Arc"
+                | "Pin"
+                | "Cow"
+                | "PathBuf"
+                | "HashMap"
+                | "BTreeMap"
+                | "HashSet"
+                | "Ordering"
+                | "Duration"
+                | "ExitCode"
+                | "ControlFlow"
+                | "BoxFuture"
+        )
+}
+
+pub(crate) fn is_primitive(name: &str) -> bool {
+    matches!(name, "bool" | "char" | "f32" | "f64" | "usize" | "isize")
+        || name
+            .strip_prefix(['i', 'u'])
+            .is_some_and(|bits| matches!(bits, "8" | "16" | "32" | "64" | "128"))
+}

@@ -1,0 +1,273 @@
+//! A first look at one body, for what must be known before rewriting it. Closures and async blocks
+//! inside it are bodies of their own.
+
+use crate::known::{self, MacroKind, MethodKind};
+use crate::shape::{self, Variant};
+use proc_macro2::TokenTree;
+use std::collections::HashSet;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Item, Local, Macro, Stmt};
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    /// It has a `?` or an `Err` among its values, or a macro that is known to return errors.
+    pub(crate) fails: bool,
+    /// It has an `Ok` among its values.
+    pub(crate) succeeds: bool,
+    /// One of its values is a call, which may or may not give a `Result`.
+    pub(crate) returns_call: bool,
+    /// One of its values plainly is no `Result`.
+    pub(crate) returns_plain: bool,
+    /// It has a `return`.
+    pub(crate) returns_early: bool,
+    /// A macro may leave it unseen.
+    pub(crate) needs_guard: bool,
+    pub(crate) awaits: usize,
+    /// Variables that are used as a `Result`.
+    pub(crate) results: HashSet<String>,
+    /// Variables that are the value of a block or arm.
+    pub(crate) yielded: HashSet<String>,
+    /// Variables that are borrowed with `&`.
+    pub(crate) borrowed: HashSet<String>,
+}
+
+impl Survey {
+    pub(crate) fn of_block(block: &Block) -> Self {
+        let mut survey = Self::default();
+        survey.visit_block(block);
+        survey.block_values(block);
+        survey
+    }
+
+    pub(crate) fn of_expr(expr: &Expr) -> Self {
+        let mut survey = Self::default();
+        survey.visit_expr(expr);
+        survey.values(expr);
+        survey
+    }
+
+    fn block_values(&mut self, block: &Block) {
+        match block.stmts.last() {
+            Some(Stmt::Expr(tail, None)) => self.values(tail),
+            Some(Stmt::Macro(tail)) if tail.semi_token.is_none() => self.macro_value(&tail.mac),
+            _ => {}
+        }
+    }
+
+    fn values(&mut self, expr: &Expr) {
+        shape::for_each_leaf(expr, &mut |leaf| match leaf {
+            _ if shape::diverges(leaf) => {}
+            Expr::Call(call) => match shape::built_variant(call) {
+                Some(Variant::Ok) => self.succeeds = true,
+                Some(Variant::Err) => self.fails = true,
+                Some(_) => self.fails |= has_err(&call.args[0]),
+                None if shape::is_constructor(call) => self.returns_plain = true,
+                None => self.returns_call = true,
+            },
+            Expr::MethodCall(call) => {
+                self.returns_call |= !known::returns_no_result(&call.method.to_string())
+            }
+            Expr::Macro(call) => self.macro_value(&call.mac),
+            Expr::Await(_) | Expr::Loop(_) => self.returns_call = true,
+            Expr::Path(_) => {
+                let is_result = shape::as_name(leaf)
+                    .is_some_and(|name| self.results.contains(&name.to_string()));
+                self.returns_call |= is_result;
+            }
+            _ => self.returns_plain |= shape::is_no_result(leaf),
+        });
+    }
+
+    fn macro_value(&mut self, call: &Macro) {
+        let name = known::macro_name(call);
+        let may_be_result = matches!(
+            known::macro_kind(&name),
+            MacroKind::Unknown | MacroKind::Select | MacroKind::Raises
+        );
+        self.returns_call |=
+            may_be_result || matches!(&*name, "write" | "writeln" | "try_join" | "dbg");
+    }
+
+    /// Notes the variable at the root of a chain of `Result` methods.
+    fn used_as_result(&mut self, expr: &Expr) {
+        match shape::peel(expr) {
+            Expr::Reference(reference) => self.used_as_result(&reference.expr),
+            Expr::Tuple(tuple) => tuple
+                .elems
+                .iter()
+                .for_each(|element| self.used_as_result(element)),
+            Expr::MethodCall(call)
+                if continues_result(&call.method.to_string(), call.args.len()) =>
+            {
+                self.used_as_result(&call.receiver)
+            }
+            other => self
+                .results
+                .extend(shape::as_name(other).map(ToString::to_string)),
+        }
+    }
+
+    fn yields(&mut self, expr: &Expr) {
+        match shape::peel(expr) {
+            Expr::MethodCall(call)
+                if continues_result(&call.method.to_string(), call.args.len()) =>
+            {
+                self.yields(&call.receiver)
+            }
+            other => self
+                .yielded
+                .extend(shape::as_name(other).map(ToString::to_string)),
+        }
+    }
+}
+
+fn has_err(expr: &Expr) -> bool {
+    matches!(shape::peel(expr), Expr::Call(call) if match shape::built_variant(call) {
+        Some(Variant::Wrapper) => has_err(&call.args[0]),
+        other => other == Some(Variant::Err),
+    })
+}
+
+fn continues_result(method: &str, argument_count: usize) -> bool {
+    matches!(
+        known::method_kind(method, argument_count),
+        MethodKind::Passes | MethodKind::Borrows | MethodKind::AndThen
+    )
+}
+
+fn is_result_method(method: &str, argument_count: usize) -> bool {
+    !continues_result(method, argument_count)
+        && !matches!(
+            known::method_kind(method, argument_count),
+            MethodKind::Other | MethodKind::Raises
+        )
+}
+
+fn takes_result_apart(pattern: &syn::Pat) -> bool {
+    shape::matches_result(pattern)
+        || shape::alternatives(pattern).iter().any(|pattern| matches!(pattern, syn::Pat::Tuple(tuple) if tuple.elems.iter().any(shape::matches_result)))
+}
+
+/// Whether a macro may leave the body in a way that the rewriter cannot hook.
+pub(crate) fn hides_exit(call: &Macro) -> bool {
+    let name = known::macro_name(call);
+    let is_opaque = |kind| matches!(kind, MacroKind::Unknown | MacroKind::Raises);
+    match known::macro_kind(&name) {
+        MacroKind::Inert => false,
+        MacroKind::Unknown | MacroKind::Raises => true,
+        // A project's own `error!` often returns one.
+        MacroKind::Logs if name == "error" && call.path.segments.len() == 1 => true,
+        MacroKind::Try if syn::parse2::<Expr>(call.tokens.clone()).is_err() => true,
+        MacroKind::Try => shape::has_macro(&call.tokens, &|kind| {
+            is_opaque(kind) || kind == MacroKind::Assert
+        }),
+        _ => {
+            shape::has_exit(&call.tokens)
+                || shape::has_macro(&call.tokens, &|kind| {
+                    is_opaque(kind) || kind == MacroKind::Try
+                })
+        }
+    }
+}
+
+impl<'ast> Visit<'ast> for Survey {
+    fn visit_item(&mut self, _: &'ast Item) {}
+
+    fn visit_block(&mut self, block: &'ast Block) {
+        if let Some(Stmt::Expr(tail, None)) = block.stmts.last() {
+            self.yields(tail);
+        }
+        visit::visit_block(self, block);
+    }
+
+    fn visit_local(&mut self, local: &'ast Local) {
+        if let Some(init) = local
+            .init
+            .as_ref()
+            .filter(|_| takes_result_apart(&local.pat))
+        {
+            self.used_as_result(&init.expr);
+        }
+        visit::visit_local(self, local);
+    }
+
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        match expr {
+            Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) => return,
+            Expr::Await(_) => self.awaits += 1,
+            Expr::Try(question) => {
+                self.fails = true;
+                self.used_as_result(&question.expr);
+            }
+            Expr::Return(exit) => {
+                self.returns_early = true;
+                exit.expr.iter().for_each(|value| {
+                    self.values(value);
+                    self.yields(value);
+                });
+            }
+            Expr::Break(exit) => exit.expr.iter().for_each(|value| self.yields(value)),
+            Expr::Match(choice) => {
+                if choice.arms.iter().any(|arm| takes_result_apart(&arm.pat)) {
+                    self.used_as_result(&choice.expr);
+                }
+                choice.arms.iter().for_each(|arm| self.yields(&arm.body));
+            }
+            Expr::Let(test) if takes_result_apart(&test.pat) => self.used_as_result(&test.expr),
+            Expr::MethodCall(call)
+                if is_result_method(&call.method.to_string(), call.args.len()) =>
+            {
+                self.used_as_result(&call.receiver)
+            }
+            Expr::Reference(reference) => self
+                .borrowed
+                .extend(shape::as_name(&reference.expr).map(ToString::to_string)),
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_macro(&mut self, call: &'ast Macro) {
+        let kind = known::macro_kind(&known::macro_name(call));
+        if kind == MacroKind::Inert {
+            return;
+        }
+        self.needs_guard |= hides_exit(call);
+        let has_exit = shape::has_exit(&call.tokens);
+        self.returns_early |= has_exit
+            || matches!(
+                kind,
+                MacroKind::Try | MacroKind::Raises | MacroKind::Unknown
+            );
+        self.fails |= matches!(kind, MacroKind::Try | MacroKind::Raises)
+            || has_exit && kind != MacroKind::Unknown;
+        if may_await(call) {
+            self.awaits += 1;
+        }
+        shape::any_token(&call.tokens, &mut |before, token, after| {
+            if let TokenTree::Ident(name) = token {
+                let is_method = |method: &TokenTree| {
+                    (0..2).any(|count| is_result_method(&method.to_string(), count))
+                };
+                let is_whole_input =
+                    before.is_none() && matches!(kind, MacroKind::Try | MacroKind::Matches);
+                if is_whole_input
+                    || shape::is_punct(after.first(), '?')
+                    || shape::is_punct(after.first(), '.') && after.get(1).is_some_and(is_method)
+                {
+                    self.results.insert(name.to_string());
+                }
+            }
+            false
+        });
+    }
+}
+
+pub(crate) fn may_await(call: &Macro) -> bool {
+    let name = known::macro_name(call);
+    matches!(
+        known::macro_kind(&name),
+        MacroKind::Unknown | MacroKind::Select
+    ) || name.ends_with("join")
+        || shape::has_word(&call.tokens, &["await"])
+}

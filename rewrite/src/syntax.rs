@@ -1,0 +1,145 @@
+//! Parsing source of any edition, so that printing it back keeps its meaning.
+
+use crate::shape;
+use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use syn::parse::Parse;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, Expr, Type, TypeParen, TypeReference};
+
+/// Parsing and printing recurse, on the compiler's stack. These limits leave room in a debug build.
+const MAX_BRACKET_DEPTH: usize = 256;
+/// Each operator or method call of one expression adds a level to its tree.
+const MAX_CHAIN_LEN: usize = 1500;
+
+/// Parses source of any edition, and refuses nesting that would overflow the stack.
+pub fn parse<T: Parse>(tokens: TokenStream) -> syn::Result<T> {
+    check_nesting(&tokens)?;
+    parse_any_edition(tokens)
+}
+
+pub(crate) fn parse_any_edition<T: Parse>(tokens: TokenStream) -> syn::Result<T> {
+    syn::parse2(tokens.clone())
+        .or_else(|error| syn::parse2(escape_keywords(tokens.clone(), &["try"])).map_err(|_| error))
+        .or_else(|error| {
+            syn::parse2(escape_keywords(tokens, &["try", "async", "await", "dyn"]))
+                .map_err(|_| error)
+        })
+}
+
+pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
+    let mut levels = vec![(tokens.clone().into_iter(), 0)];
+    let mut follows_braces = false;
+    while let Some((level, chain)) = levels.last_mut() {
+        let Some(token) = level.next() else {
+            levels.pop();
+            follows_braces = true;
+            continue;
+        };
+        match &token {
+            TokenTree::Punct(punct) if matches!(punct.as_char(), ',' | ';' | '#') => *chain = 0,
+            TokenTree::Punct(punct)
+                if punct.as_char() == '=' && punct.spacing() == Spacing::Joint =>
+            {
+                *chain = 0
+            }
+            // Alternatives of a pattern, paths and macro variables do not nest.
+            TokenTree::Punct(punct) if matches!(punct.as_char(), '|' | ':' | '$' | '\'') => {}
+            TokenTree::Punct(_) => *chain += 1,
+            TokenTree::Ident(word) if follows_braces && word != "else" && word != "as" => {
+                *chain = 0
+            }
+            _ => {}
+        }
+        follows_braces = false;
+        let what = match &token {
+            _ if *chain > MAX_CHAIN_LEN => {
+                format!("more than {MAX_CHAIN_LEN} operators in one expression")
+            }
+            TokenTree::Group(_) if levels.len() > MAX_BRACKET_DEPTH => {
+                format!("brackets more than {MAX_BRACKET_DEPTH} deep")
+            }
+            TokenTree::Group(group) => {
+                levels.push((group.stream().into_iter(), 0));
+                continue;
+            }
+            _ => continue,
+        };
+        return Err(Error::new(
+            token.span(),
+            format!("smartcatch cannot trace code with {what}; split it up, or leave it unmarked"),
+        ));
+    }
+    Ok(())
+}
+
+/// Turns words that were plain names in the 2015 edition into raw identifiers, which mean the same.
+fn escape_keywords(tokens: TokenStream, keywords: &[&str]) -> TokenStream {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is_macro_input = |at: usize| {
+        let bang =
+            |at: usize| matches!(&tokens[at], TokenTree::Punct(punct) if punct.as_char() == '!');
+        let is_std_like = |name: &Ident| {
+            name == "try" || name == "if" || name == "while" || name == "return" || name == "match"
+        };
+        at >= 2
+            && bang(at - 1)
+            && matches!(&tokens[at - 2], TokenTree::Ident(name) if !is_std_like(name))
+    };
+    let escaped = tokens.iter().enumerate().map(|(at, token)| match token {
+        TokenTree::Group(group) if !is_macro_input(at) => {
+            let mut escaped =
+                Group::new(group.delimiter(), escape_keywords(group.stream(), keywords));
+            escaped.set_span(group.span());
+            TokenTree::Group(escaped)
+        }
+        TokenTree::Ident(word)
+            if keywords.iter().any(|keyword| word == keyword)
+                && !starts_trait_object(word, tokens.get(at + 1)) =>
+        {
+            TokenTree::Ident(Ident::new_raw(&word.to_string(), word.span()))
+        }
+        _ => token.clone(),
+    });
+    escaped.collect()
+}
+
+fn starts_trait_object(word: &Ident, next: Option<&TokenTree>) -> bool {
+    word == "dyn"
+        && match next {
+            Some(TokenTree::Ident(next)) => next != "as" && next != "in",
+            Some(TokenTree::Punct(next)) => next.as_char() == '\'',
+            Some(TokenTree::Group(next)) => next.delimiter() == Delimiter::None,
+            _ => false,
+        }
+}
+
+/// Removes the invisible brackets around a `macro_rules!` fragment. The compiler ignores them in a
+/// macro's output, whereas without them the printer adds real ones where precedence needs it.
+pub(crate) struct Ungroup;
+
+impl VisitMut for Ungroup {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        while let Expr::Group(group) = expr {
+            let attributes = std::mem::take(&mut group.attrs);
+            *expr = shape::take(&mut group.expr);
+            if let Some(own) = shape::attributes(expr) {
+                own.splice(0..0, attributes);
+            }
+        }
+        visit_mut::visit_expr_mut(self, expr);
+    }
+
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        if let Type::Group(group) = &*reference.elem
+            && matches!(*group.elem, Type::TraitObject(_) | Type::ImplTrait(_))
+        {
+            let elem = group.elem.clone();
+            *reference.elem = Type::Paren(TypeParen {
+                attrs: Vec::new(),
+                paren_token: Default::default(),
+                elem,
+            });
+        }
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+}

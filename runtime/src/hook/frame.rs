@@ -1,0 +1,243 @@
+//! What a site knows about the function around it: its `Self`, its return type and its filters.
+
+use super::value;
+use crate::site::{Unnamed, Whole};
+use std::marker::PhantomData;
+use std::ops::{ControlFlow, Deref};
+use std::task::Poll;
+
+pub trait Frame {
+    type Owner: ?Sized;
+    /// The declared error type.
+    type Declared;
+    /// How to find the error in a returned value.
+    type View;
+
+    /// Whether a filter matches. `is_returned` promises that the error leaves the function.
+    #[inline(always)]
+    fn hides<E>(&self, _error: &E, _is_returned: bool) -> bool {
+        false
+    }
+
+    /// Control is leaving the function by a way that the attribute saw.
+    #[inline(always)]
+    fn leave(&mut self, _has_failed: bool) {}
+}
+
+/// A closure, or a function about which nothing needs to be known.
+impl Frame for () {
+    type Owner = Unnamed;
+    type Declared = Unnamed;
+    type View = Blind;
+}
+
+type Marker<T> = PhantomData<fn() -> *mut T>;
+
+/// A function with no filter. It has no size.
+pub struct Plain<Owner: ?Sized, Declared, View>(Marker<Owner>, Marker<(Declared, View)>);
+
+impl<O: ?Sized, D, V> Plain<O, D, V> {
+    const NEW: Self = Self(PhantomData, PhantomData);
+}
+
+impl<O: ?Sized, D, V> Clone for Plain<O, D, V> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O: ?Sized, D, V> Copy for Plain<O, D, V> {}
+
+impl<O: ?Sized, D, V> Frame for Plain<O, D, V> {
+    type Owner = O;
+    type Declared = D;
+    type View = V;
+}
+
+/// A type that may hold a `Result`. An inherent `frame` applies where it does, through any alias;
+/// everything else derefs to [`Opaque`].
+pub struct Returns<R>(Marker<R>);
+
+impl<R> Returns<R> {
+    pub const NEW: Self = Self(PhantomData);
+
+    /// Ties `R` to the function's return type. Only called in dead code.
+    pub fn value(&self) -> R {
+        unreachable!()
+    }
+}
+
+/// Ties `R` to the type of `value`.
+#[inline(always)]
+pub fn matching<R>(_: &Returns<R>, value: R) -> R {
+    value
+}
+
+pub struct Opaque;
+
+impl Opaque {
+    #[inline(always)]
+    pub fn frame<O: ?Sized>(&self) -> Plain<O, Unnamed, Blind> {
+        Plain::NEW
+    }
+}
+
+impl<R> Deref for Returns<R> {
+    type Target = Opaque;
+
+    #[inline(always)]
+    fn deref(&self) -> &Opaque {
+        &Opaque
+    }
+}
+
+/// Finds the error in an `R`.
+pub trait View<R> {
+    type Error;
+
+    /// `Some` on failure, holding the error if the view can reach it.
+    fn failure(value: &R) -> Option<Option<&Self::Error>>;
+}
+
+/// Works on any type, even one that is still being inferred, but cannot reach the error.
+pub struct Blind;
+
+impl<R> View<R> for Blind {
+    type Error = Whole<R>;
+
+    #[inline(always)]
+    fn failure(value: &R) -> Option<Option<&Whole<R>>> {
+        if value::is_err(value) {
+            Some(None)
+        } else {
+            None
+        }
+    }
+}
+
+macro_rules! views {
+    ($($view:ident: $shape:ty, $failure:pat => $error:ident;)*) => {$(
+        pub struct $view<E>(Marker<E>);
+
+        impl<T, E> View<$shape> for $view<E> {
+            type Error = E;
+
+            #[inline(always)]
+            fn failure(value: &$shape) -> Option<Option<&E>> {
+                if let $failure = value { Some(Some($error)) } else { None }
+            }
+        }
+
+        impl<T, E> Returns<$shape> {
+            #[inline(always)]
+            pub fn frame<O: ?Sized>(&self) -> Plain<O, E, $view<E>> {
+                Plain::NEW
+            }
+        }
+    )*};
+}
+
+views! {
+    InResult: Result<T, E>, Err(error) => error;
+    InOption: Option<Result<T, E>>, Some(Err(error)) => error;
+    InPoll: Poll<Result<T, E>>, Poll::Ready(Err(error)) => error;
+    InStream: Poll<Option<Result<T, E>>>, Poll::Ready(Some(Err(error))) => error;
+}
+
+/// The types that `?` works on.
+#[diagnostic::on_unimplemented(
+    message = "the `?` operator can only be applied to values that implement `Try`",
+    label = "the `?` operator cannot be applied to type `{Self}`"
+)]
+pub trait Outcome {
+    type Error;
+
+    /// `None` and `Break` are not errors.
+    #[inline(always)]
+    fn error(&self) -> Option<&Self::Error> {
+        None
+    }
+}
+
+macro_rules! outcomes {
+    ($($shape:ty, $failure:pat => $error:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T, E> Outcome for $shape {
+            type Error = E;
+
+            #[inline(always)]
+            fn error(&self) -> Option<&E> {
+                if let $failure = self { Some($error) } else { None }
+            }
+        }
+    )*};
+}
+
+outcomes! {
+    Result<T, E>, Err(error) => error;
+    Poll<Result<T, E>>, Poll::Ready(Err(error)) => error;
+    Poll<Option<Result<T, E>>>, Poll::Ready(Some(Err(error))) => error;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Outcome for Option<T> {
+    type Error = Unnamed;
+}
+
+#[diagnostic::do_not_recommend]
+impl<B, C> Outcome for ControlFlow<B, C> {
+    type Error = Unnamed;
+}
+
+/// The frame `F`, looking at values through another view.
+pub struct Viewing<F, V>(F, Marker<V>);
+
+/// Looks at a value that may not have the function's return type.
+#[inline(always)]
+pub fn blindly<F>(frame: F) -> Viewing<F, Blind> {
+    Viewing(frame, PhantomData)
+}
+
+/// Looks at a value as the frame `_other` would.
+#[inline(always)]
+pub fn viewing<F, Other: Frame>(frame: F, _other: Other) -> Viewing<F, Other::View> {
+    Viewing(frame, PhantomData)
+}
+
+impl<F: Frame, V> Frame for Viewing<F, V> {
+    type Owner = F::Owner;
+    type Declared = F::Declared;
+    type View = V;
+
+    #[inline(always)]
+    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
+        self.0.hides(error, is_returned)
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, has_failed: bool) {
+        self.0.leave(has_failed);
+    }
+}
+
+/// A guard that wants to know when the function is left.
+pub trait Watcher {
+    fn leave(&mut self, has_failed: bool);
+}
+
+impl<F: Frame, W: Watcher> Frame for (F, &mut W) {
+    type Owner = F::Owner;
+    type Declared = F::Declared;
+    type View = F::View;
+
+    #[inline(always)]
+    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
+        self.0.hides(error, is_returned)
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, has_failed: bool) {
+        self.1.leave(has_failed);
+    }
+}

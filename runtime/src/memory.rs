@@ -1,0 +1,42 @@
+//! Memory that bypasses the global allocator, which may itself be traced and holding its lock.
+
+use allocator_api2::alloc::System;
+use std::alloc::{GlobalAlloc, Layout};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) type List<T> = allocator_api2::vec::Vec<T, System>;
+pub(crate) type Boxed<T> = allocator_api2::boxed::Box<T, System>;
+
+pub(crate) const fn list<T>() -> List<T> {
+    List::new_in(System)
+}
+
+pub(crate) fn boxed<T>(value: T) -> Boxed<T> {
+    Boxed::new_in(value, System)
+}
+
+/// Moves `value` to memory that is never freed.
+pub(crate) fn leak<T>(value: T) -> Option<&'static T> {
+    Boxed::try_new_in(value, System)
+        .ok()
+        .map(|value| &*Boxed::leak(value))
+}
+
+/// A zeroed `T` that is never freed. Its pages cost nothing until they are written.
+///
+/// # Safety
+/// All zero bytes must be a valid `T`, and `T` must not be zero-sized.
+pub(crate) unsafe fn leak_zeroed<T>() -> Option<&'static T> {
+    // SAFETY: the caller vouches for the size and for zero bytes; the block is never freed.
+    unsafe {
+        std::alloc::System
+            .alloc_zeroed(Layout::new::<T>())
+            .cast::<T>()
+            .as_ref()
+    }
+}
+
+/// Nothing under these locks is left half-updated by a panic, so poison is ignored.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

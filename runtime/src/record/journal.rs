@@ -1,0 +1,190 @@
+//! A thread's ring of events.
+//!
+//! Only the owning thread appends, and it publishes each entry by moving `cursor`. It takes the
+//! lock only to move on to the next segment, so a reader that holds the lock sees no entry change.
+
+use super::entry::{Entry, HAS_VALUE, Tagged};
+use super::slot::{self, Slot, SlotPool};
+use super::stacks::Stacks;
+use crate::link::History;
+use crate::memory::{self, List, list};
+use crate::site::Describe;
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+pub(crate) const SEGMENTS: usize = 4;
+pub(crate) const SEGMENT_LEN: usize = 1024;
+
+pub(crate) type Ring = [[Entry; SEGMENT_LEN]; SEGMENTS];
+
+/// Journals are reused but never freed. The alignment keeps two threads off one cache line.
+#[repr(C, align(128))]
+pub(crate) struct Journal {
+    /// The next entry to write.
+    pub(super) cursor: AtomicPtr<Entry>,
+    /// Appends from here on take the slow path: the segment's end, or null if all must.
+    pub(super) limit: AtomicPtr<Entry>,
+    /// The slot to try first for the next hold.
+    pub(super) slot: AtomicPtr<Slot>,
+    pub(super) segment_end: AtomicPtr<Entry>,
+    /// `None` in the stand-ins of threads that have no journal.
+    pub(super) ring: Option<&'static Ring>,
+    pub(super) stacks: Option<&'static Stacks>,
+    pub(super) slots: SlotPool,
+    pub(super) ledger: Mutex<Ledger>,
+}
+
+/// What changes only from one segment to the next.
+pub(crate) struct Ledger {
+    /// How many segments were filled before the current one.
+    pub(super) filled: usize,
+    /// How many entries each filled segment holds.
+    pub(super) lengths: [usize; SEGMENTS],
+    /// The whole history up to an entry, by its address, where the ring alone would not give it.
+    pub(super) summaries: List<(usize, History)>,
+    /// How deep the thread's stack was at the last two changes of segment.
+    pub(super) depths: [usize; 2],
+}
+
+/// An event on its way into a journal.
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub(crate) site: Tagged,
+    pub(crate) types: Describe,
+    pub(crate) value: usize,
+    pub(crate) earlier: usize,
+}
+
+impl Journal {
+    /// A journal with no room, which sends every append to the slow path.
+    pub(super) const fn stand_in() -> Self {
+        Self {
+            cursor: AtomicPtr::new(ptr::null_mut()),
+            limit: AtomicPtr::new(ptr::null_mut()),
+            slot: AtomicPtr::new(slot::NEVER_FREE),
+            segment_end: AtomicPtr::new(ptr::null_mut()),
+            ring: None,
+            stacks: None,
+            slots: SlotPool::new(),
+            ledger: Mutex::new(Ledger {
+                filled: 0,
+                lengths: [0; SEGMENTS],
+                summaries: list(),
+                depths: [0; 2],
+            }),
+        }
+    }
+
+    pub(super) fn allocate(with_stacks: bool) -> Option<&'static Self> {
+        // SAFETY: entries are made of atomic integers and pointers, for which zero is valid.
+        let ring = Some(unsafe { memory::leak_zeroed::<Ring>() }?);
+        let stacks = if with_stacks {
+            Stacks::allocate()
+        } else {
+            None
+        };
+        let journal = memory::leak(Self {
+            ring,
+            stacks,
+            ..Self::stand_in()
+        })?;
+        journal.start_segment(0);
+        Some(journal)
+    }
+
+    /// The address of the next entry.
+    #[inline(always)]
+    pub(crate) fn clock(&self) -> usize {
+        self.cursor.load(Relaxed).addr()
+    }
+
+    pub(super) fn start_segment(&self, segment: usize) {
+        let Some(ring) = self.ring else { return };
+        // Taken from the whole ring, so that a cursor may run from one segment into the next.
+        let start = ring
+            .as_flattened()
+            .as_ptr()
+            .wrapping_add(segment * SEGMENT_LEN)
+            .cast_mut();
+        let end = start.wrapping_add(SEGMENT_LEN);
+        self.cursor.store(start, Release);
+        self.segment_end.store(end, Relaxed);
+        match self.stacks {
+            Some(stacks) => stacks.start_segment(segment),
+            None => self.limit.store(end, Relaxed),
+        }
+    }
+
+    /// The entry at the cursor, if that lies before `limit`, which is one of this journal's two.
+    #[inline(always)]
+    pub(super) fn vacancy(&self, limit: &AtomicPtr<Entry>) -> Option<Vacancy<'_>> {
+        let entry = self.cursor.load(Relaxed);
+        (entry < limit.load(Relaxed)).then_some(Vacancy {
+            journal: self,
+            entry,
+        })
+    }
+}
+
+/// The place for a journal's next event.
+pub(super) struct Vacancy<'a> {
+    journal: &'a Journal,
+    entry: *mut Entry,
+}
+
+impl Vacancy<'_> {
+    #[inline(always)]
+    pub(super) fn entry(&self) -> &'static Entry {
+        // SAFETY: the cursor starts at a segment of a ring that is never freed, and it was below
+        // a limit, which is at most that ring's end.
+        unsafe { &*self.entry }
+    }
+
+    /// The entry before this one, unless this is the first of its segment.
+    #[inline(always)]
+    pub(super) fn previous(&self) -> Option<&'static Entry> {
+        let start = self
+            .journal
+            .segment_end
+            .load(Relaxed)
+            .wrapping_sub(SEGMENT_LEN);
+        // SAFETY: it lies between the start of a segment and this entry, so inside the ring.
+        (self.entry > start).then(|| unsafe { &*self.entry.sub(1) })
+    }
+
+    /// Writes the site and types, and publishes the entry. Returns its address.
+    #[inline(always)]
+    pub(super) fn fill(self, site: Tagged, types: Describe) -> usize {
+        self.entry().write(site, types);
+        self.journal
+            .cursor
+            .store(self.entry.wrapping_add(1), Release);
+        self.entry.addr()
+    }
+
+    #[inline(always)]
+    pub(super) fn fill_all(self, record: Record) -> usize {
+        self.entry().value.store(record.value, Relaxed);
+        self.entry().earlier.store(record.earlier, Relaxed);
+        self.fill(record.site, record.types)
+    }
+}
+
+impl Record {
+    #[inline(always)]
+    pub(crate) fn new(site: Tagged, types: Describe, value: Option<usize>, earlier: usize) -> Self {
+        let site = if value.is_some() {
+            site.with(HAS_VALUE)
+        } else {
+            site
+        };
+        Self {
+            site,
+            types,
+            value: value.unwrap_or(0),
+            earlier,
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Recording: the only code that runs when an error moves. It knows nothing of reports.
+//!
+//! The outlined functions are `extern "C"` to promise that they never unwind, which spares every
+//! site a landing pad. The thread's journal is looked up by the caller, on its cold path: doing so
+//! here would make these functions save registers.
+#![allow(improper_ctypes_definitions)]
+
+pub(crate) mod entry;
+mod journal;
+mod replay;
+mod rotate;
+mod slot;
+mod stacks;
+pub(crate) mod threads;
+
+pub(crate) use journal::{Journal, Record};
+pub(crate) use replay::{Effort, Replay};
+pub(crate) use slot::Slot;
+pub(crate) use threads::Pause;
+
+use crate::link;
+use crate::site::{Describe, Site, Unnamed, describe};
+use entry::{HAS_VALUE, Tagged};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Appends an event through the shortest function that can write it.
+#[inline(always)]
+pub(crate) fn append(site: Tagged, types: Describe, value: Option<usize>, earlier: Option<usize>) {
+    let journal = threads::current();
+    match (value, earlier) {
+        (None, None) => append_plain(journal, site, types),
+        (Some(value), None) => append_valued(journal, site.with(HAS_VALUE), types, value),
+        (_, Some(earlier)) => {
+            let record = Record::new(site, types, value, earlier);
+            append_linked(journal, record.site, types, record.value, earlier);
+        }
+    }
+}
+
+/// Appends an event and holds it.
+#[inline(always)]
+pub(crate) fn hold(
+    site: Tagged,
+    types: Describe,
+    value: Option<usize>,
+    earlier: Option<usize>,
+) -> Option<&'static Slot> {
+    let journal = threads::current();
+    if value.is_none() && earlier.is_none() {
+        return hold_plain(journal, site, types);
+    }
+    let record = Record::new(site, types, value, earlier.unwrap_or(0));
+    hold_linked(journal, record.site, types, record.value, record.earlier)
+}
+
+/// Where the thread's journal stands.
+#[inline(always)]
+pub(crate) fn clock() -> usize {
+    threads::current().clock()
+}
+
+/// The address of an entry in this thread's journal that has the held error's history, or 0.
+#[inline(always)]
+pub(crate) fn locate(slot: &'static Slot) -> usize {
+    slot.entry_in(threads::current())
+        .unwrap_or_else(|| import(slot))
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn append_plain(journal: &'static Journal, site: Tagged, types: Describe) {
+    match journal.vacancy(&journal.limit) {
+        Some(vacancy) => vacancy.fill(site, types),
+        None => append_slowly(journal, site, types, 0, 0),
+    };
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn append_valued(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+) {
+    match journal.vacancy(&journal.limit) {
+        Some(vacancy) => {
+            vacancy.entry().value.store(value, Relaxed);
+            vacancy.fill(site, types)
+        }
+        None => append_slowly(journal, site, types, value, 0),
+    };
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn append_linked(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+    earlier: usize,
+) -> usize {
+    match journal.vacancy(&journal.limit) {
+        Some(vacancy) => vacancy.fill_all(Record {
+            site,
+            types,
+            value,
+            earlier,
+        }),
+        None => append_slowly(journal, site, types, value, earlier),
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn hold_plain(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+) -> Option<&'static Slot> {
+    if let Some(vacancy) = journal.vacancy(&journal.limit)
+        && let Some(slot) = journal.ready_slot()
+    {
+        slot.take(vacancy.fill(site, types));
+        return Some(slot);
+    }
+    hold_linked(journal, site, types, 0, 0)
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn hold_linked(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+    earlier: usize,
+) -> Option<&'static Slot> {
+    if let Some(vacancy) = journal.vacancy(&journal.limit)
+        && let Some(slot) = journal.ready_slot().or_else(|| journal.nearby_slot())
+    {
+        slot.take(vacancy.fill_all(Record {
+            site,
+            types,
+            value,
+            earlier,
+        }));
+        return Some(slot);
+    }
+    hold_slowly(journal, site, types, value, earlier)
+}
+
+#[inline(never)]
+extern "C" fn hold_slowly(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+    earlier: usize,
+) -> Option<&'static Slot> {
+    let entry = append_slowly(journal, site, types, value, earlier);
+    if entry == 0 {
+        return None;
+    }
+    let journal = threads::current();
+    let slot = journal
+        .ready_slot()
+        .or_else(|| journal.nearby_slot())
+        .or_else(|| {
+            let _pause = Pause::new();
+            journal.find_slot()
+        })?;
+    slot.take(entry);
+    Some(slot)
+}
+
+/// Takes every event while stacks are on, and otherwise the first of a thread or a segment.
+/// Returns the entry's address, or 0 if the thread records nothing.
+#[inline(never)]
+extern "C" fn append_slowly(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+    earlier: usize,
+) -> usize {
+    if let Some(stacks) = journal.stacks
+        && let Some(vacancy) = journal.vacancy(&journal.segment_end)
+        && stacks.known_to_continue(&vacancy, site)
+    {
+        return vacancy.fill_all(Record {
+            site,
+            types,
+            value,
+            earlier,
+        });
+    }
+    if threads::is_silent(journal) {
+        return 0;
+    }
+    append_making_room(journal, site, types, value, earlier)
+}
+
+#[inline(never)]
+extern "C" fn append_making_room(
+    mut journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+    earlier: usize,
+) -> usize {
+    let record = Record {
+        site,
+        types,
+        value,
+        earlier,
+    };
+    loop {
+        let entry =
+            journal
+                .vacancy(&journal.segment_end)
+                .and_then(|vacancy| match journal.stacks {
+                    Some(stacks) => stacks.append(vacancy, record),
+                    None => Some(vacancy.fill_all(record)),
+                });
+        if let Some(entry) = entry {
+            return entry;
+        }
+        match make_room(journal) {
+            Some(roomy) => journal = roomy,
+            None => return 0,
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn make_room(journal: &'static Journal) -> Option<&'static Journal> {
+    if journal.ring.is_some() {
+        let _pause = Pause::new();
+        journal.rotate();
+        return Some(journal);
+    }
+    if threads::attach() {
+        append_marker(&link::THREAD_START, 0);
+    }
+    Some(threads::current()).filter(|journal| journal.ring.is_some())
+}
+
+/// Appends an event that sees no error value. Returns its entry's address, or 0.
+pub(crate) fn append_marker(marker: &'static Site, earlier: usize) -> usize {
+    let types = describe::<Unnamed, Unnamed, Unnamed, Unnamed>;
+    append_linked(threads::current(), Tagged::new(marker), types, 0, earlier)
+}
+
+/// Brings a history that was saved, or recorded on another thread, into this thread's journal.
+#[cold]
+#[inline(never)]
+extern "C" fn import(slot: &'static Slot) -> usize {
+    let entry = append_marker(&link::IMPORT, 0);
+    if entry == 0 {
+        return 0;
+    }
+    let journal = threads::current();
+    let _pause = Pause::new();
+    let history = slot.history(Effort::Recent);
+    crate::memory::lock(&journal.ledger)
+        .summaries
+        .push((entry, history));
+    entry
+}

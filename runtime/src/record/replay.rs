@@ -1,0 +1,229 @@
+//! Reading a journal back into linked events.
+
+use super::entry::{Entry, FILTERED, HAS_STACK, HAS_VALUE, REPORTED};
+use super::journal::{Journal, Ledger, SEGMENT_LEN, SEGMENTS};
+use super::slot::Slot;
+use crate::link::{Earlier, Event, History, Links};
+use crate::memory::{List, list, lock};
+use crate::site::Origin;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+
+/// How many events before a held one are tried first, when the whole ring would cost too much.
+const RECENT_LEN: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Stop at the recent events if they show where the error began.
+    Recent,
+    Full,
+}
+
+/// A stretch of a journal, linked. It borrows the ledger, and so the journal's lock.
+pub(crate) struct Replay<'a> {
+    pub(crate) links: Links<'a>,
+    journal: &'static Journal,
+    /// The entry of each linked event.
+    entries: List<&'static Entry>,
+    layout: Layout,
+}
+
+/// Where the ring's entries fall in the order of time.
+struct Layout {
+    /// The position of each segment's first entry, counted from the oldest entry in the ring.
+    starts: [usize; SEGMENTS],
+    lengths: [usize; SEGMENTS],
+    /// The position of the first linked event.
+    first: usize,
+}
+
+impl Journal {
+    /// The segment and offset of the entry at `address`, if it is one of this journal's.
+    pub(super) fn place_of(&self, address: usize) -> Option<(usize, usize)> {
+        let index = address.checked_sub(self.ring?.as_ptr().addr())? / size_of::<Entry>();
+        (index < SEGMENTS * SEGMENT_LEN).then_some((index / SEGMENT_LEN, index % SEGMENT_LEN))
+    }
+
+    pub(super) fn current_len(&self) -> usize {
+        let room = self
+            .segment_end
+            .load(Relaxed)
+            .addr()
+            .wrapping_sub(self.cursor.load(Acquire).addr());
+        SEGMENT_LEN.saturating_sub(room / size_of::<Entry>())
+    }
+
+    /// Links all that the ring holds and hands it to `read`, which must not use the global
+    /// allocator: its lock may be held by a thread that is waiting for this journal's.
+    pub(crate) fn replay<T>(&'static self, read: impl FnOnce(&Replay<'_>) -> T) -> T {
+        read(&Replay::all(self, &lock(&self.ledger)))
+    }
+
+    /// Notes that a report has ended at the entry at `address`, if this journal has one there.
+    pub(crate) fn mark_reported(&self, address: usize) {
+        let _ledger = lock(&self.ledger);
+        if let Some((ring, (segment, offset))) = self.ring.zip(self.place_of(address))
+            && address != self.clock()
+        {
+            ring[segment][offset].mark_reported();
+        }
+    }
+
+    /// The slots in use.
+    pub(crate) fn held(&self) -> impl Iterator<Item = &'static Slot> + use<> {
+        self.slots.all().filter(|slot| slot.entry().is_some())
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub(super) fn all(journal: &'static Journal, ledger: &'a Ledger) -> Self {
+        Self::before(journal, ledger, None, usize::MAX)
+    }
+
+    /// Links at most `count` events, ending with the entry at `last` or else with the newest.
+    pub(super) fn before(
+        journal: &'static Journal,
+        ledger: &'a Ledger,
+        last: Option<usize>,
+        count: usize,
+    ) -> Self {
+        let oldest_first = (1..=SEGMENTS).map(|age| ledger.filled.wrapping_add(age) % SEGMENTS);
+        let mut layout = Layout {
+            starts: [0; SEGMENTS],
+            lengths: ledger.lengths,
+            first: 0,
+        };
+        layout.lengths[ledger.filled % SEGMENTS] = journal.current_len();
+        let mut end = 0;
+        for segment in oldest_first.clone() {
+            layout.starts[segment] = end;
+            end += layout.lengths[segment];
+        }
+        if let Some((segment, offset)) = last.and_then(|last| journal.place_of(last)) {
+            end = end.min(layout.starts[segment] + offset + 1);
+        }
+        layout.first = end.saturating_sub(count);
+
+        let links = Links::new(ledger.filled >= SEGMENTS || layout.first > 0);
+        let mut replay = Self {
+            links,
+            journal,
+            entries: list(),
+            layout,
+        };
+        for segment in oldest_first {
+            replay.link_segment(segment, end);
+        }
+        for (entry, summary) in &ledger.summaries {
+            if let Some(index) = replay.index_of(*entry) {
+                replay.links.summarize(index, summary);
+            }
+        }
+        replay
+    }
+
+    fn link_segment(&mut self, segment: usize, end: usize) {
+        let Some(ring) = self.journal.ring else {
+            return;
+        };
+        let start = self.layout.starts[segment];
+        let entries = &ring[segment][..self.layout.lengths[segment].min(end.saturating_sub(start))];
+        let (skipped, linked) =
+            entries.split_at(self.layout.first.saturating_sub(start).min(entries.len()));
+        let has_stack = |entry: &&Entry| entry.site().is_some_and(|site| site.has(HAS_STACK));
+        let mut stacks_seen = self
+            .journal
+            .stacks
+            .map_or(0, |_| skipped.iter().filter(has_stack).count());
+        for entry in linked {
+            let Some((tagged, types)) = entry.site().zip(entry.types()) else {
+                continue;
+            };
+            let stacks = self.journal.stacks.filter(|_| tagged.has(HAS_STACK));
+            let site = tagged.site();
+            self.links.push(Event {
+                site,
+                types: types(),
+                filtered: tagged.has(FILTERED),
+                reported: tagged.has(REPORTED),
+                value: tagged.has(HAS_VALUE).then(|| entry.value.load(Relaxed)),
+                earlier: match site.origin() {
+                    Origin::Held | Origin::Macro => self.earlier(entry.earlier.load(Relaxed)),
+                    _ => Earlier::Nothing,
+                },
+                stack: stacks.and_then(|stacks| stacks.get(segment, stacks_seen)),
+            });
+            self.entries.push(entry);
+            stacks_seen += usize::from(stacks.is_some());
+        }
+    }
+
+    /// Resolves an address found in the entry that is about to be linked.
+    fn earlier(&self, address: usize) -> Earlier {
+        if address == 0 {
+            return Earlier::Nothing;
+        }
+        // A clock read at the very end of the ring stands for its start.
+        let ring = self.journal.ring.map(|ring| ring.as_ptr_range());
+        let address = ring
+            .filter(|ring| ring.end.addr() == address)
+            .map_or(address, |ring| ring.start.addr());
+        // An address that now comes later than the entry was overwritten in between.
+        self.index_of(address)
+            .filter(|&index| index <= self.entries.len())
+            .map_or(Earlier::Evicted, Earlier::At)
+    }
+
+    fn index_of(&self, address: usize) -> Option<usize> {
+        let (segment, offset) = self.journal.place_of(address)?;
+        (self.layout.starts[segment] + offset).checked_sub(self.layout.first)
+    }
+
+    pub(crate) fn entry(&self, index: usize) -> &'static Entry {
+        self.entries[index]
+    }
+
+    pub(super) fn history_at(&self, address: usize) -> History {
+        let index = self
+            .index_of(address)
+            .filter(|&index| index < self.entries.len());
+        index.map_or_else(History::evicted, |index| self.links.history(index))
+    }
+
+    /// The index of a slot's event, unless its history is saved.
+    pub(crate) fn index_of_held(&self, slot: &Slot) -> Option<usize> {
+        self.index_of(slot.entry_in(self.journal)?)
+            .filter(|&index| index < self.entries.len())
+    }
+
+    /// The history of one of this journal's slots.
+    pub(crate) fn history_of(&self, slot: &Slot) -> History {
+        slot.entry_in(self.journal)
+            .map_or_else(|| slot.saved_history(), |entry| self.history_at(entry))
+    }
+}
+
+impl Slot {
+    /// The held error's history, from any thread. Recording must be paused.
+    pub(crate) fn history(&self, effort: Effort) -> History {
+        let Some(journal) = self.home else {
+            return History::evicted();
+        };
+        let ledger = lock(&journal.ledger);
+        let Some(entry) = self.entry_in(journal) else {
+            return self.saved_history();
+        };
+        let link = |count| Replay::before(journal, &ledger, Some(entry), count).history_at(entry);
+        let recent = (effort == Effort::Recent).then(|| link(RECENT_LEN));
+        recent
+            .filter(History::is_whole)
+            .unwrap_or_else(|| link(usize::MAX))
+    }
+
+    pub(crate) fn journal(&self) -> Option<&'static Journal> {
+        self.home
+    }
+
+    fn saved_history(&self) -> History {
+        lock(&self.saved).clone().unwrap_or_else(History::evicted)
+    }
+}

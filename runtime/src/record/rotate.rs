@@ -1,0 +1,76 @@
+//! Moving on to the next segment, and saving what must outlive the one that it overwrites.
+
+use super::journal::{Journal, Ledger, SEGMENTS};
+use super::replay::Replay;
+use super::slot::NEVER_FREE;
+use crate::memory::lock;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A segment's worth of events from one climbing error unwinds at least this much stack.
+const UNWOUND_BYTES: usize = 2048;
+/// How many of the latest events show whether one error is climbing through them all.
+const SAMPLE_LEN: usize = 48;
+
+impl Journal {
+    /// Recording must be paused.
+    pub(super) fn rotate(&'static self) {
+        let mut ledger = lock(&self.ledger);
+        let current = ledger.filled % SEGMENTS;
+        self.save_old_holds(&ledger, current);
+        self.save_climbing_error(&mut ledger);
+
+        let next = (current + 1) % SEGMENTS;
+        ledger.lengths[current] = self.current_len();
+        ledger.filled = ledger.filled.wrapping_add(1);
+        ledger.summaries.retain(|(entry, _)| {
+            self.place_of(*entry)
+                .is_some_and(|(segment, _)| segment != next)
+        });
+        self.start_segment(next);
+    }
+
+    /// Holds from before the segment just filled are saved now, while two more lie behind them.
+    fn save_old_holds(&'static self, ledger: &Ledger, current: usize) {
+        let mut replay = None;
+        self.slot.store(NEVER_FREE, Relaxed);
+        self.slots.review(|slot| {
+            let Some(entry) = slot.entry() else {
+                return false;
+            };
+            let is_recent = self
+                .place_of(entry)
+                .is_some_and(|(segment, _)| segment == current);
+            if !is_recent {
+                slot.save(
+                    replay
+                        .get_or_insert_with(|| Replay::all(self, ledger))
+                        .history_at(entry),
+                );
+            }
+            is_recent
+        });
+    }
+
+    /// An error that climbs through more frames than the ring has room for keeps its raise site in
+    /// a summary. Linking is slow, so it is tried only while the stack keeps unwinding.
+    fn save_climbing_error(&'static self, ledger: &mut Ledger) {
+        let depth = (&raw const ledger).addr();
+        let [older, old] = std::mem::replace(&mut ledger.depths, [0; 2]);
+        ledger.depths = [old, depth];
+        if old < older + UNWOUND_BYTES || depth < old + UNWOUND_BYTES {
+            return;
+        }
+        if !Replay::before(self, ledger, None, SAMPLE_LEN)
+            .links
+            .spans_all_events()
+        {
+            return;
+        }
+        let summary = {
+            let replay = Replay::all(self, ledger);
+            let end = replay.links.longest_among_latest(SAMPLE_LEN);
+            end.map(|end| (replay.entry(end).address(), replay.links.history(end)))
+        };
+        ledger.summaries.extend(summary);
+    }
+}

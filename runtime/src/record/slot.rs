@@ -1,0 +1,192 @@
+//! Slots: how a handler or a kept `Result` keeps its error's history alive.
+//!
+//! The journal's thread takes a slot, and any thread frees it with one store. Before the ring
+//! overwrites a held event, its history is linked and saved in the slot.
+
+use super::journal::Journal;
+use crate::link::History;
+use crate::memory::{self, List, list, lock};
+use crate::site::Site;
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+
+pub(crate) struct Slot {
+    /// The address of the held entry; 0 while the slot is free.
+    entry: AtomicUsize,
+    /// The handler that is running, or null.
+    handler: AtomicPtr<Site>,
+    /// Where that handler's variable keeps the error, or 0.
+    address: AtomicUsize,
+    /// The journal that still has the entry; null once the history is saved.
+    live_in: AtomicPtr<Journal>,
+    /// Whether the pool's watch list has this slot.
+    watched: AtomicBool,
+    /// The journal's next slot, in a circle.
+    next: AtomicPtr<Slot>,
+    pub(super) home: Option<&'static Journal>,
+    pub(super) saved: Mutex<Option<History>>,
+}
+
+static TAKEN: Slot = Slot::new(usize::MAX, None);
+/// As a journal's first choice, it sends the next hold through the pool.
+pub(super) const NEVER_FREE: *mut Slot = (&raw const TAKEN).cast_mut();
+
+/// Follows a pointer to a slot.
+#[inline(always)]
+fn follow(pointer: &AtomicPtr<Slot>, order: std::sync::atomic::Ordering) -> Option<&'static Slot> {
+    // SAFETY: such pointers are null or come from a `&'static Slot`.
+    unsafe { pointer.load(order).as_ref() }
+}
+
+fn raw(slot: &'static Slot) -> *mut Slot {
+    ptr::from_ref(slot).cast_mut()
+}
+
+impl Slot {
+    const fn new(entry: usize, home: Option<&'static Journal>) -> Self {
+        Self {
+            entry: AtomicUsize::new(entry),
+            handler: AtomicPtr::new(ptr::null_mut()),
+            address: AtomicUsize::new(0),
+            live_in: AtomicPtr::new(ptr::null_mut()),
+            watched: AtomicBool::new(false),
+            next: AtomicPtr::new(ptr::null_mut()),
+            home,
+            saved: Mutex::new(None),
+        }
+    }
+
+    /// The address of the held entry, or `None` if the slot is free.
+    #[inline(always)]
+    pub(crate) fn entry(&self) -> Option<usize> {
+        Some(self.entry.load(Acquire)).filter(|&entry| entry != 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn take(&self, entry: usize) {
+        self.handler.store(ptr::null_mut(), Relaxed);
+        self.entry.store(entry, Release);
+    }
+
+    #[inline(always)]
+    pub(crate) fn free(&self) {
+        self.entry.store(0, Release);
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_handler(&self, site: &'static Site, address: usize) {
+        self.address.store(address, Relaxed);
+        self.handler.store(ptr::from_ref(site).cast_mut(), Relaxed);
+    }
+
+    /// The running handler, and where it keeps the error.
+    pub(crate) fn handler(&self) -> Option<(&'static Site, usize)> {
+        // SAFETY: the field is null or comes from a `&'static Site`.
+        let site = unsafe { self.handler.load(Relaxed).as_ref() }?;
+        Some((site, self.address.load(Relaxed)))
+    }
+
+    /// The address of the held entry, if `journal` still has it.
+    #[inline(always)]
+    pub(super) fn entry_in(&self, journal: &Journal) -> Option<usize> {
+        ptr::eq(self.live_in.load(Relaxed), journal).then(|| self.entry.load(Relaxed))
+    }
+
+    pub(super) fn save(&self, history: History) {
+        *lock(&self.saved) = Some(history);
+        self.live_in.store(ptr::null_mut(), Relaxed);
+    }
+}
+
+/// A journal's slots. There are as many as it ever had holds alive at once, give or take a half.
+pub(super) struct SlotPool {
+    /// Where the search for a free slot starts.
+    hand: AtomicPtr<Slot>,
+    /// The slots that may hold an unsaved entry. Only the journal's thread locks it.
+    watch_list: Mutex<List<&'static Slot>>,
+}
+
+impl SlotPool {
+    pub(super) const fn new() -> Self {
+        Self {
+            hand: AtomicPtr::new(ptr::null_mut()),
+            watch_list: Mutex::new(list()),
+        }
+    }
+
+    /// Every slot, free or not. Any thread may walk them: slots are only ever added.
+    pub(super) fn all(&self) -> impl Iterator<Item = &'static Slot> + use<> {
+        let first = follow(&self.hand, Acquire);
+        std::iter::successors(first, move |slot| {
+            follow(&slot.next, Acquire)
+                .filter(|&next| !first.is_some_and(|first| ptr::eq(first, next)))
+        })
+    }
+
+    /// Calls `keep` on each slot that may hold an unsaved entry, and forgets those it turns down.
+    pub(super) fn review(&self, mut keep: impl FnMut(&'static Slot) -> bool) {
+        lock(&self.watch_list).retain(|slot| {
+            let kept = keep(slot);
+            slot.watched.store(kept, Relaxed);
+            kept
+        });
+    }
+}
+
+impl Journal {
+    /// The slot that the last hold used, if it is free again, as it usually is.
+    #[inline(always)]
+    pub(super) fn ready_slot(&self) -> Option<&'static Slot> {
+        // SAFETY: the field always comes from a `&'static Slot`.
+        let slot = unsafe { &*self.slot.load(Relaxed) };
+        slot.entry().is_none().then_some(slot)
+    }
+
+    /// The next free slot that needs no preparation.
+    #[inline(always)]
+    pub(super) fn nearby_slot(&self) -> Option<&'static Slot> {
+        let slot = follow(&follow(&self.slot, Relaxed)?.next, Relaxed)?;
+        let ready = slot.entry().is_none() && slot.watched.load(Relaxed);
+        ready
+            .then(|| self.slot.store(raw(slot), Relaxed))
+            .map(|()| slot)
+    }
+
+    /// Finds a free slot or adds some. May allocate, so recording must be paused.
+    pub(super) fn find_slot(&'static self) -> Option<&'static Slot> {
+        let mut taken = 0;
+        let free = self.slots.all().find(|slot| {
+            taken += 1;
+            slot.entry().is_none()
+        });
+        let slot = match free {
+            Some(slot) => slot,
+            None => (0..=taken / 2).filter_map(|_| self.add_slot()).last()?,
+        };
+        if !slot.watched.swap(true, Relaxed) {
+            *lock(&slot.saved) = None;
+            slot.live_in.store(ptr::from_ref(self).cast_mut(), Relaxed);
+            lock(&self.slots.watch_list).push(slot);
+        }
+        self.slots.hand.store(raw(slot), Release);
+        self.slot.store(raw(slot), Relaxed);
+        Some(slot)
+    }
+
+    fn add_slot(&'static self) -> Option<&'static Slot> {
+        let slot = memory::leak(Slot::new(0, Some(self)))?;
+        match follow(&self.slots.hand, Relaxed) {
+            Some(hand) => {
+                slot.next.store(hand.next.load(Relaxed), Relaxed);
+                hand.next.store(raw(slot), Release);
+            }
+            None => {
+                slot.next.store(raw(slot), Relaxed);
+                self.slots.hand.store(raw(slot), Release);
+            }
+        }
+        Some(slot)
+    }
+}

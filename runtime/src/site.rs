@@ -1,0 +1,246 @@
+//! The constant tables that the attribute writes into each function.
+
+use crate::code::SiteCode;
+
+/// One traced function. Closures and async blocks share the table of the function around them.
+pub struct Function {
+    /// The `type_name` of a type declared in the body, which spells out the function's full path.
+    pub marker: fn() -> &'static str,
+    /// `module_path!()`.
+    pub module: &'static str,
+    /// The name within the module, as far as the attribute could see it: `Parser::next` or `next`.
+    pub name: &'static str,
+    /// The files that hold the sites, one per line. Macros can make them several.
+    pub files: &'static str,
+    pub sites: &'static [Site],
+}
+
+/// A place where an error can be seen. Aligned so that a journal entry can tag its address.
+#[repr(align(16))]
+pub struct Site {
+    pub(crate) function: &'static Function,
+    pub(crate) line: u32,
+    pub(crate) line_hash: u32,
+    /// The hash of the called method's name, for [`Origin::Method`].
+    pub(crate) method: u32,
+    pub(crate) column: u16,
+    flags: u16,
+    /// The body that an exit leaves: 0 is the function's own, the rest are closures and relays.
+    pub(crate) body: u16,
+    /// A body whose open exit, if it has one, is where the error came from; 0 for none.
+    pub(crate) from_body: u16,
+    /// One more than the index of the handler that a held error came through; 0 for none.
+    handler: u16,
+    /// The action in the low three bits, the origin above.
+    role: u8,
+    file: u8,
+}
+
+/// What a site does with the error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Leaves a function or closure with it.
+    Exit,
+    /// Hands it to the next site of the same expression. Never a hop of its own.
+    Relay,
+    /// Binds or matches the `Result` that holds it.
+    Keep,
+    Catch,
+    Discard,
+    Unwrap,
+}
+
+/// Where the source says that the error comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// It is made here.
+    Fresh,
+    /// A call; the event's types name the function, closure or future.
+    Call,
+    /// A method call; the event's types name the receiver.
+    Method,
+    /// A call whose target could not be captured.
+    Unknown,
+    /// A variable whose earlier event the entry points to.
+    Held,
+    /// A value that existed before: a field, an element, another thread's result.
+    Stored,
+    /// One of the function's parameters.
+    Argument,
+    /// A macro; the entry points to where the journal stood when it began.
+    Macro,
+}
+
+/// Marked `skip`.
+pub const SKIPPED: u16 = 1;
+/// The error is mapped to another value on its way here.
+pub const CONVERTED: u16 = 1 << 1;
+/// The error is new, and the one it comes from was being handled.
+pub const REPLACED: u16 = 1 << 2;
+/// The source leaves room for another origin, so the link is no proof.
+pub const LOOSE: u16 = 1 << 3;
+/// Other code can run between the callee's exit and this site.
+pub const NOISY: u16 = 1 << 4;
+/// Destructors can run between this exit and the caller's site.
+pub const DROPS: u16 = 1 << 5;
+/// The call's future is awaited.
+pub const AWAITED: u16 = 1 << 6;
+/// The exit leaves a future.
+pub const ASYNC: u16 = 1 << 7;
+/// The `Result` sits inside an `Option` or a `Poll`.
+pub const NESTED: u16 = 1 << 8;
+/// The error is moved somewhere that the attribute cannot follow.
+pub const ESCAPES: u16 = 1 << 9;
+/// The exit leaves a closure or async block that cannot be told from one made by a macro.
+pub const LOOKALIKE: u16 = 1 << 10;
+/// The call takes a closure, or the macro may call functions.
+pub const CALLBACK: u16 = 1 << 11;
+/// The function's name comes without its `impl`, if it has one.
+pub const BARE_NAME: u16 = 1 << 12;
+/// The exit is a `?`, which may convert the error after the site has seen it.
+pub const QUESTION: u16 = 1 << 13;
+/// The handler may give its variable another value.
+pub const MUTABLE: u16 = 1 << 14;
+
+/// Builds a table row. The last argument is the file, line hash, method, body, source body and handler.
+pub const fn site(
+    function: &'static Function,
+    (line, column): (u32, u16),
+    action: Action,
+    origin: Origin,
+    flags: u16,
+    (file, line_hash, method, body, from_body, handler): (u8, u32, u32, u16, u16, u16),
+) -> Site {
+    let role = action as u8 | (origin as u8) << 3;
+    Site {
+        function,
+        line,
+        line_hash,
+        method,
+        column,
+        flags,
+        body,
+        from_body,
+        handler,
+        role,
+        file,
+    }
+}
+
+impl Site {
+    #[inline]
+    pub(crate) fn action(&self) -> Action {
+        use Action::*;
+        [Exit, Relay, Keep, Catch, Discard, Unwrap, Unwrap, Unwrap][usize::from(self.role & 7)]
+    }
+
+    #[inline]
+    pub(crate) fn origin(&self) -> Origin {
+        use Origin::*;
+        [Fresh, Call, Method, Unknown, Held, Stored, Argument, Macro]
+            [usize::from(self.role >> 3 & 7)]
+    }
+
+    /// Whether the error is on its way to another site.
+    #[inline]
+    pub(crate) fn passes_on(&self) -> bool {
+        self.role & 7 <= Action::Relay as u8
+    }
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub(crate) fn has(&self, flags: u16) -> bool {
+        self.flags & flags != 0
+    }
+
+    pub(crate) fn handler(&self) -> Option<&'static Site> {
+        self.function
+            .sites
+            .get(usize::from(self.handler).checked_sub(1)?)
+    }
+
+    /// Whether it is one of the runtime's own, which stand for no place in the program.
+    pub(crate) fn is_marker(&self) -> bool {
+        self.function.sites.is_empty()
+    }
+
+    /// Whether it can be a hop, and so has a code.
+    fn is_listed(&self) -> bool {
+        self.action() != Action::Relay || self.origin() == Origin::Fresh
+    }
+
+    pub(crate) fn shares_function(&self, other: &Site) -> bool {
+        std::ptr::eq(self.function, other.function)
+    }
+
+    pub(crate) fn file(&self) -> &'static str {
+        self.function
+            .files
+            .split('\n')
+            .nth(self.file.into())
+            .unwrap_or_default()
+    }
+
+    /// The function's name within its module, the same wherever the attribute was put.
+    fn function_name(&self) -> String {
+        let Function {
+            marker,
+            module,
+            name,
+            ..
+        } = self.function;
+        if self.has(BARE_NAME) {
+            crate::link::names::name_within(marker(), module)
+        } else {
+            (*name).to_owned()
+        }
+    }
+
+    pub(crate) fn function_path(&self) -> String {
+        [self.function.module, "::", &self.function_name()].concat()
+    }
+
+    /// The ordinal counts the function's earlier sites, so edits elsewhere leave the code alone.
+    pub(crate) fn code(&self) -> SiteCode {
+        let place = |site: &Site| (site.file, site.line, site.column);
+        let earlier = self.function.sites.iter();
+        let earlier = earlier.filter(|site| site.is_listed() && place(site) < place(self));
+        SiteCode::new(
+            self.function.module,
+            &self.function_name(),
+            earlier.count() as u32,
+        )
+    }
+}
+
+/// The types seen at one event, by name.
+#[derive(Clone, Copy, Default)]
+pub struct Types {
+    /// The `Self` of the site's function.
+    pub(crate) owner: &'static str,
+    /// The error type that the site's function returns.
+    pub(crate) declared: &'static str,
+    /// What was called: a function, closure or future, or a method's receiver.
+    pub(crate) callee: &'static str,
+    /// The error, or [`Whole`] around the `Result`.
+    pub(crate) error: &'static str,
+}
+
+/// Its address stands for the types in a journal entry; the names are fetched only by a reader.
+pub(crate) type Describe = fn() -> Types;
+
+/// Stands for a type that the site does not know.
+pub enum Unnamed {}
+
+/// Stands for the error type of `R`, a `Result` that could not be taken apart.
+pub struct Whole<R>(std::marker::PhantomData<R>);
+
+pub(crate) fn describe<Owner: ?Sized, Declared, Callee: ?Sized, Error: ?Sized>() -> Types {
+    use std::any::type_name;
+    Types {
+        owner: type_name::<Owner>(),
+        declared: type_name::<Declared>(),
+        callee: type_name::<Callee>(),
+        error: type_name::<Error>(),
+    }
+}
