@@ -7,8 +7,8 @@ use crate::shape;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
 use syn::{
-    AttrStyle, Attribute, Block, Expr, ExprBlock, ExprCall, ExprParen, ExprPath, Item, Label,
-    Lifetime, Path, Stmt, token,
+    AttrStyle, Attribute, Block, Expr, ExprBlock, ExprCall, ExprPath, Item, Label, Lifetime, Path,
+    Stmt, token,
 };
 
 /// A variable that the user's code cannot name.
@@ -72,6 +72,11 @@ pub(crate) fn hook(expr: &mut Expr, name: &str, arguments: &[TokenStream]) {
     call(expr, name, near(shape::start(expr)), &[], arguments);
 }
 
+/// The same with the span of the user's first token, for a hook inside a larger expression.
+pub(crate) fn operand_hook(expr: &mut Expr, name: &str, start: Span, arguments: &[TokenStream]) {
+    call(expr, name, start, &[], arguments);
+}
+
 /// Turns `expr` into `{ statements; expr }`.
 pub(crate) fn precede(expr: &mut Expr, statements: Vec<TokenStream>) {
     if !statements.is_empty() {
@@ -120,17 +125,4 @@ pub(crate) fn shield(expr: &mut Expr) {
     let label = Lifetime::new("'__value", Span::mixed_site());
     let escape = quote_spanned!(Span::call_site()=> if false { break #label __sc::never(); });
     enclose(expr, vec![escape], Some(label));
-}
-
-/// Puts a generated block in parentheses of the user's, so that the expression around it keeps the
-/// location that panics and `#[track_caller]` report.
-pub(crate) fn keep_location(operand: &mut Expr, user: Span) {
-    if matches!(operand, Expr::Block(_)) {
-        let expr = Box::new(shape::take(operand));
-        *operand = Expr::Paren(ExprParen {
-            attrs: Vec::new(),
-            paren_token: token::Paren(user),
-            expr,
-        });
-    }
 }

@@ -178,6 +178,7 @@ impl OwnBody<'_> {
             reports,
         };
         let mut prelude = rewriter.own_body(block, survey, setup);
+        syn::visit_mut::VisitMut::visit_block_mut(&mut crate::spans::RestoreSpans, block);
         if shadows_names && !prelude.is_empty() {
             // The body's items and imports must not reach the return type named in the prelude.
             let brace_token = std::mem::take(&mut block.brace_token);

@@ -11,6 +11,7 @@ mod items;
 mod known;
 mod marks;
 mod shape;
+mod spans;
 mod survey;
 mod syntax;
 mod table;

@@ -178,12 +178,7 @@ impl Rewriter<'_> {
         if is_on_option || !self.body.can_fail() {
             return self.value(&mut question.expr);
         }
-        let start = shape::start(&question.expr);
-        let was_block = matches!(*question.expr, Expr::Block(_));
         self.tried(&mut question.expr, question.question_token.span, "question");
-        if !was_block {
-            emit::keep_location(&mut question.expr, start);
-        }
     }
 
     /// Rewrites the operand of `?` or of `try!`.

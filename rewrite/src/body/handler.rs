@@ -88,7 +88,7 @@ impl Rewriter<'_> {
                 }
                 this.flow(&mut arm.body, sink);
                 let start = this.leave(entered, &mut subject, is_guarded);
-                emit::prepend(shape::peel_parentheses(&mut arm.body), start);
+                emit::prepend(arm_start(&mut arm.body), start);
                 this.scope.close(mark);
             });
         }
@@ -407,9 +407,10 @@ impl Rewriter<'_> {
                         .into_iter()
                         .for_each(|id| self.scope.variables[id].keeper = Some(site));
                     let frame = self.matching_frame(expr, declarations);
-                    emit::hook(
+                    emit::operand_hook(
                         expr,
                         "keep",
+                        self.user_span(expr),
                         &[
                             source.argument(),
                             frame,
@@ -902,6 +903,23 @@ fn whole_binding(pattern: &Pat) -> Option<&Ident> {
         Pat::Type(inner) => whole_binding(&inner.pat),
         _ => None,
     }
+}
+
+/// Where an arm's first statements go. `drop(x)` draws no warning only as the whole of an arm.
+fn arm_start(body: &mut Expr) -> &mut Expr {
+    let body = shape::peel_parentheses(body);
+    let is_drop = |call: &syn::ExprCall| {
+        call.args.len() == 1
+            && !shape::is_place(&call.args[0])
+            && super::walk::called_name(call).is_some_and(|name| name == "drop")
+    };
+    if !matches!(body, Expr::Call(call) if is_drop(call)) {
+        return body;
+    }
+    let Expr::Call(call) = body else {
+        unreachable!("checked above")
+    };
+    &mut call.args[0]
 }
 
 /// The operands of a chain of `&&` that has a `let` in it, or else the whole condition.

@@ -6,6 +6,7 @@ use super::scope::{Content, Variable};
 use super::source::Source;
 use super::walk::Use;
 use crate::known::{self, MacroKind};
+use crate::spans::RestoreSpans;
 use crate::syntax::{self, Ungroup};
 use crate::table::{self, Action, Flag, Origin};
 use crate::{emit, shape, survey};
@@ -66,15 +67,17 @@ impl Rewriter<'_> {
                         self.scope.variables[id].is_tainted |= shape::is_punct(after.first(), '=')
                             || before.is_some_and(|word| word.to_string() == "let")
                     }
-                    None => drop(self.scope.declare(
-                        name,
-                        Variable {
-                            level: self.level,
-                            is_suspected: true,
-                            drops: true,
-                            ..Variable::default()
-                        },
-                    )),
+                    None => {
+                        _ = self.scope.declare(
+                            name,
+                            Variable {
+                                level: self.level,
+                                is_suspected: true,
+                                drops: true,
+                                ..Variable::default()
+                            },
+                        )
+                    }
                 }
             }
             false
@@ -237,6 +240,7 @@ impl Rewriter<'_> {
                 this.value(&mut operand)
             }
         });
+        RestoreSpans.visit_expr_mut(&mut operand);
         call.tokens = operand.into_token_stream();
         true
     }
@@ -275,24 +279,30 @@ impl Rewriter<'_> {
                     drop(this.mention_placeholders(&text.to_token_stream().to_string()))
                 }
                 _ if is_subject && kind == MacroKind::Matches => {
-                    drop(this.discard(operand, Action::Discard))
+                    this.discard(operand, Action::Discard);
                 }
                 _ if is_subject && name.starts_with("write") => this.place(operand, Use::Write),
                 _ if name.contains("assert_")
                     && !shape::is_place(operand)
                     && shape::has_word(&call.tokens, &["Err"]) =>
                 {
-                    drop(this.discard(operand, Action::Discard))
+                    this.discard(operand, Action::Discard);
                 }
                 _ => this.place(operand, usage),
             });
         }
-        self.replace_input(call, &pieces, edits)
+        self.replace_input(call, &mut pieces, edits)
     }
 
     /// Returns whether the tokens that were not understood are free of exits.
-    fn replace_input(&mut self, call: &mut Macro, pieces: &[Piece], edits: usize) -> bool {
+    fn replace_input(&mut self, call: &mut Macro, pieces: &mut [Piece], edits: usize) -> bool {
         if self.edits > edits {
+            for piece in pieces.iter_mut() {
+                if let Piece::Operand(expr) | Piece::Arm(expr) = piece {
+                    RestoreSpans.visit_expr_mut(expr);
+                }
+            }
+            let pieces = pieces.iter();
             call.tokens = quote!(#(#pieces)*);
         }
         let unparsed: TokenStream = pieces
@@ -348,7 +358,7 @@ impl Rewriter<'_> {
                 Piece::Token(_) => {}
             });
         }
-        self.replace_input(call, &pieces, edits)
+        self.replace_input(call, &mut pieces, edits)
     }
 }
 

@@ -42,7 +42,7 @@ impl Rewriter<'_> {
             }
             MethodKind::Extracts => match self.discard(&mut call.receiver, Action::Catch) {
                 Some(site) => self.table.sites[site].flag(Flag::Escapes),
-                None => drop(self.mention(&call.receiver, Use::Move)),
+                None => _ = self.mention(&call.receiver, Use::Move),
             },
             // The error goes on in a value that is stored or passed along; a later site may find it.
             MethodKind::MapsError | MethodKind::OrElse | MethodKind::Wraps
@@ -132,10 +132,7 @@ impl Rewriter<'_> {
             self.place(receiver, Use::Move);
             return Source::stored();
         }
-        let start = shape::start(receiver);
-        let source = self.source(receiver);
-        emit::keep_location(receiver, start);
-        source
+        self.source(receiver)
     }
 
     /// A method that hands on its receiver's error. Its arguments run while that is under way.
@@ -304,7 +301,6 @@ impl Rewriter<'_> {
                     &[source.argument(), table::reference(site)],
                 );
             });
-            emit::keep_location(&mut call.receiver, start);
         }
         call.args
             .iter_mut()

@@ -441,6 +441,11 @@ impl<'a> Rewriter<'a> {
         index
     }
 
+    /// The start of `expr` as a span of the user's, even if a generated token stands there by now.
+    fn user_span(&self, expr: &Expr) -> Span {
+        self.signature.fn_token.span.located_at(shape::start(expr))
+    }
+
     /// Wraps `expr` in a hook that only notes a failure.
     fn note(
         &mut self,
@@ -451,7 +456,12 @@ impl<'a> Rewriter<'a> {
         source: &Source,
     ) -> usize {
         let site = self.add_site(span, action, body, source);
-        emit::hook(expr, "note", &[source.argument(), table::reference(site)]);
+        emit::operand_hook(
+            expr,
+            "note",
+            self.user_span(expr),
+            &[source.argument(), table::reference(site)],
+        );
         site
     }
 

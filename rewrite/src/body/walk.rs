@@ -5,7 +5,7 @@ use super::scope::Content;
 use super::{Breakable, Inner, Rewriter};
 use crate::survey::Survey;
 use crate::table::{Action, Flag};
-use crate::{emit, known, shape};
+use crate::{emit, known, shape, spans};
 use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
@@ -84,9 +84,7 @@ impl Rewriter<'_> {
             Expr::Paren(inner) => self.walk(&mut inner.expr, usage),
             Expr::Field(field) => self.place(&mut field.base, projected(usage)),
             Expr::Index(index) => {
-                let start = shape::start(&index.expr);
                 self.place(&mut index.expr, projected(usage));
-                emit::keep_location(&mut index.expr, start);
                 self.value(&mut index.index);
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -232,14 +230,10 @@ impl Rewriter<'_> {
             _ => (Use::Move, Use::Move),
         };
         for (operand, usage) in [(&mut binary.left, left), (&mut binary.right, right)] {
-            let (was_block, start) = (matches!(**operand, Expr::Block(_)), shape::start(operand));
             if usage == Use::Move {
                 self.value(operand)
             } else {
                 self.place(operand, usage)
-            }
-            if !was_block {
-                emit::keep_location(operand, start);
             }
         }
     }
@@ -304,7 +298,8 @@ impl Rewriter<'_> {
             borrows: closure.capture.is_none(),
             can_fail,
         };
-        let mut start = Vec::new();
+        let (mut start, edits) = (Vec::new(), self.edits);
+        let was_block = matches!(*closure.body, Expr::Block(_));
         let mut prelude = self.inner_body(inner, Survey::of_expr(&closure.body), |this, sink| {
             closure
                 .inputs
@@ -313,11 +308,10 @@ impl Rewriter<'_> {
             start = rewrite(this, &mut closure.body, sink);
         });
         prelude.append(&mut start);
-        if matches!(*closure.body, Expr::Block(_)) {
-            emit::prepend(&mut closure.body, prelude);
-        } else {
-            emit::precede(shape::peel_mut(&mut closure.body), prelude);
+        if !was_block && (self.edits > edits || !prelude.is_empty()) {
+            spans::enclose_closure_body(&mut closure.body, closure.inputs_end.span);
         }
+        emit::prepend(shape::peel_parentheses(&mut closure.body), prelude);
     }
 
     pub(super) fn async_block(&mut self, block: &mut ExprAsync, number: usize) {

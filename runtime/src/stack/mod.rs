@@ -68,6 +68,7 @@ pub(crate) struct RawStack {
 }
 
 impl RawStack {
+    #[cfg(test)]
     pub(crate) const EMPTY: RawStack = RawStack {
         addresses: [0; CAPACITY],
         len: 0,

@@ -1,0 +1,97 @@
+//! Keeping the user's expressions the user's.
+//!
+//! The compiler gives an expression that starts or ends with a generated token the macro's span.
+//! That would move the location that a panic reports, and change the edition that decides what a
+//! closure captures, when an `if let` drops its temporaries, and whether `let` chains are allowed.
+
+use crate::{emit, shape};
+use proc_macro2::Span;
+use quote::quote;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ExprParen, Item, Stmt, token};
+
+/// Puts each generated block that is an operand inside tokens with the span of its operator.
+pub(crate) struct RestoreSpans;
+
+impl VisitMut for RestoreSpans {
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        match expr {
+            Expr::Await(future) => parenthesize(&mut future.base, future.dot_token.span),
+            Expr::Binary(binary) => {
+                for operand in [&mut binary.left, &mut binary.right] {
+                    match &mut **operand {
+                        // Parentheses would draw a warning here.
+                        Expr::Let(test) if is_generated(&test.expr) => {
+                            let user = test.let_token.span;
+                            emit::call(
+                                &mut test.expr,
+                                "tag",
+                                user,
+                                &[quote!(__sc::Callee::NEW)],
+                                &[],
+                            );
+                        }
+                        operand => parenthesize(operand, binary.op.span()),
+                    }
+                }
+            }
+            Expr::Call(call) => parenthesize(&mut call.func, call.paren_token.span.open()),
+            Expr::Cast(cast) => parenthesize(&mut cast.expr, cast.as_token.span),
+            Expr::Field(field) => parenthesize(&mut field.base, field.dot_token.span),
+            Expr::Index(index) => parenthesize(&mut index.expr, index.bracket_token.span.open()),
+            Expr::MethodCall(call) => parenthesize(&mut call.receiver, call.dot_token.span),
+            Expr::Reference(reference) => {
+                parenthesize(&mut reference.expr, reference.and_token.span)
+            }
+            Expr::Try(question) => parenthesize(&mut question.expr, question.question_token.span),
+            Expr::Unary(unary) => parenthesize(&mut unary.expr, unary.op.span()),
+            Expr::If(syn::ExprIf {
+                else_branch: Some((keyword, branch)),
+                ..
+            }) => {
+                // An `else` ends the life of its temporaries anyway, in every edition.
+                let is_wrapped_if = is_generated(branch);
+                if let Expr::Block(block) = &mut **branch
+                    && is_wrapped_if
+                    && matches!(
+                        block.block.stmts.last(),
+                        Some(Stmt::Expr(Expr::If(_), None))
+                    )
+                {
+                    block.block.brace_token = token::Brace(keyword.span);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_generated(expr: &Expr) -> bool {
+    matches!(expr, Expr::Block(block) if matches!(block.block.stmts.first(), Some(Stmt::Item(Item::Verbatim(_)))))
+}
+
+fn parenthesize(operand: &mut Expr, operator: Span) {
+    if is_generated(operand) {
+        let paren_token = token::Paren(operator.located_at(shape::start(operand)));
+        let expr = Box::new(shape::take(operand));
+        *operand = Expr::Paren(ExprParen {
+            attrs: Vec::new(),
+            paren_token,
+            expr,
+        });
+    }
+}
+
+/// Puts the rewritten body of a closure in braces with the span of the closure's own `|`.
+pub(crate) fn enclose_closure_body(body: &mut Expr, bar: Span) {
+    let body = shape::peel_parentheses(body);
+    emit::enclose(body, Vec::new(), None);
+    if let Expr::Block(block) = body {
+        let start = block.block.brace_token.span.open();
+        block.block.brace_token = token::Brace(bar.located_at(start));
+    }
+}
