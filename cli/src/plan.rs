@@ -45,6 +45,8 @@ pub struct Session {
     /// Whether cargo was given a target.
     pub names_target: bool,
     pub stack: bool,
+    /// Whether cargo prints the compiler's messages as JSON.
+    pub shows_json: bool,
     /// If set, the wrapper refuses to compile any other package.
     pub only_packages: Option<BTreeSet<String>>,
 }

@@ -44,7 +44,7 @@ impl Launch {
         let args = CargoArgs::new(verb, words);
         let toolchain = Toolchain::find(&args)?;
         let project = Project::load(&args, &options.deps, &toolchain.platforms())?;
-        let selection = Selection::new(&project, options)?;
+        let selection = Selection::new(&project, options, &args)?;
         let setup = Setup::new(options, &args, &toolchain, &project, &selection)?;
 
         let mut runtimes = match selection.own_runtime {
@@ -76,6 +76,7 @@ pub struct Setup<'a> {
     options: &'a Options,
     toolchain: &'a Toolchain,
     pub build_folder: PathBuf,
+    shows_json: bool,
     settings: Vec<OsString>,
     plans: Vec<(String, String)>,
 }
@@ -104,6 +105,7 @@ impl<'a> Setup<'a> {
             options,
             toolchain,
             build_folder,
+            shows_json: args.values("--message-format").concat().contains("json"),
             settings,
             plans: selection.plans(project)?,
         })
@@ -116,6 +118,7 @@ impl<'a> Setup<'a> {
             inner_wrapper: self.toolchain.wrapper.clone(),
             names_target: self.toolchain.names_target,
             stack: self.options.stack,
+            shows_json: self.shows_json,
             only_packages: None,
         }
     }

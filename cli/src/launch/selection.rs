@@ -7,6 +7,7 @@ use cargo_metadata::{CrateType, DependencyKind, Node, Package, PackageId, Target
 
 use super::cannot_trace;
 use crate::args::Options;
+use crate::cargo_args::CargoArgs;
 use crate::plan::Plan;
 use crate::project::{self, Project};
 use crate::{source, status};
@@ -22,31 +23,39 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(project: &'a Project, options: &Options) -> Result<Self> {
+    pub fn new(project: &'a Project, options: &Options, args: &CargoArgs) -> Result<Self> {
         let mut selection = Self {
             traced: project.traced(),
             forwarded: Vec::new(),
             own_runtime: None,
             own_runtime_needs: BTreeSet::new(),
         };
-        selection.leave_out_freestanding(project, options)?;
+        selection.leave_out_freestanding(project, options, args)?;
         selection.place_copies(project, options)?;
         Ok(selection)
     }
 
     /// A program with its own panic handler cannot link `std`, and so not the runtime.
-    fn leave_out_freestanding(&mut self, project: &Project, options: &Options) -> Result<()> {
-        let is_freestanding = |target: &&Target| {
-            let is_linked = |kind: &CrateType| {
-                matches!(
-                    kind,
-                    CrateType::Bin | CrateType::CDyLib | CrateType::StaticLib
-                )
-            };
-            target.crate_types.iter().any(is_linked)
-                && source::is_freestanding(target.src_path.as_std_path())
+    fn leave_out_freestanding(
+        &mut self,
+        project: &Project,
+        options: &Options,
+        args: &CargoArgs,
+    ) -> Result<()> {
+        let is_linked = |kind: &CrateType| {
+            matches!(
+                kind,
+                CrateType::Bin | CrateType::CDyLib | CrateType::StaticLib
+            )
         };
         for package in project.metadata.workspace_packages() {
+            let has_defaults =
+                package.features.contains_key("default") && !args.has(&["--no-default-features"]);
+            let has_features = has_defaults || args.has(&["--all-features"]);
+            let is_freestanding = |target: &&Target| {
+                target.crate_types.iter().any(is_linked)
+                    && source::is_freestanding(target.src_path.as_std_path(), has_features)
+            };
             if let Some(target) = package.targets.iter().find(is_freestanding) {
                 let root = target
                     .src_path

@@ -10,13 +10,14 @@ use crate::plan::INJECTED;
 impl Item {
     /// The edits that make this item traced. `filters` are spelled for its crate.
     pub fn edits(&self, filters: &[String]) -> Vec<Edit> {
+        // An exported macro may be expanded where the filters' paths mean nothing, or without tracing.
+        let filters = if self.is_exported { &[] } else { filters };
         let filters: String = filters
             .iter()
             .map(|filter| format!(",filter={filter}"))
             .collect();
         let mut attribute = format!("::{INJECTED}::smartcatch(crate=::{INJECTED}{filters})");
-        if self.is_template {
-            // The macro may be exported to a crate that is not traced.
+        if self.is_exported {
             attribute = format!("cfg_attr({INJECTED},{attribute})");
         }
         let mut edits = vec![Edit::insert(self.offset, format!("#[{attribute}]"))];

@@ -3,16 +3,13 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, TokenStream};
 
+use super::extent::{body_index, call_start, is_repeated_items, start_index};
 use super::level::Level;
 use super::macros::{Fragments, Macros, Rule};
 use super::skip::{self, Skip};
 use super::text::Text;
-
-const QUALIFIERS: &[&str] = &[
-    "async", "auto", "const", "default", "extern", "pub", "safe", "unsafe",
-];
 
 /// An item that gets the attribute.
 pub struct Item {
@@ -24,6 +21,8 @@ pub struct Item {
     pub modules: Vec<String>,
     /// It is part of a `macro_rules!` body.
     pub is_template: bool,
+    /// That macro may be expanded in other crates.
+    pub is_exported: bool,
     /// Where `skip` attributes go inside it.
     pub skips: Vec<usize>,
 }
@@ -54,6 +53,7 @@ struct Place {
     path_base: PathBuf,
     /// Inside a `macro_rules!` body.
     fragments: Option<Fragments>,
+    is_exported: bool,
     /// False among the arguments of a macro that might not accept an attribute.
     may_mark: bool,
 }
@@ -84,6 +84,7 @@ pub fn outline(
         folder: folder.to_owned(),
         path_base: file_folder.to_owned(),
         fragments: None,
+        is_exported: false,
         may_mark: true,
     };
     scanner.scan(&text.top_level(), &place);
@@ -121,10 +122,10 @@ impl Scanner<'_> {
 
     /// Handles the item whose keyword is at `keyword`, and returns the index of its last token.
     fn item(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {
-        let Some(end) = body_index(level, keyword, place) else {
+        let Some(end) = body_index(level, keyword, place.fragments.as_ref()) else {
             return keyword;
         };
-        let Some(start) = start_index(level, keyword, place) else {
+        let Some(start) = start_index(level, keyword, place.fragments.as_ref()) else {
             return end;
         };
         let mut has_function = level.is_word(keyword, "fn");
@@ -143,6 +144,9 @@ impl Scanner<'_> {
                     false => skips.push(skip.offset),
                 }
             }
+            if place.is_exported && !skips.is_empty() {
+                return end; // Crates that are not traced would not know the `skip` attribute.
+            }
             self.outline.items.push(Item {
                 offset: self.text.attribute_offset(
                     level.gap_before(start),
@@ -151,6 +155,7 @@ impl Scanner<'_> {
                 tokens: level.trees[start..=end].iter().cloned().collect(),
                 modules: place.modules.clone(),
                 is_template: place.fragments.is_some(),
+                is_exported: place.is_exported,
                 bytes,
                 skips,
             });
@@ -166,7 +171,7 @@ impl Scanner<'_> {
                 2
             };
         let name = level.word(end - 1).unwrap_or_default();
-        let start = start_index(level, keyword, place).unwrap_or(keyword);
+        let start = start_index(level, keyword, place.fragments.as_ref()).unwrap_or(keyword);
         if self.is_skipped(level, start..keyword + 1) {
             return end;
         }
@@ -204,7 +209,13 @@ impl Scanner<'_> {
             let rules = Rule::all_in(group);
             self.macros
                 .define(level.word(index - 1).unwrap_or_default(), &rules);
-            if !self.is_skipped(level, call_start(level, index - 1)..index) {
+            let header = call_start(level, index - 1)..index;
+            let mut attributes = header
+                .clone()
+                .filter_map(|index| level.outer_attribute(index));
+            let is_exported = place.is_exported
+                || attributes.any(|attribute| attribute.to_string().contains("macro_export"));
+            if !self.is_skipped(level, header) {
                 for rule in rules {
                     let mut fragments = place.fragments.clone().unwrap_or_default();
                     fragments.extend(rule.fragments());
@@ -212,6 +223,7 @@ impl Scanner<'_> {
                         &rule.body,
                         &Place {
                             fragments: Some(fragments),
+                            is_exported,
                             ..place.clone()
                         },
                     );
@@ -232,7 +244,9 @@ impl Scanner<'_> {
                     },
                 );
             }
-        } else if group.delimiter() == Delimiter::Brace || is_repeated_items(level, index, place) {
+        } else if group.delimiter() == Delimiter::Brace
+            || is_repeated_items(level, index, place.fragments.as_ref())
+        {
             self.scan(&Level::inside(group), place);
         }
     }
@@ -330,99 +344,4 @@ fn path_attributes(level: &Level, header: Range<usize>) -> (Vec<String>, bool) {
         });
     }
     (paths, is_fixed)
-}
-
-/// The first token of the macro call whose arguments are at `arguments`.
-fn call_start(level: &Level, arguments: usize) -> usize {
-    let mut start = arguments.saturating_sub(2);
-    while start >= 3 && level.is_punct(start - 1, ':') && level.word(start - 3).is_some() {
-        start -= 3;
-    }
-    while start >= 2 && level.outer_attribute(start - 2).is_some() {
-        start -= 2;
-    }
-    start
-}
-
-/// The kind of the metavariable whose name is at `index`.
-fn fragment<'a>(level: &Level, index: usize, place: &'a Place) -> Option<&'a str> {
-    let name = level
-        .word(index)
-        .filter(|_| level.is_punct(index.wrapping_sub(1), '$'))?;
-    place.fragments.as_ref()?.get(&name).map(String::as_str)
-}
-
-/// Whether the group at `index` is a `$(..)` in a place where an item may start.
-fn is_repeated_items(level: &Level, index: usize, place: &Place) -> bool {
-    place.fragments.is_some()
-        && level.is_punct(index.wrapping_sub(1), '$')
-        && starts_item(level, index - 1, place)
-}
-
-/// The contents of the `$(..)*` that ends just before `index`.
-fn repetition_before(level: &Level, index: usize) -> Option<Level> {
-    let is_operator = ['*', '+', '?']
-        .into_iter()
-        .any(|mark| level.is_punct(index.wrapping_sub(1), mark));
-    let group = level.delimited(index.wrapping_sub(2), Delimiter::Parenthesis)?;
-    (is_operator && level.is_punct(index.wrapping_sub(3), '$')).then(|| Level::inside(group))
-}
-
-/// Whether what comes before `index` is complete.
-fn starts_item(level: &Level, index: usize, place: &Place) -> bool {
-    let Some(previous) = index.checked_sub(1) else {
-        return true;
-    };
-    level.is_punct(previous, ';')
-        || level.braces(previous).is_some()
-        || level.inner_attribute(index.wrapping_sub(3)).is_some()
-        || matches!(fragment(level, previous, place), Some("item" | "block"))
-        || repetition_before(level, index)
-            .is_some_and(|inner| starts_item(&inner, inner.len(), place))
-}
-
-/// Steps back from `keyword` over qualifiers and attributes. `None` if no item starts there.
-fn start_index(level: &Level, keyword: usize, place: &Place) -> Option<usize> {
-    let mut start = keyword;
-    while !starts_item(level, start, place) {
-        let back = |distance: usize| start.wrapping_sub(distance);
-        start -= if repetition_before(level, start).is_some() {
-            3
-        } else if level.outer_attribute(back(2)).is_some()
-            || fragment(level, back(1), place).is_some()
-            || (level.is_word(back(2), "pub") && level.group(back(1)).is_some())
-            || (level.is_word(back(2), "extern")
-                && matches!(level.trees[back(1)], TokenTree::Literal(_)))
-        {
-            2
-        } else if QUALIFIERS.iter().any(|word| level.is_word(back(1), word)) {
-            1
-        } else {
-            return None;
-        };
-    }
-    Some(start)
-}
-
-/// The index of the body of the item at `keyword`, if it has one.
-fn body_index(level: &Level, keyword: usize, place: &Place) -> Option<usize> {
-    let mut angles = 0_usize;
-    for index in keyword + 1..level.len() {
-        let is_last_tree = index + 1 == level.len() && fragment(level, index, place) == Some("tt");
-        if level.is_punct(index, ';') {
-            break;
-        } else if level.is_punct(index, '<') {
-            angles += 1;
-        } else if level.is_punct(index, '>') && !level.is_punct(index - 1, '-') {
-            angles = angles.saturating_sub(1);
-        } else if angles == 0 && level.braces(index).is_some() && level.macro_name(index).is_none()
-        {
-            return Some(index);
-        } else if level.is_word(keyword, "fn")
-            && (is_last_tree || fragment(level, index, place) == Some("block"))
-        {
-            return Some(index);
-        }
-    }
-    None
 }

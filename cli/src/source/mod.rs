@@ -3,6 +3,7 @@
 //! It works on tokens, not on a syntax tree, so it reads every edition and `macro_rules!` bodies.
 
 mod attributes;
+mod extent;
 mod items;
 mod level;
 mod macros;
@@ -45,14 +46,24 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// Whether the crate at `root` is `no_std` and never links `std`, so that it needs a panic handler.
-pub fn is_freestanding(root: &Path) -> bool {
+/// Whether the crate at `root` does without `std`, so that it needs a panic handler.
+///
+/// Conditions are not evaluated. One on a feature is taken to mean "unless `has_features`".
+pub fn is_freestanding(root: &Path, has_features: bool) -> bool {
     let mentions = std::fs::read_to_string(root).is_ok_and(|text| text.contains("no_std"));
     let read = || {
         let text = Text::read(root)?;
-        Ok(text.is_no_std()
-            && !text.tokens.to_string().contains("extern crate std")
-            && !text.is_no_std_by_feature())
+        let code = text.tokens.to_string();
+        let has_handler = code.contains("panic_handler");
+        Ok(text.no_std_attributes().any(|attribute| {
+            if attribute.contains("feature") {
+                has_handler && !has_features
+            } else if attribute.contains("target_") {
+                false // Such a target has no `std`, so no runtime is built for it.
+            } else {
+                (has_handler && !has_features) || !code.contains("extern crate std")
+            }
+        }))
     };
     mentions && with_deep_stack(read).unwrap_or(false)
 }

@@ -160,12 +160,7 @@ impl Text {
         self.no_std_attributes().next().is_some()
     }
 
-    pub(super) fn is_no_std_by_feature(&self) -> bool {
-        self.no_std_attributes()
-            .all(|attribute| attribute.contains("feature"))
-    }
-
-    fn no_std_attributes(&self) -> impl Iterator<Item = String> {
+    pub(super) fn no_std_attributes(&self) -> impl Iterator<Item = String> {
         let level = self.top_level();
         let attributes = (0..level.len())
             .step_by(3)

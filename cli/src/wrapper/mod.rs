@@ -64,9 +64,9 @@ pub fn run(session: &Session, words: Vec<OsString>) -> Result<ExitCode> {
     let plan = Plan::from_env(&variable)?;
     let is_library = call.crate_name() == name && !call.has("--test");
     let status = match (&plan, runtime) {
-        (Some(Plan::Trace(rules)), Some(runtime)) => {
-            source::with_deep_stack(|| traced::compile(&call, runtime, rules, &package))?
-        }
+        (Some(Plan::Trace(rules)), Some(runtime)) => source::with_deep_stack(|| {
+            traced::compile(&call, runtime, rules, &package, session.shows_json)
+        })?,
         (Some(Plan::Forward), Some(runtime)) if is_library => forward(&call, runtime)?,
         (Some(Plan::Serve), _) if is_library => {
             std::fs::write(call.sibling(plan::SERVES), key)?;

@@ -18,7 +18,7 @@ impl Shadow {
     /// them is linked. Folders above it can be huge, so there only the entries in `names` are.
     pub fn create(
         root: PathBuf,
-        files: &BTreeMap<PathBuf, Option<String>>,
+        files: &BTreeMap<PathBuf, String>,
         package: &Path,
         names: &BTreeSet<String>,
     ) -> io::Result<Self> {
@@ -36,9 +36,7 @@ impl Shadow {
             fs::create_dir_all(shadow.path_of(folder))?;
         }
         for (file, content) in files {
-            if let Some(content) = content {
-                fs::write(shadow.path_of(&normalize(file)), content)?;
-            }
+            fs::write(shadow.path_of(&normalize(file)), content)?;
         }
         let holders: BTreeSet<PathBuf> = files
             .keys()

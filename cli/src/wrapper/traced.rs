@@ -29,8 +29,9 @@ pub fn compile(
     runtime: &Runtime,
     rules: &Rules,
     package: &Path,
+    shows_json: bool,
 ) -> Result<ExitStatus> {
-    let mut job = Job::new(call, runtime, rules, package)?;
+    let mut job = Job::new(call, runtime, rules, package, shows_json)?;
     let outcome = job.settle()?;
     let is_strict = std::env::var_os(plan::STRICT).is_some();
     if outcome.status.success() && !job.gaps.is_empty() {
@@ -64,6 +65,7 @@ struct Job<'a> {
     call: &'a Call,
     runtime: &'a Runtime,
     package: &'a Path,
+    shows_json: bool,
     /// Where the input's path starts.
     base: PathBuf,
     sources: Crate,
@@ -79,6 +81,7 @@ impl<'a> Job<'a> {
         runtime: &'a Runtime,
         rules: &'a Rules,
         package: &'a Path,
+        shows_json: bool,
     ) -> Result<Self> {
         let base = match call
             .input()
@@ -109,7 +112,7 @@ impl<'a> Job<'a> {
             .collect();
 
         let mut externs = call.externs();
-        externs.extend(["core".to_owned()]);
+        externs.insert("core".to_owned());
         let has_std = |root: &File| !root.text.is_no_std();
         externs.extend(
             sources
@@ -132,6 +135,7 @@ impl<'a> Job<'a> {
             call,
             runtime,
             package,
+            shows_json,
             base,
             sources,
             filters,
@@ -266,7 +270,9 @@ impl<'a> Job<'a> {
         }
         let top = self.base.ancestors().last().unwrap_or(&self.base);
         dep_info::replace_path(self.call, &shadow.path_of(top).join(""), top)?;
-        if outcome.stderr.contains(INJECTED) {
+        // Byte offsets, which only JSON shows, are those of the shadow.
+        let shows_offsets = self.shows_json && outcome.stderr.contains("\"byte_start\"");
+        if shows_offsets || outcome.stderr.contains(INJECTED) {
             outcome.stderr = self.original_warnings(&outcome.stderr)?;
         }
         Ok(Ok(outcome))
@@ -328,7 +334,7 @@ impl<'a> Job<'a> {
             }
             files
                 .entry(file.path.clone())
-                .or_insert_with(|| (!edits.is_empty()).then(|| file.text.edited(edits)));
+                .or_insert_with(|| file.text.edited(edits));
         }
         Shadow::create(self.call.sibling("shadow"), &files, self.package, &names)
     }
