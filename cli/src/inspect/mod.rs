@@ -101,9 +101,7 @@ fn read_package(
             .to_string()
     };
     for target in &package.targets {
-        if target.is_custom_build()
-            || target.is_proc_macro()
-            || !(project.is_member(package) || project::is_library(target))
+        if target.is_custom_build() || !(project.is_member(package) || project::is_library(target))
         {
             continue;
         }

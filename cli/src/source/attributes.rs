@@ -21,7 +21,22 @@ impl Item {
             attribute = format!("cfg_attr({INJECTED},{attribute})");
         }
         let mut edits = vec![Edit::insert(self.offset, format!("#[{attribute}]"))];
-        edits.extend(self.skip_edits());
+        for module in &self.file_modules {
+            // The compiler refuses `mod name;` under an attribute macro, unless a macro hides it.
+            let hide = format!(
+                "macro_rules! {INJECTED}_keep{{($($t:tt)*)=>{{$($t)*}}}}{INJECTED}_keep!{{"
+            );
+            edits.extend([
+                Edit::insert(module.start, hide),
+                Edit::insert(module.end, "}"),
+            ]);
+        }
+        let is_hidden = |edit: &Edit| {
+            self.file_modules
+                .iter()
+                .any(|module| module.contains(&edit.range.start))
+        };
+        edits.extend(self.skip_edits().filter(|edit| !is_hidden(edit)));
         edits
     }
 

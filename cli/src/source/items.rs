@@ -25,6 +25,8 @@ pub struct Item {
     pub is_exported: bool,
     /// Where `skip` attributes go inside it.
     pub skips: Vec<usize>,
+    /// Each `mod name;` inside it, with its attributes.
+    pub file_modules: Vec<Range<usize>>,
 }
 
 /// A file that this one brings into the crate, if it exists.
@@ -147,11 +149,13 @@ impl Scanner<'_> {
             if place.is_exported && !skips.is_empty() {
                 return end; // Crates that are not traced would not know the `skip` attribute.
             }
+            let mut file_modules = Vec::new();
+            if let Some(body) = level.braces(end) {
+                self.find_file_modules(&Level::inside(body), place, &mut file_modules);
+            }
             self.outline.items.push(Item {
-                offset: self.text.attribute_offset(
-                    level.gap_before(start),
-                    level.follows_line_comment(start, &self.text.content),
-                ),
+                file_modules,
+                offset: self.offset_before(level, start),
                 tokens: level.trees[start..=end].iter().cloned().collect(),
                 modules: place.modules.clone(),
                 is_template: place.fragments.is_some(),
@@ -161,6 +165,27 @@ impl Scanner<'_> {
             });
         }
         end
+    }
+
+    fn find_file_modules(&mut self, level: &Level, place: &Place, found: &mut Vec<Range<usize>>) {
+        for index in 0..level.len() {
+            if let Some(group) = level.group(index) {
+                if level.macro_name(index).is_none() && !level.is_macro_rules(index) {
+                    self.find_file_modules(&Level::inside(group), place, found);
+                }
+            } else if level.is_word(index, "mod") && level.is_punct(index + 2, ';') {
+                let start = start_index(level, index, None).unwrap_or(index);
+                found.push(self.offset_before(level, start)..level.bytes(index + 2).end);
+                self.module(level, index, place);
+            }
+        }
+    }
+
+    fn offset_before(&self, level: &Level, index: usize) -> usize {
+        self.text.attribute_offset(
+            level.gap_before(index),
+            level.follows_line_comment(index, &self.text.content),
+        )
     }
 
     fn module(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {

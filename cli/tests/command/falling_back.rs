@@ -2,19 +2,18 @@
 
 use crate::support::Project;
 
-/// An attribute macro may not be put on an item that holds a file module.
+/// A path cannot reach an exported macro whose definition has passed through an attribute.
 const REFUSED: &str = "
 pub fn holder() -> u8 {
-    #[path = \"held.rs\"]
-    mod held;
-    held::ONE
+    #[macro_export]
+    macro_rules! one { () => { 1 } }
+    crate::one!()
 }
 ";
 
 #[test]
 fn an_item_that_cannot_be_traced_is_built_as_it_is() {
     let project = Project::new("app");
-    project.write("src/held.rs", "pub const ONE: u8 = 1;\n");
     project.append("src/lib.rs", REFUSED);
     let built = project.run("build --all-targets").exits(0);
     let warning = "warning: smartcatch cannot trace the item at src/lib.rs:12: ";
@@ -26,6 +25,18 @@ fn an_item_that_cannot_be_traced_is_built_as_it_is() {
         .run("--strict build")
         .exits(101)
         .says("error: smartcatch cannot trace the item at src/lib.rs:12: ");
+}
+
+#[test]
+fn a_crate_is_built_as_it_is_if_no_item_is_to_blame() {
+    let project = Project::new("app");
+    project.append("src/lib.rs", &REFUSED.replace("crate::one!()", "1"));
+    project.append("src/lib.rs", "pub const ONE: u8 = crate::one!();\n");
+    let ran = project
+        .run("run none")
+        .exits(1)
+        .says("cannot trace the crate at src/lib.rs: ");
+    project.assert_hops(&ran.stderr, &["serve", "main"]);
 }
 
 #[test]

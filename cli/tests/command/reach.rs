@@ -7,7 +7,7 @@ fn modules_macros_and_editions_are_reached_but_not_build_code() {
     let project = Project::new("reach");
     let ran = project.run("--strict run").exits(1).never_says("warning");
     let path = [
-        "bare", "old", "inner", "outer", "moved", "template", "passed", "included", "main",
+        "bare", "old", "inner", "outer", "local", "moved", "template", "passed", "included", "main",
     ];
     project.assert_hops(&ran.stderr, &path);
     assert_eq!(
