@@ -50,6 +50,13 @@ pub(super) fn owner(symbol: &Symbol) -> Owner {
     }
 }
 
+/// Whether this is the standard library's outermost frame.
+pub(super) fn starts_a_thread(symbol: &Symbol) -> bool {
+    let name = symbol.name.as_deref().unwrap_or_default();
+    (name.ends_with("::lang_start_internal") || name.ends_with("::thread_start"))
+        && owner(symbol) == Owner::Runtime
+}
+
 fn owner_of_name(name: &str) -> Owner {
     if name == "__rust_try" {
         return Owner::Runtime;

@@ -1,11 +1,15 @@
 //! The stack section of a report.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use super::fold::{self, Owner};
 use super::modules::{self, Module};
 use super::symbols::{self, Symbol};
 use super::{CAPACITY, End, Method, NativeStack};
+
+/// The most C functions that lie outside the Rust runtime's outermost frame.
+const MOST_START_UP_FRAMES: usize = 4;
 
 /// One function on the stack.
 struct Frame<'a> {
@@ -21,9 +25,19 @@ impl Display for NativeStack {
         if self.addresses.is_empty() {
             return f.write_str("no native stack: this platform or build cannot unwind");
         }
+        let reaches_the_start = matches!(self.end, End::Complete | End::Unchecked);
         let mut resolved = Vec::new();
-        for &address in &self.addresses {
-            resolved.push((address, symbols::resolve(address)));
+        let mut in_start_up = false;
+        for (index, &address) in self.addresses.iter().enumerate() {
+            // These frames are folded, and the C library's debug information can take long to read.
+            let symbols = match in_start_up {
+                true => Arc::from([Symbol::default()]),
+                false => symbols::resolve(address),
+            };
+            in_start_up |= reaches_the_start
+                && self.addresses.len() - index - 1 <= MOST_START_UP_FRAMES
+                && symbols.last().is_some_and(fold::starts_a_thread);
+            resolved.push((address, symbols));
         }
         let mut frames = Vec::new();
         for (address, symbols) in &resolved {
@@ -36,7 +50,7 @@ impl Display for NativeStack {
                 });
             }
         }
-        if matches!(self.end, End::Complete | End::Unchecked) {
+        if reaches_the_start {
             claim_start_up_frames(&mut frames);
         }
         self.write_heading(f)?;
@@ -46,7 +60,6 @@ impl Display for NativeStack {
 
 /// The C functions that call the Rust runtime's outermost frame only start the thread.
 fn claim_start_up_frames(frames: &mut [Frame<'_>]) {
-    const MOST_START_UP_FRAMES: usize = 4;
     let last_known = frames
         .iter()
         .rposition(|frame| frame.owner != Owner::Unknown);
