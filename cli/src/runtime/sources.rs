@@ -26,6 +26,9 @@ resolver = "3"
 
 /// Writes the sources to `folder`, and returns the manifest to build.
 pub fn unpack(folder: &Path) -> Result<PathBuf> {
+    for name in ["runtime", "macros", "rewrite"] {
+        remove_strangers(folder, name)?;
+    }
     for &(name, content) in FILES {
         if name.ends_with("/Cargo.toml") {
             write(&folder.join(name), with_local_paths(content)?.as_bytes())?;
@@ -37,6 +40,19 @@ pub fn unpack(folder: &Path) -> Result<PathBuf> {
     write(&manifest, ROOT_MANIFEST.as_bytes())?;
     write(&folder.join("root/lib.rs"), b"")?;
     Ok(manifest)
+}
+
+/// Removes the files at or below `name` that another version of the command left there.
+fn remove_strangers(folder: &Path, name: &str) -> Result<()> {
+    let path = folder.join(name);
+    if path.is_dir() {
+        for entry in fs::read_dir(&path)? {
+            remove_strangers(folder, &format!("{name}/{}", entry?.file_name().display()))?;
+        }
+    } else if path.exists() && !FILES.iter().any(|&(ours, _)| ours == name) {
+        fs::remove_file(&path)?;
+    }
+    Ok(())
 }
 
 /// Gives `manifest` our own lock file, or an empty one.

@@ -292,6 +292,20 @@ impl<'a> Job<'a> {
         Ok(warnings.chain(notifications).collect::<Vec<_>>().join("\n"))
     }
 
+    /// Uses the runtime even if `cfg` removes every attribute, for `unused_crate_dependencies`.
+    fn root_suffix(&self) -> String {
+        let mut suffix = format!("\nconst _: fn(&::{INJECTED}::Trace) = |_| ();\n");
+        if self
+            .call
+            .value("--edition")
+            .is_none_or(|edition| edition == "2015")
+        {
+            // There, `::name` is looked up in the root.
+            suffix += &format!("extern crate {INJECTED};\n");
+        }
+        suffix
+    }
+
     fn shadow(&self) -> std::io::Result<Shadow> {
         let filters: Vec<String> = self
             .filters
@@ -326,11 +340,7 @@ impl<'a> Job<'a> {
                 }
             }
             if index == 0 {
-                // Edition 2015 looks for `::name` in the root.
-                edits.push(Edit::insert(
-                    file.text.content.len(),
-                    format!("\nextern crate {INJECTED};\n"),
-                ));
+                edits.push(Edit::insert(file.text.content.len(), self.root_suffix()));
             }
             files
                 .entry(file.path.clone())
