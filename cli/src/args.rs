@@ -139,7 +139,8 @@ impl Arguments {
         let mut forwarded = Vec::new();
         if words.get(command).is_some_and(is_for_cargo) {
             forwarded = words.split_off(command + 1);
-            // Our options may also come straight after the command.
+            // Our options may also come straight after the command. Clap merges them on one side only.
+            words.rotate_right(1);
             words.extend(forwarded.drain(..count_options(&forwarded)));
         }
         let program = OsString::from("cargo-smartcatch");

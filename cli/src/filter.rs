@@ -4,10 +4,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use proc_macro2::{Group, Spacing, TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
-use syn::parse::Parser as _;
 
 use crate::source;
 
@@ -25,26 +24,11 @@ pub fn check(text: &str) -> Result<()> {
         !tokens.to_string().contains('\n'),
         "write a line break in a string as `\\n`"
     );
-    let closure = syn::parse2::<syn::ExprClosure>(tokens.clone());
-    match closure {
-        Ok(closure) => ensure!(
-            closure.inputs.len() == 1 && matches!(closure.inputs[0], syn::Pat::Type(_)),
-            "the closure must take one typed reference, as in `|e: &std::io::Error| ..`"
-        ),
-        Err(error) if text.trim_start().starts_with('|') => return Err(error.into()),
-        Err(_) => {
-            let arm = |input: syn::parse::ParseStream<'_>| {
-                syn::Pat::parse_multi(input)?;
-                if input.parse::<Option<syn::Token![if]>>()?.is_some() {
-                    input.parse::<syn::Expr>()?;
-                }
-                Ok(())
-            };
-            arm.parse2(tokens)
-                .map_err(|error| anyhow!("expected a pattern or a closure: {error}"))?;
-        }
-    }
-    Ok(())
+    // Among other arguments, as it will be, so that it cannot bring any of its own.
+    let arguments = source::lex(&format!(
+        "crate = runtime, filter = {tokens}, filter = Other"
+    ))?;
+    Ok(smartcatch_rewrite::check_arguments(arguments)?)
 }
 
 /// A library or binary of the package that declares a filter.

@@ -31,6 +31,7 @@ impl<'a> Selection<'a> {
             own_runtime_needs: BTreeSet::new(),
         };
         selection.leave_out_freestanding(project, options, args)?;
+        selection.leave_out_rival_dylibs(project, options)?;
         selection.place_copies(project, options)?;
         Ok(selection)
     }
@@ -70,6 +71,47 @@ impl<'a> Selection<'a> {
                 let linked = project.linked_with(vec![&package.name]);
                 self.traced
                     .retain(|package| !linked.contains(package.name.as_str()));
+            }
+        }
+        Ok(())
+    }
+
+    /// A program cannot link two Rust dylibs that each hold a copy of the runtime.
+    fn leave_out_rival_dylibs(&mut self, project: &Project, options: &Options) -> Result<()> {
+        let is_dylib = |package: &&Package| {
+            package
+                .targets
+                .iter()
+                .any(|target| target.crate_types.contains(&CrateType::DyLib))
+        };
+        let mut holder: Option<&str> = None;
+        let mut dylibs: Vec<_> = project
+            .metadata
+            .packages
+            .iter()
+            .filter(is_dylib)
+            .map(|package| {
+                (
+                    package.name.as_str(),
+                    project.linked_with(vec![&package.name]),
+                )
+            })
+            .collect();
+        dylibs.sort_by_key(|(_, linked)| linked.len());
+        for (name, linked) in dylibs {
+            let is_linked = |package: &&Package| linked.contains(package.name.as_str());
+            if !self.traced.iter().any(is_linked) {
+                continue;
+            }
+            let first = *holder.get_or_insert(name);
+            if !linked.contains(first) {
+                cannot_trace(
+                    options,
+                    format!(
+                        "`{name}` or what it links: only one Rust dylib can hold the runtime, and `{first}` does"
+                    ),
+                )?;
+                self.traced.retain(|package| !is_linked(package));
             }
         }
         Ok(())

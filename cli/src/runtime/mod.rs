@@ -97,10 +97,12 @@ pub fn provide(request: &Request<'_>) -> Result<Runtime> {
     }
     // A failure here only makes the entry look older.
     let _ = File::create(entry.join(STAMP)).and_then(|stamp| stamp.set_modified(SystemTime::now()));
+    let library = entry.join(LIBRARY);
+    let built = fs::metadata(&library).and_then(|file| file.modified()).ok();
     Ok(Runtime {
-        library: entry.join(LIBRARY),
+        library,
         search: Some(entry),
-        built: None,
+        built,
     })
 }
 

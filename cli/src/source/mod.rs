@@ -18,7 +18,7 @@ pub use modules::{Crate, File, read_crate};
 pub use text::{Edit, Text, lex};
 
 /// Room for recursion over the deepest nesting that [`lex`] accepts.
-const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 128 << 20;
 
 pub fn with_deep_stack<T: Send>(
     work: impl FnOnce() -> anyhow::Result<T> + Send,

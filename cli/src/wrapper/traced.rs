@@ -93,7 +93,15 @@ impl<'a> Job<'a> {
             None => std::env::current_dir()?,
         };
         let root = base.join(call.input());
-        let mut sources = source::read_crate(&root, package);
+        // A fault of ours in reading the sources must not stop the build.
+        let mut sources = std::panic::catch_unwind(|| source::read_crate(&root, package))
+            .unwrap_or_else(|_| Crate {
+                files: Vec::new(),
+                unreadable: vec![(
+                    root.clone(),
+                    "smartcatch crashed while reading it".to_owned(),
+                )],
+            });
         let excluded = Excluded::new(&rules.exclude)?;
         for file in sources
             .files

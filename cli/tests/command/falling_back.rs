@@ -79,3 +79,10 @@ fn a_program_without_std_is_built_as_it_is() {
         .says("warning: smartcatch cannot trace src/lib.rs");
     project.run("--strict build").exits(101).says("`no_std`");
 }
+
+#[test]
+fn two_rust_dylibs_still_link() {
+    let project = Project::new("dylibs");
+    let ran = project.run("run").exits(0).says("only one Rust dylib");
+    assert_eq!(ran.stdout, "Ok(1) Ok(2)\n");
+}
