@@ -178,23 +178,25 @@ pub(crate) fn is_constructor(call: &ExprCall) -> bool {
 
 /// Whether the value of the expression plainly is no `Result`.
 pub(crate) fn is_no_result(expr: &Expr) -> bool {
-    matches!(
-        peel(expr),
-        Expr::Array(_)
-            | Expr::Assign(_)
-            | Expr::Async(_)
-            | Expr::Cast(_)
-            | Expr::Closure(_)
-            | Expr::ForLoop(_)
-            | Expr::Lit(_)
-            | Expr::Range(_)
-            | Expr::RawAddr(_)
-            | Expr::Reference(_)
-            | Expr::Repeat(_)
-            | Expr::Struct(_)
-            | Expr::Tuple(_)
-            | Expr::While(_)
-    )
+    let is_drop = matches!(peel(expr), Expr::Call(call) if as_name(&call.func).is_some_and(|name| name == "drop"));
+    is_drop
+        || matches!(
+            peel(expr),
+            Expr::Array(_)
+                | Expr::Assign(_)
+                | Expr::Async(_)
+                | Expr::Cast(_)
+                | Expr::Closure(_)
+                | Expr::ForLoop(_)
+                | Expr::Lit(_)
+                | Expr::Range(_)
+                | Expr::RawAddr(_)
+                | Expr::Reference(_)
+                | Expr::Repeat(_)
+                | Expr::Struct(_)
+                | Expr::Tuple(_)
+                | Expr::While(_)
+        )
 }
 
 /// Whether the expression plainly never has a value.
@@ -308,11 +310,11 @@ pub(crate) fn is_inert_type(ty: &Type) -> bool {
     }
 }
 
-/// Whether `test` holds for any token, at any depth. It gets the token and its neighbours.
-pub(crate) fn any_token(
-    tokens: &TokenStream,
-    test: &mut dyn FnMut(Option<&TokenTree>, &TokenTree, &[TokenTree]) -> bool,
-) -> bool {
+/// Gets the token before, the token itself, and those after it.
+type TokenTest<'a> = dyn FnMut(Option<&TokenTree>, &TokenTree, &[TokenTree]) -> bool + 'a;
+
+/// Whether `test` holds for any token, at any depth.
+pub(crate) fn any_token(tokens: &TokenStream, test: &mut TokenTest<'_>) -> bool {
     let tokens: Vec<TokenTree> = tokens.clone().into_iter().collect();
     tokens.iter().enumerate().any(|(at, token)| {
         test(

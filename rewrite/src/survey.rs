@@ -57,6 +57,7 @@ impl Survey {
     fn values(&mut self, expr: &Expr) {
         shape::for_each_leaf(expr, &mut |leaf| match leaf {
             _ if shape::diverges(leaf) => {}
+            _ if shape::is_no_result(leaf) => self.returns_plain = true,
             Expr::Call(call) => match shape::built_variant(call) {
                 Some(Variant::Ok) => self.succeeds = true,
                 Some(Variant::Err) => self.fails = true,
@@ -74,7 +75,7 @@ impl Survey {
                     .is_some_and(|name| self.results.contains(&name.to_string()));
                 self.returns_call |= is_result;
             }
-            _ => self.returns_plain |= shape::is_no_result(leaf),
+            _ => {}
         });
     }
 

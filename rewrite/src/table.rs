@@ -147,21 +147,22 @@ impl Located<'_> {
 
     /// The sites that can be hops, each with its ordinal.
     pub(crate) fn listing(&self) -> Vec<(u32, Position, &'static str)> {
-        let kinds = self
+        let mut listed: Vec<_> = self
             .sites
             .iter()
             .zip(&self.positions)
-            .filter_map(|(site, position)| Some((position, site.kind()?)));
-        let mut listed: Vec<_> = kinds
-            .map(|(position, kind)| (0, position.clone(), kind))
+            .filter_map(|(site, position)| Some((site, position, site.kind()?)))
             .collect();
         listed.sort_by_key(|(_, position, _)| self.place(position));
-        listed
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(site, ordinal)| site.0 = ordinal);
-        listed.dedup_by(|later, first| later.1 == first.1);
-        listed
+        let mut numbered: Vec<_> = (0..).zip(listed).collect();
+        numbered.dedup_by_key(|(_, (_, position, _))| *position);
+        // A skipped site keeps its number, so that adding a `skip` changes no other site's code.
+        let shown = numbered
+            .into_iter()
+            .filter(|(_, (site, ..))| !site.from.flags.contains(&Flag::Skipped));
+        shown
+            .map(|(ordinal, (_, position, kind))| (ordinal, position.clone(), kind))
+            .collect()
     }
 
     /// The items that declare the table inside the function.

@@ -34,7 +34,6 @@ impl Rewriter<'_> {
         let Expr::MethodCall(call) = expr else { return };
         self.body.temporaries += 1;
         match kind(call) {
-            _ if call.method == "full" && call.args.is_empty() => return self.look_up(expr),
             MethodKind::Unwraps => return self.unwrap(expr),
             MethodKind::Handles => return self.scoped(expr, Self::handled_by_argument),
             MethodKind::Discards => {
@@ -139,15 +138,29 @@ impl Rewriter<'_> {
     fn passing(&mut self, call: &mut ExprMethodCall) -> Source {
         let source = self.receiver_source(&mut call.receiver);
         let effects = self.effects;
-        call.args
-            .iter_mut()
-            .for_each(|argument| self.value(argument));
+        let takes_variable = self.takes_variable(|this| {
+            call.args
+                .iter_mut()
+                .for_each(|argument| this.value(argument))
+        });
         let runs_on_success_only = call.method == "map" && matches!(call.args[0], Expr::Closure(_));
-        if self.effects > effects && !runs_on_success_only {
+        if takes_variable || self.effects > effects && !runs_on_success_only {
             source.with(Flag::Noisy)
         } else {
             source
         }
+    }
+
+    /// Runs `rewrite` on arguments. Returns whether they take a variable that the method may drop.
+    fn takes_variable(&mut self, rewrite: impl FnOnce(&mut Self)) -> bool {
+        let (declared, outer) = (
+            self.scope.variables.len(),
+            std::mem::replace(&mut self.oldest_moved, usize::MAX),
+        );
+        rewrite(self);
+        let takes_variable = self.oldest_moved < declared;
+        self.oldest_moved = self.oldest_moved.min(outer);
+        takes_variable
     }
 
     /// Hands a receiver's error on as an exit of `body`, unless it is a place of unknown type.
@@ -178,15 +191,23 @@ impl Rewriter<'_> {
             });
         };
         let from = Source::stored().or_from_body(head);
-        if !self.handler_closure(
-            closure,
-            from,
-            Role::Conversion {
-                relay: tail,
-                converts,
-            },
-        ) {
-            return convert(received);
+        let mut has_event = false;
+        let takes_variable = self.takes_variable(|this| {
+            has_event = this.handler_closure(
+                closure,
+                from,
+                Role::Conversion {
+                    relay: tail,
+                    converts,
+                },
+            )
+        });
+        if !has_event {
+            return convert(if takes_variable {
+                received.with(Flag::Noisy)
+            } else {
+                received
+            });
         }
         self.relay_receiver(&mut call.receiver, span, head, &received);
         convert(Source::unknown().or_from_body(tail))

@@ -3,13 +3,16 @@
 //! Each hook names a site and a source. Where the source is a call, the hook comes straight after
 //! it; where it is a variable, a hold carries the history from the call to the hook.
 
+mod claim;
 mod exit;
+mod fallback;
 mod handler;
 mod macros;
 mod methods;
 mod scope;
 mod source;
 mod statement;
+mod subject;
 mod walk;
 
 use crate::items::Context;
@@ -53,11 +56,13 @@ struct Body {
     survey: Survey,
     /// It borrows the variables that it uses from outside.
     borrows: bool,
+    /// It does so, and may be kept for longer than the expression that makes it.
+    may_outlive_borrows: bool,
     uses_frame: bool,
     awaits_seen: usize,
     /// The loops and labelled blocks around, each with where its `break` values go.
     breakables: Vec<Breakable>,
-    handlers: Vec<handler::Handling>,
+    handlers: Vec<claim::Handling>,
     /// Declarations that wait for a place before the present statement.
     pending: Vec<TokenStream>,
     /// Whether they may go that far, rather than just around the hook.
@@ -96,6 +101,8 @@ pub(crate) struct Rewriter<'a> {
     edits: usize,
     /// While a raised value is being read: the tracked variables that it mentions.
     raising: Option<Vec<usize>>,
+    /// The oldest variable with a destructor that has been moved, since this was last reset.
+    oldest_moved: usize,
     has_unknown_macro: bool,
 }
 
@@ -106,6 +113,7 @@ impl Body {
             setup,
             survey,
             borrows: false,
+            may_outlive_borrows: false,
             uses_frame: false,
             awaits_seen: 0,
             breakables: Vec::new(),
@@ -140,6 +148,8 @@ struct Inner {
     number: usize,
     is_async: bool,
     borrows: bool,
+    /// It is run where it stands.
+    is_immediate: bool,
     /// Its value is known to be a `Result`, or known to be none.
     can_fail: Option<bool>,
 }
@@ -171,6 +181,7 @@ impl<'a> Rewriter<'a> {
             effects: 0,
             edits: 0,
             raising: None,
+            oldest_moved: usize::MAX,
             has_unknown_macro: false,
         }
     }
@@ -276,7 +287,9 @@ impl<'a> Rewriter<'a> {
                 reports: false,
             },
         );
-        body.borrows = inner.borrows || self.body.borrows;
+        body.borrows = inner.borrows;
+        body.may_outlive_borrows =
+            inner.borrows && !inner.is_immediate || self.body.may_outlive_borrows;
         body.dropping_outside = if inner.borrows {
             self.scope.dropping
         } else {
@@ -306,6 +319,10 @@ impl<'a> Rewriter<'a> {
             let variable = &mut self.scope.variables[id];
             variable.is_parameter = true;
             variable.is_borrowed |= !drops;
+            variable.is_reference = matches!(
+                (pattern, ty.map(shape::peel_type)),
+                (Pat::Ident(_), Some(Type::Reference(_)))
+            );
         }
     }
 

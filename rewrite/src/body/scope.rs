@@ -34,13 +34,14 @@ pub(super) struct Variable {
     pub(super) owns_hold: bool,
     pub(super) is_mutable: bool,
     pub(super) is_parameter: bool,
+    pub(super) is_reference: bool,
     /// It is a reference, or is borrowed anyway, so one more borrow cannot change a future.
     pub(super) is_borrowed: bool,
     /// It was just built from a constructor, a literal or a macro.
     pub(super) is_fresh: bool,
     /// It may have a destructor.
     pub(super) drops: bool,
-    /// An unknown macro named it, and so may have declared it.
+    /// It may not exist: it has a `cfg`, or an unknown macro only named it.
     pub(super) is_suspected: bool,
     pub(super) is_mentioned: bool,
     /// Another variable shares its hold.

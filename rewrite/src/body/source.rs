@@ -3,7 +3,7 @@
 use super::Rewriter;
 use super::exit::Sink;
 use super::scope::{Content, Tracked};
-use super::walk::{Use, called_name};
+use super::walk::{Use, called_name, is_look_up};
 use crate::emit;
 use crate::known;
 use crate::shape::{self, Variant};
@@ -97,6 +97,10 @@ impl Rewriter<'_> {
                 let relay = self.next_number();
                 self.leaf_or_branches(expr, Sink::Relay(relay));
                 Source::unknown().or_from_body(relay)
+            }
+            _ if is_look_up(expr) => {
+                self.look_up(expr);
+                Source::default()
             }
             Expr::Path(_) => self.variable_source(expr),
             Expr::Call(call) => match shape::built_variant(call) {
@@ -322,7 +326,7 @@ impl Rewriter<'_> {
     pub(super) fn may_borrow(&self, id: usize) -> bool {
         let (variable, body) = (&self.scope.variables[id], &self.body);
         // A closure would capture the variable where it now captures what that points to.
-        let changes_capture = variable.level != self.level && body.borrows;
+        let changes_capture = variable.level != self.level && body.may_outlive_borrows;
         // A future keeps a variable that was ever borrowed, even after it is moved.
         let awaits_later = body.setup.is_async
             && body.survey.awaits > 0
@@ -343,6 +347,11 @@ impl Rewriter<'_> {
                 return Capture::Key(quote!(__sc::Callee::<Self>::NEW));
             }
             Some(id) if self.may_borrow(id) => quote!(&raw const #place),
+            // What a reference points to is just what a closure captures to call a method on it.
+            Some(id) if self.scope.variables[id].is_reference => match shape::as_name(place) {
+                Some(_) => quote!(&raw const *#place),
+                None => return Capture::Nothing,
+            },
             // A static. One that is mutable would draw a warning.
             None if self.unsafety == 0 && !root.to_string().contains(char::is_lowercase) => {
                 quote!(&#place)

@@ -94,6 +94,22 @@ impl Rewriter<'_> {
     }
 
     fn local(&mut self, local: &mut Local) {
+        let first = self.scope.variables.len();
+        self.unconditional_local(local);
+        // Whether these variables exist is not known, so nothing may rest on them.
+        if local
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("cfg"))
+        {
+            for id in first..self.scope.variables.len() {
+                let variable = &mut self.scope.variables[id];
+                (variable.tracked, variable.is_suspected, variable.escapes) = (None, true, true);
+            }
+        }
+    }
+
+    fn unconditional_local(&mut self, local: &mut Local) {
         let (name, annotation) = simple_binding(&local.pat);
         let Some(init) = &mut local.init else {
             let hold = name
@@ -204,6 +220,7 @@ impl Rewriter<'_> {
             variable.is_tainted,
         ) = (tracked, keeper, is_fresh, is_tainted);
         variable.is_borrowed |= is_reference;
+        variable.is_reference = is_reference;
         variable.owns_hold = keeper.is_some();
     }
 

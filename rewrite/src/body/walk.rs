@@ -155,6 +155,7 @@ impl Rewriter<'_> {
                 self.value(&mut future.base);
                 self.awaited();
             }
+            _ if is_look_up(expr) => self.look_up(expr),
             Expr::Call(_) => self.call(expr),
             Expr::MethodCall(_) => self.method_call(expr),
             Expr::Macro(_) => self.macro_expression(expr),
@@ -208,6 +209,10 @@ impl Rewriter<'_> {
         variable.is_borrowed |= usage != Use::Move && variable.tracked.is_some();
         variable.is_tainted |= usage == Use::Write;
         let is_own = variable.level == self.level;
+        let may_drop = variable.drops || variable.is_parameter && !variable.is_borrowed;
+        if may_drop && (usage == Use::Move || !is_own && !self.body.borrows) {
+            self.oldest_moved = self.oldest_moved.min(id);
+        }
         let is_error = variable
             .tracked
             .as_ref()
@@ -242,15 +247,11 @@ impl Rewriter<'_> {
     fn call(&mut self, expr: &mut Expr) {
         let Expr::Call(call) = expr else { return };
         self.body.temporaries += 1;
-        match called_name(call).as_deref() {
-            Some("drop") if call.args.len() == 1 => {
-                self.discard(&mut call.args[0], Action::Discard);
-                return;
-            }
-            Some("trace_of") if call.args.len() == 1 => return self.look_up(expr),
-            _ => {}
+        if call.args.len() == 1 && called_name(call).is_some_and(|name| name == "drop") {
+            self.discard(&mut call.args[0], Action::Discard);
+        } else {
+            self.call_parts(call);
         }
-        self.call_parts(call);
     }
 
     pub(super) fn call_parts(&mut self, call: &mut ExprCall) {
@@ -291,11 +292,14 @@ impl Rewriter<'_> {
             return;
         }
         let says_result = matches!(&closure.output, ReturnType::Type(_, output) if quote::quote!(#output).to_string().contains("Result"));
+        // Only a closure that is called where it stands has a known kind of value.
+        let is_immediate = can_fail.is_some();
         let can_fail = can_fail.or(says_result.then_some(true));
         let inner = Inner {
             number,
             is_async: closure.asyncness.is_some(),
             borrows: closure.capture.is_none(),
+            is_immediate,
             can_fail,
         };
         let (mut start, edits) = (Vec::new(), self.edits);
@@ -319,6 +323,7 @@ impl Rewriter<'_> {
             number,
             is_async: true,
             borrows: block.capture.is_none(),
+            is_immediate: false,
             can_fail: None,
         };
         let prelude = self.inner_body(inner, Survey::of_block(&block.block), |this, sink| {
@@ -380,6 +385,16 @@ pub(super) fn is_condition(expr: &Expr) -> bool {
             matches!(chain.op, BinOp::And(_))
                 && (is_condition(&chain.right) || is_condition(&chain.left))
         }
+        _ => false,
+    }
+}
+
+pub(super) fn is_look_up(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call(call) => {
+            call.args.len() == 1 && called_name(call).is_some_and(|name| name == "trace_of")
+        }
+        Expr::MethodCall(call) => call.args.is_empty() && call.method == "full",
         _ => false,
     }
 }

@@ -7,7 +7,7 @@ pub(crate) mod guard;
 pub(crate) mod source;
 pub(crate) mod value;
 
-use crate::record::entry::{FILTERED, Tagged};
+use crate::record::entry::{FILTERED, HAS_VALUE, Tagged};
 use crate::record::{self, Slot};
 use crate::site::{Describe, Site, Unnamed, Whole, describe};
 use frame::{Frame, Outcome, View};
@@ -39,14 +39,29 @@ pub fn question<R: Outcome, S: Source, F: Frame>(
     if let Some(error) = result.error() {
         frame.leave(true);
         let types = describe::<F::Owner, F::Declared, S::Callee, R::Error>;
-        record::append(
-            tagged(site, frame.hides(error, true)),
-            types,
-            value::fingerprint(error),
-            source.earlier(),
-        );
+        let site = tagged(site, frame.hides(error, true));
+        match (value::fingerprint(error), source.earlier()) {
+            (Some(value), None) if const { size_of::<R>() <= size_of::<[usize; 2]>() } => {
+                return parked(result, || record::append(site, types, Some(value), None));
+            }
+            (Some(_), None) => {
+                let site = site.with(HAS_VALUE);
+                record::append_borrowed(record::threads::current(), site, types, error);
+            }
+            (value, earlier) => record::append(site, types, value, earlier),
+        }
     }
     result
+}
+
+/// Keeps a value that lives in registers on the stack while `record` runs. Otherwise the function
+/// would keep it in registers that it has to save and restore on success too.
+#[inline(always)]
+fn parked<R>(value: R, record: impl FnOnce()) -> R {
+    let value = std::mem::ManuallyDrop::new(value);
+    record();
+    // SAFETY: the value is read once, and never dropped in its old place.
+    unsafe { std::ptr::from_ref::<R>(&value).read_volatile() }
 }
 
 /// The operand of `try!` or `tri!`. A project's own macro of that name may take any type.

@@ -5,7 +5,7 @@
 
 use super::entry::{Entry, HAS_VALUE, Tagged};
 use super::slot::{self, Slot, SlotPool};
-use super::stacks::Stacks;
+use super::stacks::{Continuations, Stacks};
 use crate::link::History;
 use crate::memory::{self, List, list};
 use crate::site::Describe;
@@ -24,7 +24,7 @@ pub(crate) type Ring = [[Entry; SEGMENT_LEN]; SEGMENTS];
 pub(crate) struct Journal {
     /// The next entry to write.
     pub(super) cursor: AtomicPtr<Entry>,
-    /// Appends from here on take the slow path: the segment's end, or null if all must.
+    /// Appends from here on need a closer look: the segment's end, or null if stacks are on.
     pub(super) limit: AtomicPtr<Entry>,
     /// The slot to try first for the next hold.
     pub(super) slot: AtomicPtr<Slot>,
@@ -32,6 +32,7 @@ pub(crate) struct Journal {
     /// `None` in the stand-ins of threads that have no journal.
     pub(super) ring: Option<&'static Ring>,
     pub(super) stacks: Option<&'static Stacks>,
+    pub(super) continuations: Continuations,
     pub(super) slots: SlotPool,
     pub(super) ledger: Mutex<Ledger>,
 }
@@ -67,6 +68,7 @@ impl Journal {
             segment_end: AtomicPtr::new(ptr::null_mut()),
             ring: None,
             stacks: None,
+            continuations: Continuations::new(),
             slots: SlotPool::new(),
             ledger: Mutex::new(Ledger {
                 filled: 0,
@@ -117,6 +119,15 @@ impl Journal {
         }
     }
 
+    /// The place for an event that needs nothing but writing.
+    #[inline(always)]
+    pub(super) fn quick_vacancy(&self, site: Tagged) -> Option<Vacancy<'_>> {
+        self.vacancy(&self.limit).or_else(|| {
+            self.vacancy(&self.segment_end)
+                .filter(|_| self.continuations.admit(site))
+        })
+    }
+
     /// The entry at the cursor, if that lies before `limit`, which is one of this journal's two.
     #[inline(always)]
     pub(super) fn vacancy(&self, limit: &AtomicPtr<Entry>) -> Option<Vacancy<'_>> {
@@ -130,7 +141,7 @@ impl Journal {
 
 /// The place for a journal's next event.
 pub(super) struct Vacancy<'a> {
-    journal: &'a Journal,
+    pub(super) journal: &'a Journal,
     entry: *mut Entry,
 }
 

@@ -18,6 +18,7 @@ pub(crate) use replay::{Effort, Replay};
 pub(crate) use slot::Slot;
 pub(crate) use threads::Pause;
 
+use crate::hook::value::fingerprint;
 use crate::link;
 use crate::site::{Describe, Site, Unnamed, describe};
 use entry::{HAS_VALUE, Tagged};
@@ -35,6 +36,21 @@ pub(crate) fn append(site: Tagged, types: Describe, value: Option<usize>, earlie
             append_linked(journal, record.site, types, record.value, earlier);
         }
     }
+}
+
+/// Appends an event with the fingerprint of an error that lies in memory.
+///
+/// Whatever a caller needs after a call, it keeps in registers that it must save even on success.
+/// Here it needs nothing but the memory.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append_borrowed<E>(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    error: &E,
+) {
+    append_fingerprinted(journal, site, types, fingerprint(error).unwrap_or(0));
 }
 
 /// Appends an event and holds it.
@@ -69,7 +85,7 @@ pub(crate) fn locate(slot: &'static Slot) -> usize {
 #[cold]
 #[inline(never)]
 extern "C" fn append_plain(journal: &'static Journal, site: Tagged, types: Describe) {
-    match journal.vacancy(&journal.limit) {
+    match journal.quick_vacancy(site) {
         Some(vacancy) => vacancy.fill(site, types),
         None => append_slowly(journal, site, types, 0, 0),
     };
@@ -83,7 +99,12 @@ extern "C" fn append_valued(
     types: Describe,
     value: usize,
 ) {
-    match journal.vacancy(&journal.limit) {
+    append_fingerprinted(journal, site, types, value);
+}
+
+#[inline(always)]
+fn append_fingerprinted(journal: &'static Journal, site: Tagged, types: Describe, value: usize) {
+    match journal.quick_vacancy(site) {
         Some(vacancy) => {
             vacancy.entry().value.store(value, Relaxed);
             vacancy.fill(site, types)
@@ -101,7 +122,7 @@ extern "C" fn append_linked(
     value: usize,
     earlier: usize,
 ) -> usize {
-    match journal.vacancy(&journal.limit) {
+    match journal.quick_vacancy(site) {
         Some(vacancy) => vacancy.fill_all(Record {
             site,
             types,
@@ -119,7 +140,7 @@ extern "C" fn hold_plain(
     site: Tagged,
     types: Describe,
 ) -> Option<&'static Slot> {
-    if let Some(vacancy) = journal.vacancy(&journal.limit)
+    if let Some(vacancy) = journal.quick_vacancy(site)
         && let Some(slot) = journal.ready_slot()
     {
         slot.take(vacancy.fill(site, types));
@@ -137,7 +158,7 @@ extern "C" fn hold_linked(
     value: usize,
     earlier: usize,
 ) -> Option<&'static Slot> {
-    if let Some(vacancy) = journal.vacancy(&journal.limit)
+    if let Some(vacancy) = journal.quick_vacancy(site)
         && let Some(slot) = journal.ready_slot().or_else(|| journal.nearby_slot())
     {
         slot.take(vacancy.fill_all(Record {
@@ -175,7 +196,7 @@ extern "C" fn hold_slowly(
     Some(slot)
 }
 
-/// Takes every event while stacks are on, and otherwise the first of a thread or a segment.
+/// Takes the first event of a thread or a segment, and any that may need a stack.
 /// Returns the entry's address, or 0 if the thread records nothing.
 #[inline(never)]
 extern "C" fn append_slowly(
@@ -185,17 +206,6 @@ extern "C" fn append_slowly(
     value: usize,
     earlier: usize,
 ) -> usize {
-    if let Some(stacks) = journal.stacks
-        && let Some(vacancy) = journal.vacancy(&journal.segment_end)
-        && stacks.known_to_continue(&vacancy, site)
-    {
-        return vacancy.fill_all(Record {
-            site,
-            types,
-            value,
-            earlier,
-        });
-    }
     if threads::is_silent(journal) {
         return 0;
     }

@@ -55,7 +55,7 @@ impl Journal {
     /// a summary. Linking is slow, so it is tried only while the stack keeps unwinding.
     fn save_climbing_error(&'static self, ledger: &mut Ledger) {
         let depth = (&raw const ledger).addr();
-        let [older, old] = std::mem::replace(&mut ledger.depths, [0; 2]);
+        let [older, old] = ledger.depths;
         ledger.depths = [old, depth];
         if old < older + UNWOUND_BYTES || depth < old + UNWOUND_BYTES {
             return;

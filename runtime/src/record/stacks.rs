@@ -4,13 +4,60 @@ use super::entry::{FILTERED, HAS_STACK, Tagged};
 use super::journal::{Record, SEGMENTS, Vacancy};
 use crate::link;
 use crate::memory;
-use crate::site::{Action, Describe, Origin, SKIPPED};
+use crate::site::{Action, Describe, Origin, SKIPPED, Site};
 use crate::stack::{RawStack, Unwinder};
 use std::cell::{Cell, UnsafeCell};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A segment ends early when it has this many stacks.
 const PER_SEGMENT: usize = 128;
-const CACHE_LEN: usize = 256;
+const CACHE_LEN: usize = 128;
+
+/// Which sites are known to continue the error of which, and so need no stack. A wrong answer
+/// costs a stack, or the time for a needless one. Only the journal's thread uses it.
+pub(super) struct Continuations {
+    /// The site of the latest event.
+    last: AtomicUsize,
+    /// By site, the site before it and its own address, mixed.
+    pairs: [AtomicUsize; CACHE_LEN],
+}
+
+impl Continuations {
+    pub(super) const fn new() -> Self {
+        Self {
+            last: AtomicUsize::new(0),
+            pairs: [const { AtomicUsize::new(0) }; CACHE_LEN],
+        }
+    }
+
+    #[inline(always)]
+    fn pair(&self, site: Tagged) -> (&AtomicUsize, usize) {
+        let place = &self.pairs[site.address() / size_of::<Site>() % CACHE_LEN];
+        (
+            place,
+            self.last
+                .load(Relaxed)
+                .wrapping_mul(2)
+                .wrapping_add(site.address()),
+        )
+    }
+
+    /// Whether `site` continues the latest event. If so, it is the latest from now on.
+    #[inline(always)]
+    pub(super) fn admit(&self, site: Tagged) -> bool {
+        let (place, pair) = self.pair(site);
+        let is_known = place.load(Relaxed) == pair;
+        if is_known {
+            self.last.store(site.address(), Relaxed);
+        }
+        is_known
+    }
+
+    fn learn(&self, site: Tagged) {
+        let (place, pair) = self.pair(site);
+        place.store(pair, Relaxed);
+    }
+}
 
 pub(crate) struct Stacks {
     /// A segment's nth stack belongs to its nth entry tagged [`HAS_STACK`].
@@ -18,8 +65,6 @@ pub(crate) struct Stacks {
     next: Cell<usize>,
     end: Cell<usize>,
     unwinder: Cell<Unwinder>,
-    /// Pairs of a site and the site before it, where the second is known to continue the first.
-    continuations: [Cell<(usize, usize)>; CACHE_LEN],
 }
 
 // SAFETY: only the journal's thread touches the cells. Other threads read a stack only after its
@@ -34,7 +79,6 @@ impl Stacks {
             next: Cell::new(0),
             end: Cell::new(0),
             unwinder: Cell::default(),
-            continuations: [const { Cell::new((0, 0)) }; CACHE_LEN],
         })
     }
 
@@ -55,19 +99,6 @@ impl Stacks {
         Some(unsafe { &*stack.get() })
     }
 
-    /// Whether the event is known to need no stack. Most are settled here, without a call.
-    #[inline(always)]
-    pub(super) fn known_to_continue(&self, vacancy: &Vacancy<'_>, site: Tagged) -> bool {
-        let previous = vacancy.previous().and_then(|entry| entry.site());
-        previous
-            .is_some_and(|previous| self.cached(site).get() == (site.address(), previous.address()))
-    }
-
-    #[inline(always)]
-    fn cached(&self, site: Tagged) -> &Cell<(usize, usize)> {
-        &self.continuations[site.address() / size_of::<crate::site::Site>() % CACHE_LEN]
-    }
-
     /// Appends the event, with a stack if it is an error's first. `None` if there is no room for one.
     #[inline(always)]
     pub(super) fn append(&self, vacancy: Vacancy<'_>, mut record: Record) -> Option<usize> {
@@ -76,6 +107,11 @@ impl Stacks {
             && !site.has(SKIPPED)
             && (site.origin() == Origin::Fresh
                 || !self.continues(&vacancy, record.site, record.types));
+        vacancy
+            .journal
+            .continuations
+            .last
+            .store(record.site.address(), Relaxed);
         if wanted {
             let next = self.next.get();
             let stack = self.stacks.get(next).filter(|_| next < self.end.get())?;
@@ -102,8 +138,7 @@ impl Stacks {
         let continues = settled
             || has_stack && link::may_follow((previous.site(), previous_types), (site, types));
         if continues {
-            self.cached(tagged)
-                .set((tagged.address(), previous.address()));
+            vacancy.journal.continuations.learn(tagged);
         }
         continues
     }
