@@ -4,12 +4,15 @@ use std::ffi::OsString;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::profile::Outputs;
+
 const EXAMPLES: &str = "\
 Examples:
   cargo smartcatch run -- input.csv       Run the program, and trace the error that it ends with
   cargo smartcatch test parser            Show a trace for each test that fails
   cargo smartcatch --deps=serde_json run  Follow errors through a dependency too
   cargo smartcatch --stack run --release  Add the native stack at the raise
+  cargo smartcatch profile --release      Count where errors begin and where they end
   cargo smartcatch explain SC-7K2M9Q      Find the line behind a site code
 
 To leave code out, put `// smartcatch: skip` on an item, statement or match arm, or set
@@ -36,12 +39,18 @@ pub struct Options {
     /// Fail if any code cannot be traced, instead of building it as it is
     #[arg(long, global = true)]
     pub strict: bool,
+    /// Build with a runtime that counts errors.
+    #[arg(skip)]
+    pub profile: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
     Cargo(Verb),
+    /// `cargo run`, then count where the program's errors began and ended
+    #[command(override_usage = "cargo smartcatch profile [OPTIONS] [cargo run's arguments]")]
+    Profile(Outputs),
     #[command(flatten)]
     Inspect(Query),
 }
@@ -121,6 +130,7 @@ pub struct Scope {
 #[derive(Debug, PartialEq)]
 pub enum Action {
     Cargo(Verb, Vec<OsString>),
+    Profile(Outputs, Vec<OsString>),
     Inspect(Query),
 }
 
@@ -142,11 +152,15 @@ impl Arguments {
             // Our options may also come straight after the command. Clap merges them on one side only.
             words.rotate_right(1);
             words.extend(forwarded.drain(..count_options(&forwarded)));
+        } else if words.get(command).is_some_and(|word| word == "profile") {
+            let rest = words.split_off(command + 1);
+            forwarded = take_profile_options(rest, &mut words);
         }
         let program = OsString::from("cargo-smartcatch");
         let line = CommandLine::try_parse_from([program].into_iter().chain(words))?;
         let action = match line.command {
             Command::Cargo(verb) => Action::Cargo(verb, forwarded),
+            Command::Profile(outputs) => Action::Profile(outputs, forwarded),
             Command::Inspect(query) => Action::Inspect(query),
         };
         Ok(Self {
@@ -168,6 +182,24 @@ fn count_options(words: &[OsString]) -> usize {
         };
     }
     count.min(words.len())
+}
+
+/// Moves the options of `profile` to `ours`, and returns cargo's share. Ours may come anywhere
+/// before `--`: `cargo run` has none of these names.
+fn take_profile_options(words: Vec<OsString>, ours: &mut Vec<OsString>) -> Vec<OsString> {
+    let mut theirs = Vec::new();
+    let mut rest = words.as_slice();
+    while let Some(word) = rest.first().filter(|&word| word != "--") {
+        let count = match word.to_string_lossy().split_inclusive('=').next() {
+            Some("--json" | "--flamegraph") => rest.len().min(2),
+            Some("--json=" | "--flamegraph=" | "--help" | "-h") => 1,
+            _ => count_options(rest),
+        };
+        ours.extend_from_slice(&rest[..count]);
+        theirs.extend((count == 0).then(|| word.clone()));
+        rest = &rest[count.max(1)..];
+    }
+    [&theirs, rest].concat()
 }
 
 #[cfg(test)]
@@ -194,6 +226,25 @@ mod tests {
     fn a_dependency_may_be_named_like_a_command() {
         let parsed = parse("--deps run test").unwrap();
         assert_eq!(parsed.action, Action::Cargo(Verb::Test, Vec::new()));
+    }
+
+    #[test]
+    fn profile_takes_its_options_from_among_cargos() {
+        let parsed =
+            parse("profile -r --json a --deps b --bin c --flamegraph=d -- --json e").unwrap();
+        let outputs = Outputs {
+            json: Some("a".into()),
+            flamegraph: Some("d".into()),
+        };
+        let theirs = ["-r", "--bin", "c", "--", "--json", "e"].map(OsString::from);
+        assert_eq!(parsed.action, Action::Profile(outputs, theirs.into()));
+        assert_eq!(parsed.options.deps, ["b"]);
+        assert!(
+            parse("profile --json")
+                .unwrap_err()
+                .to_string()
+                .contains("--json")
+        );
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod inspect;
 mod launch;
 mod plan;
 mod process;
+mod profile;
 mod project;
 mod runtime;
 mod source;
@@ -46,6 +47,7 @@ fn dispatch(mut words: Vec<OsString>) -> Result<ExitCode> {
         Arguments::parse(words).unwrap_or_else(|error| error.exit());
     match action {
         Action::Cargo(verb, words) => launch::run(&options, verb, words),
+        Action::Profile(outputs, words) => profile::run(&options, &outputs, words),
         Action::Inspect(query) => source::with_deep_stack(|| inspect::run(&options, &query)),
     }
 }

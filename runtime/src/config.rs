@@ -36,7 +36,7 @@ pub(crate) fn is_set(name: &CStr) -> bool {
 
 /// `std::env` would allocate, and the first error may be raised inside the global allocator.
 #[cfg(unix)]
-fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
+pub(crate) fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
     // SAFETY: `name` is NUL-terminated. The result is null or a C string that stays valid until the
     // environment changes, which `set_var`'s own contract rules out while other threads read it.
     read(
@@ -49,7 +49,7 @@ fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
 }
 
 #[cfg(not(unix))]
-fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
+pub(crate) fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
     let value = name
         .to_str()
         .ok()

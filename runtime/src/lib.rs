@@ -47,6 +47,9 @@ mod lookup;
 #[cfg(feature = "std")]
 mod memory;
 #[cfg(feature = "std")]
+#[allow(missing_docs)]
+mod profile;
+#[cfg(feature = "std")]
 mod record;
 #[cfg(feature = "std")]
 mod report;

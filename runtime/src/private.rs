@@ -16,3 +16,8 @@ pub use crate::site::{
 };
 pub use crate::uncaught::Entry;
 pub use std::{any::type_name, module_path};
+
+/// The file that `cargo smartcatch profile` shares with the program.
+pub mod profile {
+    pub use crate::profile::{Counts, Ending, FILE_BYTES, Fate, Place, VARIABLE, read};
+}

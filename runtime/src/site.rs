@@ -165,7 +165,7 @@ impl Site {
     }
 
     /// Whether it can be a hop, and so has a code.
-    fn is_listed(&self) -> bool {
+    pub(crate) fn is_listed(&self) -> bool {
         self.action() != Action::Relay || self.origin() == Origin::Fresh
     }
 
@@ -200,16 +200,16 @@ impl Site {
         [self.function.module, "::", &self.function_name()].concat()
     }
 
-    /// The ordinal counts the function's earlier sites, so edits elsewhere leave the code alone.
     pub(crate) fn code(&self) -> SiteCode {
+        SiteCode::new(self.function.module, &self.function_name(), self.ordinal())
+    }
+
+    /// Counts the function's earlier sites, so edits elsewhere leave the code alone.
+    pub(crate) fn ordinal(&self) -> u32 {
         let place = |site: &Site| (site.file, site.line, site.column);
         let earlier = self.function.sites.iter();
         let earlier = earlier.filter(|site| site.is_listed() && place(site) < place(self));
-        SiteCode::new(
-            self.function.module,
-            &self.function_name(),
-            earlier.count() as u32,
-        )
+        earlier.count() as u32
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Entry {
 
 impl Entry {
     pub fn main(function: &'static Function) -> Self {
+        #[cfg(feature = "__profile")]
+        crate::profile::start();
         Self {
             function,
             is_test: false,
@@ -73,12 +75,14 @@ impl Drop for Entry {
             } else {
                 "error returned from main"
             };
-            print(heading, &|node| {
-                let site = node.site();
+            let is_exit = |site: &Site| {
                 std::ptr::eq(site.function, self.function)
                     && site.action() == Action::Exit
                     && site.body == 0
-            });
+            };
+            #[cfg(feature = "__profile")]
+            threads::current().follower.uncaught(is_exit);
+            print(heading, &|node| is_exit(node.site()));
         } else if self.is_test && std::thread::panicking() && !has_just_reported() {
             print(
                 "last error seen before the test panicked, which may be unrelated",

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::Write as _;
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, bail};
 
@@ -29,29 +29,30 @@ pub fn run(options: &Options, verb: Verb, words: Vec<OsString>) -> Result<ExitCo
         command.arg(verb.name()).args(words);
         return process::replace(command);
     }
-    let Launch {
-        mut command,
-        has_runner,
-    } = Launch::prepare(options, verb, words)?;
+    let mut launch = Launch::prepare(options, verb, words)?;
     match verb {
-        Verb::Build | Verb::Check => process::replace(command),
+        Verb::Build | Verb::Check => process::replace(launch.command),
         Verb::Test | Verb::Bench | Verb::Nextest => {
-            command.env(TESTS, "1");
-            process::replace(command)
+            launch.command.env(TESTS, "1");
+            process::replace(launch.command)
         }
-        Verb::Run => {
-            let reports = tempfile::Builder::new().prefix("smartcatch-").tempdir();
-            let reports = reports.context("cannot create a temporary folder")?;
-            command.env(EXIT_DIR, reports.path());
-            let ended = process::supervise(command)?;
-            if !ended.status.success() {
-                // Cargo becomes the program, unless a runner or Windows stands between them.
-                let id = (cfg!(unix) && !has_runner).then_some(ended.id);
-                print_exit_report(reports.path(), id);
-            }
-            drop(reports);
-            Ok(process::end_like(ended.status))
+        Verb::Run => launch.run_program().map(process::end_like),
+    }
+}
+
+impl Launch {
+    /// Waits for `cargo run`, and prints the program's last report if it fails.
+    pub fn run_program(mut self) -> Result<ExitStatus> {
+        let reports = tempfile::Builder::new().prefix("smartcatch-").tempdir();
+        let reports = reports.context("cannot create a temporary folder")?;
+        self.command.env(EXIT_DIR, reports.path());
+        let ended = process::supervise(self.command)?;
+        if !ended.status.success() {
+            // Cargo becomes the program, unless a runner or Windows stands between them.
+            let id = (cfg!(unix) && !self.has_runner).then_some(ended.id);
+            print_exit_report(reports.path(), id);
         }
+        Ok(ended.status)
     }
 }
 

@@ -89,7 +89,7 @@ impl<'a> Setup<'a> {
         project: &Project,
         selection: &Selection<'_>,
     ) -> Result<Self> {
-        let (target_folder, build_folder) = output_folders(project, args, options.stack)?;
+        let (target_folder, build_folder) = output_folders(project, args, options)?;
         let mut settings: Vec<OsString> = vec!["--target-dir".into(), target_folder.clone().into()];
         if build_folder != target_folder {
             let folder = toml::Value::from(build_folder.to_string_lossy().as_ref());
@@ -119,6 +119,7 @@ impl<'a> Setup<'a> {
             names_target: self.toolchain.names_target,
             stack: self.options.stack,
             shows_json: self.shows_json,
+            profile: self.options.profile,
             only_packages: None,
         }
     }
@@ -159,7 +160,11 @@ impl<'a> Setup<'a> {
 }
 
 /// Our own target and build folders. In the user's, cargo would mix traced and plain output.
-fn output_folders(project: &Project, args: &CargoArgs, stack: bool) -> Result<(PathBuf, PathBuf)> {
+fn output_folders(
+    project: &Project,
+    args: &CargoArgs,
+    options: &Options,
+) -> Result<(PathBuf, PathBuf)> {
     let metadata = &project.metadata;
     let target = match args.values("--target-dir").pop() {
         Some(folder) => source::normalize(&std::path::absolute(folder)?),
@@ -170,12 +175,13 @@ fn output_folders(project: &Project, args: &CargoArgs, stack: bool) -> Result<(P
         .as_ref()
         .filter(|&folder| *folder != metadata.target_directory);
     let build = build.map_or_else(|| target.clone(), PathBuf::from);
-    // `--stack` changes every crate, so switching would otherwise rebuild them all.
+    // `--stack` and `profile` change every traced crate, so switching would otherwise rebuild them.
     let ours = |folder: PathBuf| {
-        folder.join(if stack {
-            "smartcatch/stack"
-        } else {
-            "smartcatch"
+        folder.join(match (options.stack, options.profile) {
+            (false, false) => "smartcatch",
+            (true, false) => "smartcatch/stack",
+            (false, true) => "smartcatch/profile",
+            (true, true) => "smartcatch/stack/profile",
         })
     };
     Ok((ours(target), ours(build)))
@@ -193,6 +199,7 @@ fn cached_runtimes(
             target: &target.name,
             rustflags: &target.rustflags,
             stack: options.stack,
+            profile: options.profile,
             offline: toolchain.offline,
             wrapper: toolchain.wrapper.as_deref(),
             spare_cache: &build_folder.join("runtime"),

@@ -12,7 +12,7 @@ use cargo_metadata::Message;
 use fs4::fs_std::FileExt;
 
 use crate::plan::{self, Runtime};
-use crate::{process, status};
+use crate::{process, profile, status};
 
 /// A cache entry that has not been used for this long is removed.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -52,6 +52,7 @@ pub struct Request<'a> {
     pub target: &'a str,
     pub rustflags: &'a [String],
     pub stack: bool,
+    pub profile: bool,
     pub offline: bool,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<&'a Path>,
@@ -144,6 +145,9 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
         {
             flags.push(flag);
         }
+    }
+    if request.profile {
+        flags.push(profile::COUNTING.to_owned());
     }
     if request.stack {
         flags.extend(

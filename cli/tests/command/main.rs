@@ -4,6 +4,7 @@ mod building;
 mod falling_back;
 mod inspecting;
 mod opting_out;
+mod profiling;
 mod reach;
 mod running;
 mod support;

@@ -49,6 +49,7 @@ pub(crate) static IMPORT: Site = site(
     (0, 0, 0, 0, 0, 0),
 );
 
+#[derive(Clone, Copy)]
 pub(crate) struct Event<'a> {
     pub(crate) site: &'static Site,
     pub(crate) types: Types,

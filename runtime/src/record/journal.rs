@@ -35,6 +35,8 @@ pub(crate) struct Journal {
     pub(super) continuations: Continuations,
     pub(super) slots: SlotPool,
     pub(super) ledger: Mutex<Ledger>,
+    #[cfg(feature = "__profile")]
+    pub(crate) follower: crate::profile::Follower,
 }
 
 /// What changes only from one segment to the next.
@@ -70,6 +72,8 @@ impl Journal {
             stacks: None,
             continuations: Continuations::new(),
             slots: SlotPool::new(),
+            #[cfg(feature = "__profile")]
+            follower: crate::profile::Follower::new(),
             ledger: Mutex::new(Ledger {
                 filled: 0,
                 lengths: [0; SEGMENTS],
@@ -172,6 +176,8 @@ impl Vacancy<'_> {
         self.journal
             .cursor
             .store(self.entry.wrapping_add(1), Release);
+        #[cfg(feature = "__profile")]
+        self.journal.count(self.entry(), site, types);
         self.entry.addr()
     }
 

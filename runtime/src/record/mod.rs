@@ -5,6 +5,8 @@
 //! here would make these functions save registers.
 #![allow(improper_ctypes_definitions)]
 
+#[cfg(feature = "__profile")]
+mod counting;
 pub(crate) mod entry;
 mod journal;
 mod replay;
@@ -13,6 +15,8 @@ mod slot;
 mod stacks;
 pub(crate) mod threads;
 
+#[cfg(feature = "__profile")]
+pub(crate) use counting::RING_LEN;
 pub(crate) use journal::{Journal, Record};
 pub(crate) use replay::{Effort, Replay};
 pub(crate) use slot::Slot;
@@ -273,6 +277,8 @@ extern "C" fn import(slot: &'static Slot) -> usize {
         return 0;
     }
     let journal = threads::current();
+    #[cfg(feature = "__profile")]
+    journal.follower.resume(&slot.bookmark);
     let _pause = Pause::new();
     let history = slot.history(Effort::Recent);
     crate::memory::lock(&journal.ledger)

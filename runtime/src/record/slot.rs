@@ -27,6 +27,8 @@ pub(crate) struct Slot {
     next: AtomicPtr<Slot>,
     pub(super) home: Option<&'static Journal>,
     pub(super) saved: Mutex<Option<History>>,
+    #[cfg(feature = "__profile")]
+    pub(super) bookmark: crate::profile::Bookmark,
 }
 
 static TAKEN: Slot = Slot::new(usize::MAX, None);
@@ -55,6 +57,8 @@ impl Slot {
             next: AtomicPtr::new(ptr::null_mut()),
             home,
             saved: Mutex::new(None),
+            #[cfg(feature = "__profile")]
+            bookmark: crate::profile::Bookmark::new(),
         }
     }
 
@@ -66,6 +70,8 @@ impl Slot {
 
     #[inline(always)]
     pub(super) fn take(&self, entry: usize) {
+        #[cfg(feature = "__profile")]
+        super::threads::current().follower.save(&self.bookmark);
         self.handler.store(ptr::null_mut(), Relaxed);
         self.entry.store(entry, Release);
     }

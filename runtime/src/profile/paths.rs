@@ -1,0 +1,211 @@
+//! The tree of paths that errors have taken in this process, shared by all threads.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{iter, ptr};
+
+use super::layout::{Fate, INFERRED, LOST, SHORTENED};
+use super::store::Store;
+use crate::memory;
+use crate::site::{BARE_NAME, Site};
+
+/// A map that only grows, for a few keys. Reading it takes no lock.
+struct Chain<K: 'static, V: 'static>(OnceLock<Option<&'static Link<K, V>>>);
+type Link<K, V> = (K, V, Chain<K, V>);
+
+impl<K: Copy + PartialEq, V> Chain<K, V> {
+    const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    fn get(&'static self, key: K) -> Option<&'static V> {
+        let next = |chain: &'static Self| *chain.0.get()?;
+        iter::successors(next(self), |link| next(&link.2))
+            .find(|link| link.0 == key)
+            .map(|link| &link.1)
+    }
+
+    fn get_or_make(&'static self, key: K, make: impl Fn() -> Option<V>) -> Option<&'static V> {
+        let mut chain = self;
+        loop {
+            let (known, value, rest) = (*chain
+                .0
+                .get_or_init(|| memory::leak((key, make()?, Self::new()))))?;
+            if *known == key {
+                return Some(value);
+            }
+            chain = rest;
+        }
+    }
+}
+
+/// An error's arrival at a site.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    pub(super) site: &'static Site,
+    pub(super) fate: Fate,
+}
+
+/// A site's address, the fate there, and the path's flags.
+type Step = (usize, Fate, u64);
+
+struct SiteRecord {
+    id: u64,
+    /// The paths that begin here, by the error's type.
+    origins: Chain<(Fate, &'static str), Path>,
+}
+
+pub(super) struct Path {
+    id: u64,
+    before: Option<&'static Path>,
+    step: Step,
+    next: Chain<Step, Path>,
+    /// The moves that end here, by the path that they leave.
+    moves: Chain<u64, u64>,
+}
+
+fn site_record(store: &Store, site: &'static Site) -> Option<&'static SiteRecord> {
+    static SITES: [Chain<usize, SiteRecord>; 1021] = [const { Chain::new() }; 1021];
+    let address = ptr::from_ref(site).addr();
+    SITES[address % SITES.len()].get_or_make(address, || {
+        let function = site.function;
+        let id = store.record(&[
+            site.line.into(),
+            site.column.into(),
+            site.ordinal().into(),
+            store.text(site.file())?,
+            store.text(function.module)?,
+            store.text(function.name)?,
+            if site.has(BARE_NAME) {
+                store.text((function.marker)())?
+            } else {
+                0
+            },
+        ])?;
+        Some(SiteRecord {
+            id,
+            origins: Chain::new(),
+        })
+    })
+}
+
+impl Path {
+    pub(super) fn origin(
+        store: &Store,
+        at: Arrival,
+        error_type: &'static str,
+    ) -> Option<&'static Self> {
+        let origins = &site_record(store, at.site)?.origins;
+        origins.get_or_make((at.fate, error_type), || {
+            Self::new(store, None, at, 0, store.text(error_type)?)
+        })
+    }
+
+    fn then(&'static self, store: &Store, at: Arrival, inferred: bool) -> Option<&'static Self> {
+        let flags = self.step.2 | if inferred { INFERRED } else { 0 };
+        let step = (ptr::from_ref(at.site).addr(), at.fate, flags);
+        let ancestors = || iter::successors(Some(self), |path| path.before);
+        // Recursion returns to the earlier visit, which keeps the tree finite.
+        if let Some(known) = self
+            .next
+            .get(step)
+            .or_else(|| ancestors().find(|path| path.step == step))
+        {
+            return Some(known);
+        }
+        // The rest of the file goes to origins and ends, so that their counts stay exact.
+        let (before, flags) = match self.before.is_some() && store.is_half_full() {
+            true => (ancestors().last()?, flags | SHORTENED),
+            false => (self, flags),
+        };
+        before.next.get_or_make((step.0, step.1, flags), || {
+            Self::new(store, Some(before), at, flags, 0)
+        })
+    }
+
+    fn new(
+        store: &Store,
+        before: Option<&'static Self>,
+        at: Arrival,
+        flags: u64,
+        error_type: u64,
+    ) -> Option<Self> {
+        let site = site_record(store, at.site)?.id;
+        Some(Self {
+            id: store.record(&[
+                before.map_or(0, |path| path.id),
+                site,
+                at.fate as u64,
+                flags,
+                error_type,
+            ])?,
+            before,
+            step: (ptr::from_ref(at.site).addr(), at.fate, flags),
+            next: Chain::new(),
+            moves: Chain::new(),
+        })
+    }
+
+    pub(super) fn fate(&self) -> Fate {
+        self.step.1
+    }
+}
+
+/// Where each recent error is counted now: its number above a path's id. Two sites can take the
+/// same event's error, as in `if let Err(e) = &result {..} result?`, so the event cannot tell.
+static COUNTED_AT: [AtomicU64; 1 << 16] = [const { AtomicU64::new(0) }; 1 << 16];
+const ID_BITS: u32 = 24;
+
+/// One error, as one event saw it.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    number: u64,
+    pub(super) path: &'static Path,
+    /// Where it was counted after that event; 0 if nowhere yet.
+    counted_at: u64,
+    /// A guess lies on its way, maybe at a site that is no hop.
+    pub(super) inferred: bool,
+}
+
+impl Position {
+    /// A new error, not yet counted.
+    pub(super) fn new(path: &'static Path) -> Self {
+        static ERRORS: AtomicU64 = AtomicU64::new(1);
+        Self {
+            number: ERRORS.fetch_add(1, Relaxed) << ID_BITS,
+            path,
+            counted_at: 0,
+            inferred: false,
+        }
+    }
+
+    pub(super) fn then(self, store: &Store, at: Arrival) -> Option<Self> {
+        Some(Self {
+            path: self.path.then(store, at, self.inferred)?,
+            ..self
+        })
+    }
+
+    /// Counts the error at its path, and no longer where it was.
+    pub(super) fn counted(self, store: &Store) -> Self {
+        let cell = &COUNTED_AT[(self.number >> ID_BITS) as usize % COUNTED_AT.len()];
+        let latest = cell.swap(self.number | self.path.id, Relaxed) ^ self.number;
+        let from = if latest >> ID_BITS == 0 {
+            latest
+        } else {
+            self.counted_at
+        };
+        if from != self.path.id {
+            let counter = self
+                .path
+                .moves
+                .get_or_make(from, || store.new_move(from, self.path.id));
+            store.count(counter.map_or(LOST, |&counter| counter as usize));
+        }
+        Self {
+            counted_at: self.path.id,
+            ..self
+        }
+    }
+}
