@@ -11,6 +11,10 @@ use crate::site::{
 #[derive(Clone, Copy)]
 pub(super) struct Seen {
     pub(super) site: &'static Site,
+    /// The name of the site's function, without its type.
+    pub(super) name: &'static str,
+    /// The call went to a part of std that cannot have run traced code.
+    pub(super) is_closed: bool,
     pub(super) owner: Option<&'static str>,
     pub(super) callee: Option<&'static str>,
     /// The error's type at the site itself.
@@ -34,10 +38,14 @@ impl Seen {
             _ => witnessed,
         };
         let incoming = witnessed.filter(|_| !site.has(CONVERTED | REPLACED));
+        let callee = named(types.callee);
+        let is_plain = !site.has(CALLBACK) && callee.is_some_and(names::is_plain_std);
         Self {
             site,
+            name: function_name(site),
+            is_closed: is_plain && matches!(site.origin(), Origin::Call | Origin::Method),
             owner: named(types.owner),
-            callee: named(types.callee),
+            callee,
             witnessed,
             incoming,
             outgoing,
@@ -49,12 +57,13 @@ impl Seen {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fit {
     No,
-    /// It is the callee's exit, unless the callee is an untraced closure of the same name.
+    /// It is the callee's exit, unless the callee is an untraced closure or method of the same name.
     Lookalike,
     Exact,
 }
 
 /// What a site called.
+#[derive(Clone, Copy)]
 pub(super) enum Callee {
     Function(FunctionPath<'static>),
     Method { receiver: &'static str },
@@ -72,6 +81,25 @@ impl Callee {
         }
     }
 
+    /// A quick test that every exit of the callee passes.
+    pub(super) fn has_name_of(&self, exit: &Seen) -> bool {
+        match self {
+            Self::Function(callee) => callee.name == exit.name,
+            Self::Method { .. } => exit.owner.is_some(),
+            Self::Unknown => false,
+        }
+    }
+
+    /// Whether a trait's method was called on a smart pointer, which may have an `impl` of its own.
+    fn may_be_pointers_own(&self, exit: &Seen) -> bool {
+        let Self::Method { receiver } = self else {
+            return false;
+        };
+        let declared = FunctionPath::of_marker((exit.site.function.marker)());
+        exit.owner.map(names::peel_references) != Some(names::peel_references(receiver))
+            && declared.is_some_and(|declared| declared.is_in_trait_impl())
+    }
+
     pub(super) fn fit(&self, call: &Seen, exit: &Seen) -> Fit {
         let same_shape = exit.site.action() == Action::Exit
             && exit.site.has(ASYNC) == call.site.has(AWAITED)
@@ -84,7 +112,7 @@ impl Callee {
         {
             return Fit::No;
         }
-        let name = function_name(exit.site);
+        let name = exit.name;
         let is_own_body = exit.site.body == 0;
         let fits = match self {
             Self::Function(callee) => {
@@ -106,22 +134,17 @@ impl Callee {
         match fits {
             false => Fit::No,
             true if is_inner && exit.site.has(LOOKALIKE) => Fit::Lookalike,
+            true if self.may_be_pointers_own(exit) => Fit::Lookalike,
             true => Fit::Exact,
         }
     }
 }
 
-pub(super) fn function_name(site: &Site) -> &'static str {
+fn function_name(site: &Site) -> &'static str {
     let name = site.function.name;
     name.bytes()
         .rposition(|byte| byte == b':')
         .map_or(name, |at| &name[at + 1..])
-}
-
-/// Whether the call went to a part of std that cannot have run traced code.
-pub(super) fn is_closed(call: &Seen) -> bool {
-    let is_plain = !call.site.has(CALLBACK) && call.callee.is_some_and(names::is_plain_std);
-    is_plain && matches!(call.site.origin(), Origin::Call | Origin::Method)
 }
 
 /// Whether an error from `exit` could have reached `call` by way of untraced code.
@@ -130,7 +153,7 @@ pub(super) fn may_reach(exit: &Seen, call: &Seen, is_adjacent: bool) -> bool {
         return false;
     }
     // `str::parse` and `try_into` look closed, but they run the target type's conversion.
-    if is_closed(call) && !matches!(function_name(exit.site), "from_str" | "try_from") {
+    if call.is_closed && !matches!(exit.name, "from_str" | "try_from") {
         return false;
     }
     // Only the program's own untraced code is credited with a conversion.

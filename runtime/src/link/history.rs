@@ -1,6 +1,6 @@
 //! One error's path, cut out of the linked events so that it can outlive them.
 
-use super::{Link, Links, Node, callee, names};
+use super::{Link, Links, Node, names};
 use crate::memory::{Boxed, List, boxed, list};
 use crate::site::{Action, CONVERTED, Origin, REPLACED, SKIPPED, Site};
 use crate::stack::RawStack;
@@ -143,6 +143,20 @@ impl History {
                 .is_some_and(|first| first.gap == Gap::None)
     }
 
+    /// Lends the search for the earlier history the fingerprint of `error`, if no step changed it.
+    pub(crate) fn of_value(mut self, error: Wanted) -> Self {
+        let changes =
+            |step: &Step| step.site.has(CONVERTED | REPLACED) || step.kind == HopKind::Converted;
+        if let Some(earlier) = &mut self.unresolved
+            && earlier.error_type == error.error_type
+            && error.is_unique()
+            && !self.steps.iter().any(changes)
+        {
+            earlier.value = earlier.value.or(error.value);
+        }
+        self
+    }
+
     /// Notes that `handler` took the error. It replaces the step that only matched the `Result`.
     pub(crate) fn caught_by(&mut self, handler: &'static Site) {
         if self
@@ -263,7 +277,7 @@ impl Links<'_> {
             }
             None => self.beginning(first),
         };
-        for &index in path.iter().rev() {
+        for (place, &index) in path.iter().enumerate().rev() {
             let node = &self.nodes[index];
             let hidden = node.filtered || node.site().has(SKIPPED);
             if let Some(handler) = node.site().handler().filter(|_| index != first) {
@@ -275,7 +289,8 @@ impl Links<'_> {
             history.push(Step {
                 site: node.site(),
                 kind: node.kind(index == first),
-                inferred: matches!(node.link, Link::Guessed(_)),
+                inferred: matches!(node.link, Link::Guessed(_))
+                    || self.is_contested(path[..=place].iter().rev().copied()),
                 hidden,
                 gap: if node.link == Link::Evicted {
                     Gap::Unknown
@@ -302,7 +317,7 @@ impl Links<'_> {
             error_type: node.seen.incoming,
             value: node.incoming_value,
         };
-        let is_open_call = node.link == Link::Received && !callee::is_closed(&node.seen);
+        let is_open_call = node.link == Link::Received && !node.seen.is_closed;
         let may_be_sent = wanted.is_unique()
             || site.origin() == Origin::Unknown
             || site.has(crate::site::AWAITED);

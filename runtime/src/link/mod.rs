@@ -6,22 +6,25 @@
 
 mod callee;
 mod history;
+mod memo;
 pub(crate) mod names;
+mod origin;
+mod rival;
 
 pub(crate) use history::{History, Step, Wanted};
 
 use crate::memory::{List, list};
 use crate::site::{
-    Action, CONVERTED, DROPS, Describe, ESCAPES, Function, LOOSE, NOISY, Origin, REPLACED, SKIPPED,
-    Site, Types, site,
+    Action, CONVERTED, Describe, ESCAPES, Function, LOOSE, Origin, REPLACED, SKIPPED, Site, Types,
+    site,
 };
 use crate::stack::RawStack;
 use callee::{Callee, Fit, Seen};
+use memo::Memo;
+use rival::Siblings;
 
 /// How many open exits a site looks through. Those of unannotated callers stay open for ever.
 const SEARCH_LEN: usize = 128;
-/// How many events may lie between an exit and a site that guesses it.
-const GUESS_DISTANCE: usize = 256;
 
 static RUNTIME: Function = Function {
     marker: || "",
@@ -85,6 +88,8 @@ pub(crate) enum Link {
 
 pub(crate) struct Node<'a> {
     seen: Seen,
+    /// Events with the same number have the same site and types.
+    kind: usize,
     pub(crate) link: Link,
     pub(crate) filtered: bool,
     pub(crate) reported: bool,
@@ -94,6 +99,9 @@ pub(crate) struct Node<'a> {
     incoming_value: Option<usize>,
     /// The event that was guessed to have taken this one's error.
     claimed_by: Option<usize>,
+    /// The event that took this exit as that of its callee.
+    taken_by: Option<usize>,
+    siblings: Siblings,
     /// The hash of the path so far, which tells whether two histories would read the same.
     digest: u64,
     depth: usize,
@@ -116,6 +124,13 @@ impl Node<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Kind {
+    number: usize,
+    seen: Seen,
+    callee: Callee,
+}
+
 /// Events with their links.
 pub(crate) struct Links<'a> {
     pub(crate) nodes: List<Node<'a>>,
@@ -123,8 +138,12 @@ pub(crate) struct Links<'a> {
     loose: List<usize>,
     /// The first event of the journal's present thread.
     pub(crate) thread_start: usize,
-    /// The latest event inside a destructor.
-    last_in_drop: usize,
+    /// What a site and its types come to, by their addresses.
+    kinds: Memo<9, Kind>,
+    /// How an exit fits a call, by the numbers of their kinds.
+    fits: Memo<2, Fit>,
+    /// The latest event of each function, sorted by the function's address.
+    latest_in: List<(usize, usize)>,
     /// Older events were dropped.
     pub(crate) is_truncated: bool,
 }
@@ -135,7 +154,9 @@ impl<'a> Links<'a> {
             nodes: list(),
             loose: list(),
             thread_start: 0,
-            last_in_drop: 0,
+            kinds: Memo::new(256),
+            fits: Memo::new(1024),
+            latest_in: list(),
             is_truncated,
         }
     }
@@ -143,17 +164,16 @@ impl<'a> Links<'a> {
     /// Links the next event.
     pub(crate) fn push(&mut self, event: Event<'a>) {
         let index = self.nodes.len();
-        let seen = Seen::new(event.site, event.types);
+        let kind = self.kind_of(&event);
+        let seen = kind.seen;
         if std::ptr::eq(event.site, &THREAD_START) {
             self.thread_start = index;
         }
-        let link = match self.find_origin(&seen, &event) {
+        let link = match self.find_origin(&kind, &event) {
             Link::Proven(previous) if event.site.has(LOOSE) => Link::Guessed(previous),
             link => link,
         };
-        if callee::function_name(event.site) == "drop" {
-            self.last_in_drop = index;
-        }
+        let siblings = self.siblings_of_next(event.site);
 
         let previous = link.previous().map(|previous| &self.nodes[previous]);
         let unchanged = previous.filter(|previous| {
@@ -171,8 +191,12 @@ impl<'a> Links<'a> {
         }
         let (digest, depth) = previous.map_or((0, 0), |previous| (previous.digest, previous.depth));
         let step = std::ptr::from_ref(event.site).addr() as u64 + u64::from(event.filtered);
+        // An imported history is not known yet, so it may differ from any other.
+        let is_import = std::ptr::eq(event.site, &IMPORT);
+        let digest = if is_import { index as u64 } else { digest };
         self.nodes.push(Node {
             seen,
+            kind: kind.number,
             link,
             filtered: event.filtered,
             reported: event.reported,
@@ -180,6 +204,8 @@ impl<'a> Links<'a> {
                 .filter(|_| seen.witnessed.is_none() || seen.outgoing == seen.witnessed),
             incoming_value: witnessed_value.filter(|_| seen.incoming.is_some()),
             claimed_by: None,
+            taken_by: None,
+            siblings,
             digest: (digest.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15),
             depth: depth + 1,
             stack: event.stack,
@@ -190,65 +216,35 @@ impl<'a> Links<'a> {
         }
     }
 
+    fn kind_of(&self, event: &Event<'_>) -> Kind {
+        let Types {
+            owner,
+            declared,
+            callee,
+            error,
+        } = event.types;
+        let mut key = [std::ptr::from_ref(event.site).addr(); 9];
+        for (words, name) in key
+            .chunks_exact_mut(2)
+            .zip([owner, declared, callee, error])
+        {
+            words.copy_from_slice(&[name.as_ptr().addr(), name.len()]);
+        }
+        self.kinds.get_or(key, || {
+            let seen = Seen::new(event.site, event.types);
+            Kind {
+                number: self.nodes.len(),
+                seen,
+                callee: Callee::of(&seen),
+            }
+        })
+    }
+
     /// Declares that `summary` is the whole history up to and including an event.
     pub(crate) fn summarize(&mut self, index: usize, summary: &'a History) {
         if let Some(node) = self.nodes.get_mut(index) {
             node.summary = Some(summary);
         }
-    }
-
-    fn find_origin(&mut self, seen: &Seen, event: &Event<'_>) -> Link {
-        let site = seen.site;
-        if site.origin() == Origin::Macro {
-            return self.macro_origin(seen, event.earlier);
-        }
-        if site.from_body != 0
-            && let Some(link) = self.take_exit(site, |exit| {
-                let is_source = exit.site.shares_function(site) && exit.site.body == site.from_body;
-                if is_source { Fit::Exact } else { Fit::No }
-            })
-        {
-            return link;
-        }
-        match (site.origin(), event.earlier) {
-            (Origin::Fresh, _) => Link::Raised,
-            (Origin::Held, Earlier::At(held)) if held < self.nodes.len() => Link::Proven(held),
-            (Origin::Held, Earlier::Nothing) if site.has(REPLACED) => Link::Raised,
-            (Origin::Held, Earlier::At(_) | Earlier::Evicted) => Link::Evicted,
-            (Origin::Held | Origin::Stored | Origin::Argument, _) => {
-                self.stored_origin(seen, event.value)
-            }
-            _ => {
-                let callee = Callee::of(seen);
-                let since = self.nodes.len().saturating_sub(GUESS_DISTANCE);
-                self.take_exit(site, |exit| callee.fit(seen, exit))
-                    .or_else(|| self.guess_exit(seen, event.value, since))
-                    .unwrap_or(Link::Received)
-            }
-        }
-    }
-
-    /// A macro passes on the error of a call inside it, or else raises its own. In a handler, the
-    /// macro's first event relays the error that is being handled.
-    fn macro_origin(&mut self, seen: &Seen, clock: Earlier) -> Link {
-        let start = match clock {
-            Earlier::At(start) => start,
-            Earlier::Nothing | Earlier::Evicted => self.thread_start,
-        };
-        let site = seen.site;
-        let is_relay = |node: &Node<'_>| {
-            node.site().shares_function(site) && node.site().body == site.from_body
-        };
-        let handled = self
-            .nodes
-            .get(start)
-            .filter(|node| site.from_body != 0 && is_relay(node));
-        let handled = handled.map(|_| Link::Proven(start));
-        let called = site
-            .has(crate::site::CALLBACK)
-            .then(|| self.guess_exit(seen, None, start))
-            .flatten();
-        called.or(handled).unwrap_or(Link::Raised)
     }
 
     /// The loose events of this thread, newest first, each with its place in the list.
@@ -257,81 +253,6 @@ impl<'a> Links<'a> {
         loose
             .take_while(|&(_, &index)| index >= self.thread_start)
             .map(|(at, &index)| (at, index, &self.nodes[index]))
-    }
-
-    /// Takes the latest open exit that fits.
-    fn take_exit(&mut self, taker: &Site, fit: impl Fn(&Seen) -> Fit) -> Option<Link> {
-        let mut fitting = self
-            .recent()
-            .filter(|(.., node)| node.site().passes_on())
-            .filter_map(|(at, index, node)| {
-                Some((at, index, node, fit(&node.seen))).filter(|(.., fit)| *fit != Fit::No)
-            });
-        let (at, index, latest, fit) = fitting.next()?;
-        // An older open exit is the true one if untraced code, run in between, called the same
-        // function again and dropped that error. Nothing in the journal rules this out.
-        let rival = fitting.find(|&(_, older, node, _)| {
-            let had_time = node.site().has(DROPS)
-                || node.seen.witnessed != node.seen.outgoing
-                || taker.has(NOISY);
-            let is_free = node.claimed_by.is_none() || older < self.last_in_drop;
-            had_time && is_free && !node.reported && node.digest != latest.digest
-        });
-        let rival = rival.map(|(_, older, ..)| older);
-        drop(fitting);
-        self.loose.remove(at);
-        if let Some(rival) = rival {
-            self.claim(rival);
-        }
-        Some(if fit == Fit::Exact && rival.is_none() {
-            Link::Proven(index)
-        } else {
-            Link::Guessed(index)
-        })
-    }
-
-    /// Guesses that untraced code passed on the latest open exit. The exit stays open to a proof.
-    fn guess_exit(&mut self, call: &Seen, value: Option<usize>, since: usize) -> Option<Link> {
-        let (_, index, _) = self
-            .recent()
-            .take_while(|&(_, index, _)| index >= since)
-            .find(|&(_, index, node)| {
-                let differs = node.seen.outgoing == call.incoming
-                    && node.value.zip(value).is_some_and(|(old, new)| old != new);
-                let is_adjacent = index + 1 == self.nodes.len();
-                node.claimed_by.is_none()
-                    && !node.reported
-                    && !differs
-                    && callee::may_reach(&node.seen, call, is_adjacent)
-            })?;
-        Some(self.claim(index))
-    }
-
-    /// Guesses where a stored error came from, if this thread offers just one history for it.
-    fn stored_origin(&mut self, seen: &Seen, value: Option<usize>) -> Link {
-        let wanted = Wanted {
-            error_type: seen.incoming,
-            value: seen.incoming.and(value),
-        };
-        let mut fitting = self
-            .recent()
-            .filter(|(.., node)| node.claimed_by.is_none() && wanted.admits(node));
-        let choice = fitting.next().filter(|&(_, index, latest)| {
-            let was_just_passed =
-                seen.site.origin() == Origin::Argument && index + 1 == self.nodes.len();
-            was_just_passed
-                || wanted.singles_out(latest)
-                || !wanted.is_unique() && fitting.all(|(.., node)| node.digest == latest.digest)
-        });
-        let choice = choice.map(|(_, index, _)| index);
-        drop(fitting);
-        choice.map_or(Link::Stored, |index| self.claim(index))
-    }
-
-    fn claim(&mut self, index: usize) -> Link {
-        let next = self.nodes.len();
-        self.nodes[index].claimed_by.get_or_insert(next);
-        Link::Guessed(index)
     }
 
     /// The events before `end` where the `wanted` error may have been seen last, newest first.

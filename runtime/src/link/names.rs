@@ -85,6 +85,10 @@ impl<'a> FunctionPath<'a> {
         Self::of_callee(split_last(marker, "::")?.0)
     }
 
+    pub(crate) fn is_in_trait_impl(&self) -> bool {
+        self.trait_impl.is_some()
+    }
+
     /// Whether `self`, a callee, is the function `declared` as run with `owner` for `Self`.
     pub(crate) fn is_instance_of(&self, declared: &Self, owner: Option<&str>) -> bool {
         if self.name != declared.name {

@@ -11,7 +11,7 @@ use crate::record::{Effort, Journal, Pause};
 use crate::site::LOOSE;
 use crate::stack::NativeStack;
 use crate::trace::{Gap, Hop, Stack, Trace};
-use search::Search;
+use search::{Candidate, Search};
 
 /// How often an error can have been stored or sent and still be followed back.
 const MAX_TRANSFERS: usize = 16;
@@ -76,7 +76,7 @@ fn look_up(wanted: Wanted, address: usize) -> Trace {
         if let Some(handler) = binding.site.handler() {
             history.caught_by(handler);
         }
-        let mut trace = complete(history, journal);
+        let mut trace = complete(history.of_value(wanted), journal);
         trace.matched_by_guess |= binding.site.has(LOOSE);
         return trace;
     }
@@ -89,12 +89,12 @@ fn look_up(wanted: Wanted, address: usize) -> Trace {
     .run();
     let mut candidates = matches.candidates.into_iter();
     let favourite = if matches.has_favourite {
-        candidates.next()
+        candidates.next().inspect(Candidate::mark_reported)
     } else {
         None
     };
     let mut trace = match favourite {
-        Some(favourite) => complete(favourite.history, favourite.journal),
+        Some(favourite) => complete(favourite.history.of_value(wanted), favourite.journal),
         None => Trace {
             maybe_evicted: matches.maybe_evicted,
             ..describe(&History::default())
@@ -135,6 +135,7 @@ pub(crate) fn complete(mut history: History, mut journal: &'static Journal) -> T
         if !matches.has_favourite {
             candidates.extend(found.map(|candidate| describe(&candidate.history).hops));
         } else if let Some(earlier) = found.next() {
+            earlier.mark_reported();
             journal = earlier.journal;
             history.prepend(earlier.history);
         }

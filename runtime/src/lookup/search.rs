@@ -21,9 +21,21 @@ pub(super) struct Candidate {
     strength: Strength,
     /// Nothing has happened on this thread since.
     is_latest: bool,
+    /// An earlier report was about it.
+    was_reported: bool,
 }
 
 impl Candidate {
+    /// Notes that a report is about this candidate.
+    pub(super) fn mark_reported(&self) {
+        self.journal.mark_reported(self.entry);
+    }
+
+    /// Of two events with one heap address, the reported one is likelier to be from before its reuse.
+    fn rank(&self) -> (Strength, bool) {
+        (self.strength, !self.was_reported)
+    }
+
     /// Whether untraced code may have fetched it from another thread or from storage.
     pub(super) fn is_from_elsewhere(&self, wanted: Wanted) -> bool {
         self.strength == Strength::SameAllocation
@@ -106,9 +118,7 @@ impl Search {
         let has_favourite = candidates.len() == 1
             || is_fresh && self.address.is_some()
             || best >= Some(Strength::SameAllocation);
-        if has_favourite && let Some(favourite) = candidates.first() {
-            favourite.journal.mark_reported(favourite.entry);
-        }
+
         Matches {
             candidates,
             has_favourite,
@@ -181,6 +191,7 @@ impl Search {
                         entry,
                         strength,
                         is_latest,
+                        was_reported: node.reported,
                     },
                 );
             }
@@ -243,6 +254,7 @@ impl Search {
                 entry: 0,
                 strength,
                 is_latest: false,
+                was_reported: false,
             },
         ))
     }
@@ -267,10 +279,10 @@ fn add(found: &mut List<Candidate>, candidate: Candidate) {
     };
     if !found
         .iter()
-        .any(|other| other.strength >= candidate.strength && reads_the_same(other))
+        .any(|other| other.rank() >= candidate.rank() && reads_the_same(other))
     {
         found.retain(|other| !reads_the_same(other));
-        let at = found.partition_point(|other| other.strength >= candidate.strength);
+        let at = found.partition_point(|other| other.rank() >= candidate.rank());
         found.insert(at, candidate);
     }
 }
