@@ -1,0 +1,16 @@
+//! The annotated build prints what smartcatch says about each error.
+
+pub use smartcatch::{smartcatch, trace_of};
+
+pub fn report(line: u32, trace: smartcatch::Trace) {
+    let text = trace.to_string();
+    let words = ["inferred", "ambiguous", "evicted"].into_iter();
+    let words: Vec<&str> = words.filter(|word| text.contains(word)).collect();
+    let hops = trace.hops().iter().map(|hop| {
+        let doubt = if hop.is_inferred() { "?" } else { "" };
+        format!("{}:{}:{:?}{doubt}", hop.line(), hop.column(), hop.kind())
+    });
+    let hops: Vec<String> = hops.collect();
+    crate::emit(format!("report {line}"));
+    crate::emit(format!("trace {}|{}", words.join(" "), hops.join(" ")));
+}

@@ -1,0 +1,116 @@
+//! In the oracle build every error carries its own path, so the truth needs no look-up.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// Every step so far, each with the error as it was before that step.
+static STEPS: Mutex<Vec<(Tracked, Step)>> = Mutex::new(Vec::new());
+
+#[derive(Clone, Copy)]
+enum Step {
+    Hop(u32),
+    Seen(u32),
+    Via(&'static str),
+    /// The steps before this one may be shown, but need not be.
+    Loosened,
+}
+
+/// An error, as the index of its last step.
+#[derive(Clone, Copy, Debug)]
+pub struct Tracked(Option<usize>);
+
+pub const FRESH: Tracked = Tracked(None);
+
+pub type Unit = Tracked;
+pub type Loud = Tracked;
+pub type Text = Tracked;
+pub type Boxed = Tracked;
+pub type Wrapper = Tracked;
+pub type Io = Tracked;
+
+impl Tracked {
+    fn then(self, step: Step) -> Self {
+        let mut steps = STEPS.lock().unwrap();
+        steps.push((self, step));
+        Tracked(Some(steps.len() - 1))
+    }
+
+    pub fn loosened(self) -> Self {
+        self.then(Step::Loosened)
+    }
+}
+
+pub trait Track: Sized {
+    fn change(self, change: impl FnOnce(Tracked) -> Tracked) -> Self;
+
+    /// The trace must show this line.
+    fn hop(self, line: u32) -> Self {
+        self.change(|error| error.then(Step::Hop(line)))
+    }
+
+    /// The error passes this line, so the trace may show it.
+    fn seen(self, line: u32) -> Self {
+        self.change(|error| error.then(Step::Seen(line)))
+    }
+
+    /// The error travels in a way that control flow alone cannot follow.
+    fn via(self, route: &'static str) -> Self {
+        self.change(|error| error.then(Step::Via(route)))
+    }
+}
+
+impl Track for Tracked {
+    fn change(self, change: impl FnOnce(Tracked) -> Tracked) -> Self {
+        change(self)
+    }
+}
+
+impl<T> Track for Result<T, Tracked> {
+    fn change(self, change: impl FnOnce(Tracked) -> Tracked) -> Self {
+        self.map_err(change)
+    }
+}
+
+/// How many destructors are calling the failing function again.
+pub static ECHOES: AtomicU32 = AtomicU32::new(0);
+
+pub fn echoing<T>(call: impl FnOnce() -> T) {
+    ECHOES.fetch_add(1, Relaxed);
+    call();
+    ECHOES.fetch_sub(1, Relaxed);
+}
+
+pub fn flooding() {
+    if ECHOES.load(Relaxed) > 0 {
+        crate::emit("overrun".into());
+    }
+}
+
+pub fn ran(statement: u32) {
+    crate::emit(format!("ran {statement}"));
+}
+
+pub fn trace_of(error: &Tracked) -> Tracked {
+    *error
+}
+
+pub fn report(line: u32, mut error: Tracked) {
+    let steps = STEPS.lock().unwrap();
+    let (mut routes, mut hops, mut loose) = (Vec::new(), Vec::new(), false);
+    while let Tracked(Some(index)) = error {
+        let (before, step) = steps[index];
+        match step {
+            Step::Hop(line) if !loose => hops.push(line.to_string()),
+            Step::Hop(line) | Step::Seen(line) => hops.push(format!("({line})")),
+            Step::Via(route) => routes.push(route),
+            Step::Loosened => loose = true,
+        }
+        error = before;
+    }
+    hops.reverse();
+    crate::emit(format!(
+        "truth {line}|{}|{}",
+        routes.join(" "),
+        hops.join(" ")
+    ));
+}

@@ -1,0 +1,88 @@
+//! Small programs in which a careless link would show a false hop as fact.
+//!
+//! Lines are marked `//~ name`. A check lists the marked lines that the error really passed.
+// The cases are about these very forms.
+#![allow(
+    clippy::question_mark,
+    clippy::needless_question_mark,
+    clippy::needless_match,
+    clippy::manual_map
+)]
+
+mod destructors;
+mod macros;
+mod namesakes;
+mod variables;
+
+use smartcatch::{Trace, smartcatch};
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug)]
+struct Missing;
+
+type Outcome = Result<u32, Missing>;
+
+#[smartcatch]
+fn left() -> Outcome {
+    Err(Missing) //~ left
+}
+
+#[smartcatch]
+fn right() -> Outcome {
+    Err(Missing) //~ right
+}
+
+fn foreign() -> Outcome {
+    Err(Missing)
+}
+
+/// The trace that a handler of the call sees.
+macro_rules! caught {
+    ($function:ident($($argument:expr),*)) => {{
+        #[smartcatch::smartcatch]
+        fn catch() -> smartcatch::Trace {
+            match $function($($argument),*) {
+                Ok(_) => panic!("the call succeeded"),
+                Err(error) => smartcatch::trace_of(&error),
+            }
+        }
+        catch()
+    }};
+}
+use caught;
+
+fn marks(trace: &Trace) -> Vec<String> {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let marks = trace.hops().iter().filter_map(|hop| {
+        let source = std::fs::read_to_string(workspace.join(hop.file())).unwrap();
+        let line = source.lines().nth(hop.line() as usize - 1).unwrap();
+        Some(line.split_once("//~ ")?.1.to_owned())
+    });
+    let mut marks: Vec<String> = marks.collect();
+    marks.dedup();
+    marks
+}
+
+/// The trace shows exactly this path, as fact.
+#[track_caller]
+fn assert_proven(trace: Trace, path: &[&str]) {
+    assert!(
+        marks(&trace) == path && trace.is_certain(),
+        "{:?}\n{trace}",
+        marks(&trace)
+    );
+}
+
+/// The trace shows nothing off this path, or else states its doubt.
+#[track_caller]
+fn assert_honest(trace: Trace, path: &[&str]) {
+    let mut path = path.iter();
+    let is_true = marks(&trace)
+        .iter()
+        .all(|mark| path.any(|step| step == mark));
+    assert!(
+        is_true || !trace.is_certain(),
+        "{:?}\n{trace}",
+        marks(&trace)
+    );
+}
