@@ -3,8 +3,10 @@
 use crate::memory::{List, list};
 use std::cell::Cell;
 
+type Place<const WORDS: usize, T> = Cell<Option<([usize; WORDS], T)>>;
+
 /// A table of fixed size that forgets an entry when another lands in its place.
-pub(super) struct Memo<const WORDS: usize, T>(List<Cell<Option<([usize; WORDS], T)>>>);
+pub(super) struct Memo<const WORDS: usize, T>(List<Place<WORDS, T>>);
 
 impl<const WORDS: usize, T: Copy> Memo<WORDS, T> {
     pub(super) fn new(len: usize) -> Self {
@@ -13,7 +15,7 @@ impl<const WORDS: usize, T: Copy> Memo<WORDS, T> {
         Self(places)
     }
 
-    fn place(&self, key: [usize; WORDS]) -> &Cell<Option<([usize; WORDS], T)>> {
+    fn place(&self, key: [usize; WORDS]) -> &Place<WORDS, T> {
         let mix = |hash: u64, word| {
             (hash.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         };

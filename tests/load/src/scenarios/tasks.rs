@@ -26,7 +26,7 @@ async fn network() -> Result<(), Missing> {
 
 #[smartcatch]
 async fn fetch(number: u32) -> Result<(), Missing> {
-    if number % 2 == 0 {
+    if number.is_multiple_of(2) {
         disk().await?;
     }
     network().await
@@ -49,9 +49,13 @@ async fn request(number: u32, gates: Arc<Gates>) {
     match transaction(number, &gates).await {
         Ok(()) => unreachable!(),
         // A look-up is slow by design, so only a sample makes one.
-        Err(error) if number % 101 == 0 => {
+        Err(error) if number.is_multiple_of(101) => {
             yield_now().await;
-            let origin = if number % 2 == 0 { "disk" } else { "network" };
+            let origin = if number.is_multiple_of(2) {
+                "disk"
+            } else {
+                "network"
+            };
             let expected = [origin, "fetch", "transaction", "request"];
             assert_proven(&trace_of(&error), &expected);
         }

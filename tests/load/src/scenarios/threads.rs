@@ -20,7 +20,11 @@ fn work(number: u32) -> Result<(), String> {
     if let Err(error) = even() {
         assert_proven(&trace_of(&error), &["even", "work"]);
     }
-    if number % 2 == 0 { even() } else { odd() }
+    if number.is_multiple_of(2) {
+        even()
+    } else {
+        odd()
+    }
 }
 
 #[smartcatch]
@@ -32,7 +36,11 @@ pub(super) fn run(threads: u32) {
                 Ok(()) => unreachable!(),
                 Err(error) => {
                     let trace = trace_of(&error);
-                    let origin = if number % 2 == 0 { "even" } else { "odd" };
+                    let origin = if number.is_multiple_of(2) {
+                        "even"
+                    } else {
+                        "odd"
+                    };
                     assert_eq!(functions(&trace), [origin, "work", "run"], "{trace}");
                 }
             }
