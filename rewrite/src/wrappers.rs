@@ -64,13 +64,7 @@ pub(crate) fn with_written_block(wrapper: &mut Block, rewrite: &mut dyn FnMut(&m
         fn visit_item_mut(&mut self, _: &mut Item) {}
 
         fn visit_block_mut(&mut self, block: &mut Block) {
-            let has_written_braces = block
-                .brace_token
-                .span
-                .join()
-                .source_text()
-                .is_some_and(|text| text.starts_with('{'));
-            if has_written_braces && !block.stmts.is_empty() && starts_as_written(block) {
+            if !block.stmts.is_empty() && starts_as_written(block) {
                 self.0.take().into_iter().for_each(|rewrite| rewrite(block));
             } else if self.0.is_some() {
                 visit_mut::visit_block_mut(self, block);

@@ -158,9 +158,10 @@ impl Rewriter<'_> {
         source.from.flags.extend(flag);
         let site = self.exit_site(span, &source, drops);
         let frame = self.exit_frame();
-        emit::hook(
-            shape::peel_mut(error),
-            "raise",
+        let error = shape::peel_mut(error);
+        // A mismatch is then reported at the block's value, not as the hook's wrong argument.
+        emit::enclose(error, Vec::new(), None);
+        emit::hook(error, "raise",,
             &[source.argument(), frame, table::reference(site)],
         );
     }
@@ -256,12 +257,10 @@ impl Rewriter<'_> {
     fn macro_source(&mut self, expr: &mut Expr) -> Source {
         let mark = self.body.arming.len();
         let source = self.source(expr);
-        let Some(&(site, _)) = self
-            .body
-            .arming
-            .get(mark)
-            .filter(|_| self.body.arming.len() == mark + 1)
-        else {
+        let Some(&(site, _)) = self.body.arming.get(mark).filter(|(site, _)| {
+            self.body.arming.len() == mark + 1
+                && self.table.sites[*site].from.origin == Origin::Macro
+        }) else {
             return source;
         };
         // Whether it returns its error or evaluates to it, the error has the same origin.

@@ -109,6 +109,9 @@ impl Rewriter<'_> {
             });
         self.effects += usize::from(kind == MacroKind::Unknown);
         let mentioned = self.mention_tokens(&call.tokens, kind);
+        if !hides_exit {
+            self.offer_sources(call, kind);
+        }
         if hides_exit && self.body.has_guard() {
             let may_call = kind != MacroKind::Raises || shape::has_exit(&call.tokens);
             self.guard(
@@ -117,6 +120,35 @@ impl Rewriter<'_> {
                 is_opaque || kind == MacroKind::Logs,
                 may_call,
             );
+        }
+    }
+
+    /// Lets an `e.full()` in quoted input show the sources of `e`. The hint checks the address, so
+    /// it can come before the whole statement.
+    fn offer_sources(&mut self, call: &Macro, kind: MacroKind) {
+        let mut subject = None;
+        shape::any_token(&call.tokens, &mut |before, token, after| {
+            let is_full = shape::is_punct(after.first(), '.')
+                && after
+                    .get(1)
+                    .is_some_and(|method| method.to_string() == "full");
+            if let TokenTree::Ident(name) = token
+                && is_full
+                && !shape::is_punct(before, '.')
+            {
+                subject = Some(name.clone());
+            }
+            subject.is_some()
+        });
+        let is_error = |name: &Ident| {
+            self.tracked(name)
+                .is_some_and(|(_, tracked)| tracked.content != Content::Result)
+        };
+        if let Some(name) = subject.filter(|name| kind != MacroKind::Unknown && is_error(name)) {
+            let site = self.add_site(name.span(), Action::Relay, 0, &Source::unknown());
+            self.body
+                .arming
+                .push((site, quote!(__sc::probe(&#name).offer();)));
         }
     }
 

@@ -404,15 +404,7 @@ impl<'a> Rewriter<'a> {
                 quote!(__sc::Unnamed)
             };
             let mut value = match &self.body.setup.returns {
-                Returns::Declared { output, .. } if self.context.filters.is_empty() => {
-                    quote!(__sc::Returns::<#output>::NEW.frame::<#owner>())
-                }
-                Returns::Declared { output, .. } => {
-                    // A filter may be handed a returned error, so elided lifetimes must be the true ones.
-                    let returns = emit::local("__returns");
-                    prelude.push(quote!(let #returns = __sc::Returns::<#output>::NEW; if false { return #returns.value(); }));
-                    quote!(#returns.frame::<#owner>())
-                }
+                Returns::Declared { output, .. } => quote!(__sc::Returns::<#output>::NEW.frame::<#owner>()),
                 _ => quote!(__sc::Opaque.frame::<#owner>()),
             };
             for filter in &self.context.filters {

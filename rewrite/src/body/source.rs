@@ -65,6 +65,11 @@ impl Source {
         self.argument.clone().unwrap_or_else(|| quote!(()))
     }
 
+    /// Whether the value may come from storage or another thread.
+    pub(super) fn may_be_sent(&self) -> bool {
+        self.from.origin == Origin::Stored || self.from.flags.contains(&Flag::Awaited)
+    }
+
     /// Whether an earlier event may be waiting for a site to take its error.
     pub(super) fn is_open(&self) -> bool {
         self.from.from_body != 0

@@ -177,7 +177,7 @@ impl Rewriter<'_> {
             extracted_from(init).filter(|result| self.can_keep(result))
         {
             let hold = self.new_hold();
-            keeper = Some(self.keep(result, &hold));
+            keeper = Some(self.keep(result, &hold, true));
             extraction_arguments(init).for_each(|argument| self.value(argument));
             Some(Tracked {
                 content: Content::Error,
@@ -186,7 +186,7 @@ impl Rewriter<'_> {
             })
         } else if (is_renamed || self.is_kept(&name.ident)) && !is_inert && self.can_keep(init) {
             let hold = self.new_hold();
-            keeper = Some(self.keep(init, &hold));
+            keeper = Some(self.keep(init, &hold, false));
             Some(Tracked {
                 content: Content::Result,
                 hold,
@@ -266,7 +266,7 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites `expr` so that `hold` gets the history of its error. Returns the site.
-    fn keep(&mut self, expr: &mut Expr, hold: &Ident) -> usize {
+    fn keep(&mut self, expr: &mut Expr, hold: &Ident, is_receiver: bool) -> usize {
         let expr = shape::peel_mut(expr);
         self.scoped(expr, |this, expr| {
             let span = shape::start(expr);
@@ -276,12 +276,21 @@ impl Rewriter<'_> {
                 source = this.relay(expr, span, source);
             }
             let site = this.add_site(span, Action::Keep, 0, &source);
-            emit::hook(
+            let mut declarations = Vec::new();
+            // Only a receiver is sure to have a type that is no longer being inferred.
+            let frame = if is_receiver {
+                this.matching_frame(expr, &source, &mut declarations)
+            } else {
+                quote!(())
+            };
+            this.body.pending.append(&mut declarations);
+            emit::operand_hook(
                 expr,
                 "keep",
+                this.user_span(expr),
                 &[
                     source.argument(),
-                    quote!(()),
+                    frame,
                     table::reference(site),
                     quote!(&mut #hold),
                 ],
@@ -305,7 +314,7 @@ impl Rewriter<'_> {
                 && !shape::diverges(&assignment.right)
         }) {
             Some((_, tracked)) => {
-                self.keep(&mut assignment.right, &tracked.hold);
+                self.keep(&mut assignment.right, &tracked.hold, false);
             }
             None => {
                 self.value(&mut assignment.right);

@@ -157,7 +157,7 @@ impl Rewriter<'_> {
                     escaping
                         .into_iter()
                         .for_each(|id| self.scope.variables[id].keeper = Some(site));
-                    let frame = self.matching_frame(expr, declarations);
+                    let frame = self.matching_frame(expr, &source, declarations);
                     emit::operand_hook(
                         expr,
                         "keep",
@@ -184,14 +184,16 @@ impl Rewriter<'_> {
         }
     }
 
-    /// With filters, the hook must reach the error. The patterns vouch that there is one.
+    /// The frame for a value whose type is known by now. The hook must reach the error if there
+    /// are filters, or if only its fingerprint can tell where it came from.
     pub(super) fn matching_frame(
         &mut self,
         expr: &mut Expr,
+        source: &Source,
         declarations: &mut Vec<TokenStream>,
     ) -> TokenStream {
         let frame = self.filters();
-        if self.context.filters.is_empty() {
+        if self.context.filters.is_empty() && !source.may_be_sent() {
             return frame;
         }
         let matched = self.new_local("matched");
@@ -199,7 +201,7 @@ impl Rewriter<'_> {
         emit::call(
             expr,
             "matching",
-            emit::near(shape::start(expr)),
+            self.user_span(expr),
             &[quote!(&#matched)],
             &[],
         );

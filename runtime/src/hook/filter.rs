@@ -3,7 +3,7 @@
 //! Type ids ignore lifetimes, so equal ids do not justify handing an error to user code: a closure
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
-use super::frame::Frame;
+use super::frame::{ConvertsFrom, Frame, Leaves};
 use crate::record::Pause;
 use std::any::type_name;
 use std::marker::PhantomData;
@@ -95,9 +95,9 @@ impl<F: Frame, X, Test: Fn(&X) -> bool> Frame for Filtered<F, X, Test> {
             && (self.is_pattern || self.is_declared && is_returned || has_no_lifetime::<X>());
         let matches = applies && {
             // SAFETY: `E` and `X` differ in lifetimes at most. A pattern only reads the value. An
-            // error that is returned as the declared type has that type, since `From` between
-            // types that differ only in lifetimes can be none but the identity. Otherwise `X` has
-            // no lifetime.
+            // returned error converts to the declared type (see `Leaves`), and `From` between types
+            // that differ only in lifetimes can be none but the identity. Otherwise `X` has no
+            // lifetime.
             let error = unsafe { &*std::ptr::from_ref(error).cast::<X>() };
             if self.is_pattern {
                 (self.test)(error)
@@ -107,6 +107,11 @@ impl<F: Frame, X, Test: Fn(&X) -> bool> Frame for Filtered<F, X, Test> {
         };
         matches || self.frame.hides(error, is_returned)
     }
+}
+
+impl<E, F: Frame<View: ConvertsFrom<E>>, X, Test: Fn(&X) -> bool> Leaves<E>
+    for Filtered<F, X, Test>
+{
 }
 
 /// Errors inside the test are not recorded, and a test that panics does not match.

@@ -61,11 +61,6 @@ pub struct Returns<R>(Marker<R>);
 
 impl<R> Returns<R> {
     pub const NEW: Self = Self(PhantomData);
-
-    /// Ties `R` to the function's return type. Only called in dead code.
-    pub fn value(&self) -> R {
-        unreachable!()
-    }
 }
 
 /// Ties `R` to the type of `value`.
@@ -128,6 +123,8 @@ macro_rules! views {
                 if let $failure = value { Some(Some($error)) } else { None }
             }
         }
+
+        impl<E, Declared: From<E>> ConvertsFrom<E> for $view<Declared> {}
 
         impl<T, E> Returns<$shape> {
             #[inline(always)]
@@ -220,6 +217,21 @@ impl<F: Frame, V> Frame for Viewing<F, V> {
         self.0.leave(has_failed);
     }
 }
+
+/// A frame that an error of type `E` can leave.
+///
+/// With a filter, the compiler must agree that `E` converts to the declared error type. That pins
+/// the lifetimes in the declared type, which would otherwise be inferred to suit the filter.
+pub trait Leaves<E>: Frame {}
+
+impl<E> Leaves<E> for () {}
+impl<E, O: ?Sized, D, V> Leaves<E> for Plain<O, D, V> {}
+impl<E, F: Leaves<E>, W: Watcher> Leaves<E> for (F, &mut W) {}
+
+/// The view of a return type that an error of type `E` converts to, or that declares no error.
+pub trait ConvertsFrom<E> {}
+
+impl<E> ConvertsFrom<E> for Blind {}
 
 /// A guard that wants to know when the function is left.
 pub trait Watcher {

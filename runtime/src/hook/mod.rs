@@ -10,7 +10,7 @@ pub(crate) mod value;
 use crate::record::entry::{FILTERED, HAS_VALUE, Tagged};
 use crate::record::{self, Slot};
 use crate::site::{Describe, Site, Unnamed, Whole, describe};
-use frame::{Frame, Outcome, View};
+use frame::{Frame, Leaves, Outcome, View};
 use source::{Hold, Source};
 
 #[inline(always)]
@@ -30,7 +30,7 @@ fn local_types<S: Source, E>() -> Describe {
 
 /// The operand of `?`.
 #[inline]
-pub fn question<R: Outcome, S: Source, F: Frame>(
+pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
     result: R,
     source: S,
     mut frame: F,
@@ -102,7 +102,12 @@ pub fn exit<R, S: Source, F: Frame<View: View<R>>>(
 
 /// The `e` of a returned `Err(e)`.
 #[inline]
-pub fn raise<E, S: Source, F: Frame>(error: E, source: S, mut frame: F, site: &'static Site) -> E {
+pub fn raise<E, S: Source, F: Leaves<E>>(
+    error: E,
+    source: S,
+    mut frame: F,
+    site: &'static Site,
+) -> E {
     frame.leave(true);
     let types = describe::<F::Owner, F::Declared, S::Callee, E>;
     record::append(
@@ -148,7 +153,8 @@ pub fn keep<R, S: Source, F: Frame<View: View<R>>>(
     if let Some(error) = F::View::failure(&result) {
         let is_filtered = error.is_some_and(|error| frame.hides(error, false));
         let types = local_types::<S, <F::View as View<R>>::Error>();
-        slot = record::hold(tagged(site, is_filtered), types, None, source.earlier());
+        let value = error.and_then(value::fingerprint_or_variant);
+        slot = record::hold(tagged(site, is_filtered), types, value, source.earlier());
     }
     *held = Hold(slot);
     result

@@ -9,7 +9,7 @@ use crate::site::Origin;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 /// How many events before a held one are tried first, when the whole ring would cost too much.
-const RECENT_LEN: usize = 256;
+const RECENT_LENS: [usize; 2] = [48, 384];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effort {
@@ -121,6 +121,20 @@ impl<'a> Replay<'a> {
         replay
     }
 
+    /// The history up to `entry`, if the events just before it show where the error began, and
+    /// enough before that to raise any doubt.
+    pub(super) fn recent_history(
+        journal: &'static Journal,
+        ledger: &'a Ledger,
+        entry: usize,
+    ) -> Option<History> {
+        RECENT_LENS.into_iter().find_map(|count| {
+            let history = Self::before(journal, ledger, Some(entry), count).history_at(entry);
+            let has_margin = history.first_event.is_none_or(|first| first >= count / 2);
+            (has_margin && history.is_whole()).then_some(history)
+        })
+    }
+
     fn link_segment(&mut self, segment: usize, end: usize) {
         let Some(ring) = self.journal.ring else {
             return;
@@ -212,11 +226,11 @@ impl Slot {
         let Some(entry) = self.entry_in(journal) else {
             return self.saved_history();
         };
-        let link = |count| Replay::before(journal, &ledger, Some(entry), count).history_at(entry);
-        let recent = (effort == Effort::Recent).then(|| link(RECENT_LEN));
-        recent
-            .filter(History::is_whole)
-            .unwrap_or_else(|| link(usize::MAX))
+        let recent =
+            (effort == Effort::Recent).then(|| Replay::recent_history(journal, &ledger, entry));
+        recent.flatten().unwrap_or_else(|| {
+            Replay::before(journal, &ledger, Some(entry), usize::MAX).history_at(entry)
+        })
     }
 
     pub(crate) fn journal(&self) -> Option<&'static Journal> {

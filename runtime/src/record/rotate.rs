@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// A segment's worth of events from one climbing error unwinds at least this much stack.
 const UNWOUND_BYTES: usize = 2048;
+/// With more old holds than this, linking the whole ring once is quicker than a stretch for each.
+const QUICK_SAVES: usize = 16;
 /// How many of the latest events show whether one error is climbing through them all.
 const SAMPLE_LEN: usize = 48;
 
@@ -31,7 +33,7 @@ impl Journal {
 
     /// Holds from before the segment just filled are saved now, while two more lie behind them.
     fn save_old_holds(&'static self, ledger: &Ledger, current: usize) {
-        let mut replay = None;
+        let (mut replay, mut quick_tries) = (None, 0..QUICK_SAVES);
         self.slot.store(NEVER_FREE, Relaxed);
         self.slots.review(|slot| {
             let Some(entry) = slot.entry() else {
@@ -41,23 +43,27 @@ impl Journal {
                 .place_of(entry)
                 .is_some_and(|(segment, _)| segment == current);
             if !is_recent {
-                slot.save(
+                let quick = quick_tries
+                    .next()
+                    .and_then(|_| Replay::recent_history(self, ledger, entry));
+                slot.save(quick.unwrap_or_else(|| {
                     replay
                         .get_or_insert_with(|| Replay::all(self, ledger))
-                        .history_at(entry),
-                );
+                        .history_at(entry)
+                }));
             }
             is_recent
         });
     }
 
     /// An error that climbs through more frames than the ring has room for keeps its raise site in
-    /// a summary. Linking is slow, so it is tried only while the stack keeps unwinding.
+    /// a summary. Linking is slow, so it is tried only while the stack unwinds steadily.
     fn save_climbing_error(&'static self, ledger: &mut Ledger) {
         let depth = (&raw const ledger).addr();
         let [older, old] = ledger.depths;
         ledger.depths = [old, depth];
-        if old < older + UNWOUND_BYTES || depth < old + UNWOUND_BYTES {
+        let (first, second) = (old.saturating_sub(older), depth.saturating_sub(old));
+        if first.min(second) < UNWOUND_BYTES || first.abs_diff(second) > first.min(second) / 2 {
             return;
         }
         if !Replay::before(self, ledger, None, SAMPLE_LEN)

@@ -150,14 +150,18 @@ impl Journal {
         slot.entry().is_none().then_some(slot)
     }
 
-    /// The next free slot that needs no preparation.
+    /// One of the next few slots, if it is free and needs no preparation. Nested handlers use these.
     #[inline(always)]
     pub(super) fn nearby_slot(&self) -> Option<&'static Slot> {
-        let slot = follow(&follow(&self.slot, Relaxed)?.next, Relaxed)?;
-        let ready = slot.entry().is_none() && slot.watched.load(Relaxed);
-        ready
-            .then(|| self.slot.store(raw(slot), Relaxed))
-            .map(|()| slot)
+        let mut slot = follow(&self.slot, Relaxed)?;
+        for _ in 0..8 {
+            slot = follow(&slot.next, Relaxed)?;
+            if slot.entry().is_none() && slot.watched.load(Relaxed) {
+                self.slot.store(raw(slot), Relaxed);
+                return Some(slot);
+            }
+        }
+        None
     }
 
     /// Finds a free slot or adds some. May allocate, so recording must be paused.

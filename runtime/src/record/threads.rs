@@ -24,7 +24,8 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
 });
 
 thread_local! {
-    static CURRENT: Cell<&'static Journal> = const { Cell::new(&UNATTACHED) };
+    // A pointer, because in Rust 1.88 a constant cannot hold a reference to a mutable static.
+    static CURRENT: Cell<*const Journal> = const { Cell::new(&raw const UNATTACHED) };
     /// Has no destructor, so that a report at process exit still finds the journal.
     static OWN: Cell<Option<&'static Journal>> = const { Cell::new(None) };
     static RELEASE: Release = const { Release };
@@ -44,7 +45,8 @@ impl Drop for Release {
 /// The journal to append to, or a stand-in.
 #[inline(always)]
 pub(crate) fn current() -> &'static Journal {
-    CURRENT.try_with(Cell::get).unwrap_or(&SILENT)
+    // SAFETY: the cell only ever gets `&'static Journal`s.
+    unsafe { &*CURRENT.try_with(Cell::get).unwrap_or(&raw const SILENT) }
 }
 
 /// The journal that this thread has written to.
@@ -99,11 +101,13 @@ pub(crate) struct Pause {
 
 impl Pause {
     pub(crate) fn new() -> Self {
-        Self {
+        let pause = Self {
+            resume: current(),
             #[cfg(any(unix, windows))]
             errno: errno::errno(),
-            resume: CURRENT.replace(&SILENT),
-        }
+        };
+        CURRENT.set(&SILENT);
+        pause
     }
 
     /// Whether the thread was silent already.

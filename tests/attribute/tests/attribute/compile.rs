@@ -1,0 +1,72 @@
+//! Compiles single files against the runtime, which is much quicker than a package for each.
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| build_runtime(&[]));
+
+/// Builds the runtime with these arguments for cargo, and returns its library.
+pub fn build_runtime(arguments: &[&str]) -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args([
+            "build",
+            "-p",
+            "smartcatch",
+            "--message-format=json-render-diagnostics",
+        ])
+        .args(arguments);
+    let (output, messages, complaint) = crate::run(&mut cargo);
+    assert!(output.status.success(), "{complaint}");
+    let messages = messages
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let artifacts = messages.filter(|message| message["target"]["name"] == "smartcatch");
+    let files = artifacts
+        .filter_map(|message| message["filenames"].as_array().cloned())
+        .flatten();
+    // The one in `deps` has a name of its own, where builds with other features cannot replace it.
+    let metadata = files
+        .filter_map(|file| file.as_str().map(PathBuf::from))
+        .find(|file| file.extension().is_some_and(|kind| kind == "rmeta"));
+    metadata.unwrap().with_extension("rlib")
+}
+
+/// rustc, denying warnings, with `runtime` known as `name`.
+pub fn rustc(source: &Path, name: &str, runtime: &Path) -> Command {
+    let text = std::fs::read_to_string(source).unwrap();
+    let edition = text
+        .strip_prefix("// edition: ")
+        .map_or("2021", |rest| &rest[..4]);
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc
+        .arg(source)
+        .args(["--edition", edition, "-Dwarnings", "--extern"]);
+    rustc.arg(format!("{name}={}", runtime.display()));
+    rustc.arg(format!(
+        "-Ldependency={}",
+        runtime.parent().unwrap().display()
+    ));
+    rustc
+}
+
+/// Compiles and runs a program. Returns its standard output, or what went wrong.
+pub fn output_of(mut rustc: Command) -> Result<String, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder
+        .path()
+        .join("program")
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    let (built, _, complaint) = crate::run(rustc.arg("-o").arg(&program));
+    if !built.status.success() {
+        return Err(complaint);
+    }
+    let (ran, stdout, stderr) = crate::run(Command::new(program).current_dir(&folder));
+    if ran.status.success() {
+        Ok(stdout)
+    } else {
+        Err(stderr)
+    }
+}

@@ -1,0 +1,76 @@
+//! The runtime under another name, and without `std`.
+
+use crate::compile::{RUNTIME, build_runtime, output_of, rustc};
+
+fn source(text: &str) -> (tempfile::TempDir, std::path::PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("source.rs");
+    std::fs::write(&file, text).unwrap();
+    (folder, file)
+}
+
+#[test]
+fn a_renamed_dependency_works_with_and_without_the_crate_argument() {
+    let (_folder, file) = source(
+        "mod facade { pub use renamed as inner; }
+        #[renamed::smartcatch(crate = crate::facade::inner)]
+        fn low() -> Result<u8, u8> { Err(1) }
+        #[renamed::smartcatch]
+        fn mid() -> Result<u8, u8> { #[renamed::skip] let n = low()?; Ok(n) }
+        #[renamed::smartcatch]
+        fn main() {
+            if let Err(e) = mid() {
+                renamed::trace_of(&e).hops().iter().for_each(|hop| print!(\"{} \", hop.line()));
+            }
+        }",
+    );
+    assert_eq!(
+        output_of(rustc(&file, "renamed", &RUNTIME)).unwrap(),
+        "3 8 "
+    );
+}
+
+#[test]
+fn a_no_std_library_carries_the_attribute_with_and_without_the_feature() {
+    let (folder, file) = source(
+        "#![no_std]
+        #[smartcatch::smartcatch(filter = 0u8)]
+        pub fn double(input: Result<u8, u8>) -> Result<u8, u8> {
+            #[smartcatch::skip]
+            let n = input?;
+            n.checked_mul(2).ok_or(n)
+        }",
+    );
+    let without_std = build_runtime(&["--no-default-features"]);
+    for (runtime, is_traced) in [(&without_std, false), (&*RUNTIME, true)] {
+        let code = folder.path().join("code.mir");
+        let (built, _, complaint) = crate::run(
+            rustc(&file, "smartcatch", runtime)
+                .args(["--crate-type=lib", "--emit=mir", "-o"])
+                .arg(&code),
+        );
+        assert!(built.status.success(), "{complaint}");
+        assert_eq!(
+            std::fs::read_to_string(code)
+                .unwrap()
+                .contains("smartcatch"),
+            is_traced
+        );
+    }
+}
+
+#[test]
+fn crlf_a_byte_order_mark_and_other_scripts_give_the_same_places() {
+    let text = "#[smartcatch::smartcatch]\nfn größe() -> Result<u8, u8> {\n    let 値 = 1; Err(値)\n}\n\
+        #[smartcatch::smartcatch]\nfn main() {\n    if let Err(e) = größe() {\n        let t = smartcatch::trace_of(&e);\n        \
+        let h = &t.hops()[0];\n        print!(\"{}:{} {} {}\", h.line(), h.column(), h.function(), t.is_certain());\n    }\n}\n";
+    for text in [
+        text.to_owned(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    ] {
+        let (_folder, file) = source(&text);
+        let mut rustc = rustc(&file, "smartcatch", &RUNTIME);
+        rustc.arg("--crate-name=app");
+        assert_eq!(output_of(rustc).unwrap(), "3:16 app::größe true");
+    }
+}

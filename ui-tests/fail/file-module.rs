@@ -1,0 +1,5 @@
+#[smartcatch::smartcatch]
+#[path = "../tests/empty/mod.rs"]
+mod legacy;
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[smartcatch::smartcatch]
+struct Config;
+
+fn main() {
+    let _ = Config;
+}

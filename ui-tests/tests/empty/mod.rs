@@ -1,0 +1,1 @@
+//! A file module for `fail/file-module.rs`.
