@@ -161,7 +161,9 @@ impl Rewriter<'_> {
         let error = shape::peel_mut(error);
         // A mismatch is then reported at the block's value, not as the hook's wrong argument.
         emit::enclose(error, Vec::new(), None);
-        emit::hook(error, "raise",,
+        emit::hook(
+            error,
+            "raise",
             &[source.argument(), frame, table::reference(site)],
         );
     }

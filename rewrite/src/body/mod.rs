@@ -404,7 +404,9 @@ impl<'a> Rewriter<'a> {
                 quote!(__sc::Unnamed)
             };
             let mut value = match &self.body.setup.returns {
-                Returns::Declared { output, .. } => quote!(__sc::Returns::<#output>::NEW.frame::<#owner>()),
+                Returns::Declared { output, .. } => {
+                    quote!(__sc::Returns::<#output>::NEW.frame::<#owner>())
+                }
                 _ => quote!(__sc::Opaque.frame::<#owner>()),
             };
             for filter in &self.context.filters {
