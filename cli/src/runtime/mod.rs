@@ -150,9 +150,7 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
         flags.push(profile::COUNTING.to_owned());
     }
     if request.stack {
-        flags.extend(
-            ["-Cforce-frame-pointers=yes", "-Cdebuginfo=line-tables-only"].map(String::from),
-        );
+        flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=limited"].map(String::from));
     }
     flags
 }

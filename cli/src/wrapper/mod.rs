@@ -7,7 +7,7 @@ mod shadow;
 mod traced;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
@@ -106,8 +106,12 @@ fn runs_on_host(session: &Session, call: &Call) -> bool {
 }
 
 fn with_stack_flags(call: Call) -> Call {
-    let lacks_lines = matches!(call.codegen("debuginfo"), None | Some("0" | "none"));
-    let line_tables = lacks_lines.then_some("-Cdebuginfo=line-tables-only");
+    // Line tables alone would leave functions without their modules' names.
+    let has_names = matches!(
+        call.codegen("debuginfo"),
+        Some("1" | "limited" | "2" | "full")
+    );
+    let line_tables = (!has_names).then_some("-Cdebuginfo=limited");
     call.with(["-Cforce-frame-pointers=yes", "-Cstrip=none"])
         .with(line_tables)
 }
@@ -137,14 +141,4 @@ fn forward(call: &Call, runtime: &Runtime) -> Result<ExitStatus> {
         dep_info::replace_path(call, &root, &std::path::absolute(call.input())?)?;
     }
     Ok(status)
-}
-
-/// `path` as the user would spell it from where cargo runs the compiler.
-fn shown(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = source::normalize(path);
-    path.strip_prefix(here)
-        .unwrap_or(&path)
-        .display()
-        .to_string()
 }

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use super::call::{Call, Outcome};
 use super::messages::{self, Failure};
 use super::shadow::Shadow;
-use super::{dep_info, injection, shown};
+use super::{dep_info, injection};
 use crate::config::Excluded;
 use crate::filter::{Destination, Filter};
 use crate::plan::{self, INJECTED, Rules, Runtime};
@@ -50,7 +50,7 @@ pub fn compile(
     }
     for file in &job.sources.files {
         for line in &file.stray_comments {
-            let place = shown(&file.path);
+            let place = shown(call, &file.path);
             messages::warn(&format!(
                 "the comment at {place}:{line} has no effect: write `// smartcatch: skip` on an item, statement or match arm, outside macro arguments"
             ));
@@ -116,7 +116,7 @@ impl<'a> Job<'a> {
             .iter()
             .filter(|(path, _)| !excluded.contains(path));
         let gaps = unreadable
-            .map(|(path, reason)| format!("{}: {reason}", shown(path)))
+            .map(|(path, reason)| format!("{}: {reason}", shown(call, path)))
             .collect();
 
         let mut externs = call.externs();
@@ -184,7 +184,7 @@ impl<'a> Job<'a> {
         self.gaps.truncate(earlier_gaps);
         self.gaps.push(format!(
             "the crate at {}: {first}",
-            shown(&self.base.join(self.call.input()))
+            shown(self.call, &self.base.join(self.call.input()))
         ));
         self.call.capture()
     }
@@ -240,7 +240,7 @@ impl<'a> Job<'a> {
                         let start = text.line_of(items.remove(index).bytes.start);
                         self.gaps.push(format!(
                             "the item at {}:{start}: {} (line {line})",
-                            shown(&path),
+                            shown(self.call, &path),
                             failure.message
                         ));
                     }
@@ -356,4 +356,14 @@ impl<'a> Job<'a> {
         }
         Shadow::create(self.call.sibling("shadow"), &files, self.package, &names)
     }
+}
+
+/// `path` as the compiler would show it: relative in the workspace, absolute in a dependency.
+fn shown(call: &Call, path: &Path) -> String {
+    let path = normalize(path);
+    let here = std::env::current_dir()
+        .ok()
+        .filter(|_| call.input().is_relative());
+    let relative = here.and_then(|here| path.strip_prefix(here).ok());
+    relative.unwrap_or(&path).display().to_string()
 }
