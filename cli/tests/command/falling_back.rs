@@ -1,6 +1,6 @@
 //! A build that worked still works, and the compiler's messages are the usual ones.
 
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 /// A path cannot reach an exported macro whose definition has passed through an attribute.
 const REFUSED: &str = "
@@ -67,6 +67,17 @@ fn errors_and_warnings_are_those_of_plain_cargo() {
         project.write("src/port.rs", original.clone() + mistake);
         let plain = project.plain("check -q").exits(code).says("src/port.rs:");
         assert_eq!(project.run("check -q").exits(code).stderr, plain.stderr);
+
+        let messages = |ran: Ran| -> Vec<String> {
+            let lines = ran
+                .stdout
+                .lines()
+                .filter(|line| line.contains("compiler-message"));
+            lines.map(str::to_owned).collect()
+        };
+        project.append("src/port.rs", "\n");
+        let line = "check --message-format=json";
+        assert_eq!(messages(project.run(line)), messages(project.plain(line)));
     }
 }
 

@@ -18,9 +18,7 @@ fn a_comment_skips_an_item_a_statement_or_an_arm() {
         .run("--strict run skips")
         .exits(1)
         .never_says("warning");
-    let mut hops = project.hops(&ran.stderr);
-    hops.retain(|hop| hop != "generated"); // Whether it is linked across the skips is the runtime's matter.
-    assert_eq!(hops, ["kept", "main"], "{}", ran.stderr);
+    project.assert_hops(&ran.stderr, &["generated", "kept", "main"]);
 
     project.append("src/generated.rs", "// smartcatch: skip\n");
     project
