@@ -1,0 +1,147 @@
+//! The code that the attribute generates, and its answer to input that it cannot take.
+
+use proc_macro2::{Span, TokenStream};
+use proptest::prelude::*;
+use smartcatch_rewrite::{Host, Position, Rewritten, rewrite};
+
+struct Text;
+
+impl Host for Text {
+    fn locate(&self, span: Span) -> Position {
+        let start = span.start();
+        Position {
+            file: "src/lib.rs".to_owned(),
+            line: start.line as u32,
+            column: start.column as u32 + 1,
+        }
+    }
+
+    fn line_text(&self, _: Span, _: u32) -> Option<String> {
+        None
+    }
+}
+
+fn rewritten(arguments: &str, item: &str) -> syn::Result<Rewritten> {
+    rewrite(arguments.parse().unwrap(), item.parse().unwrap(), &Text)
+}
+
+fn expand(arguments: &str, item: &str) -> String {
+    prettyplease::unparse(&syn::parse2(rewritten(arguments, item).unwrap().tokens).unwrap())
+}
+
+#[test]
+fn question_marks_and_raises() {
+    insta::assert_snapshot!(expand(
+        "",
+        r#"fn load(path: &str) -> Result<u16, Error> {
+            let text = read(path)?;
+            if text.is_empty() {
+                return Err(Error::Empty);
+            }
+            parse(&text)
+        }"#
+    ));
+}
+
+#[test]
+fn handlers() {
+    insta::assert_snapshot!(expand(
+        "",
+        "fn save(&self) -> Result<(), Error> {
+            match self.write() {
+                Ok(()) => Ok(()),
+                Err(error) => {
+                    let _ = self.roll_back();
+                    Err(error)
+                }
+            }
+        }"
+    ));
+}
+
+#[test]
+fn filters_and_macros() {
+    insta::assert_snapshot!(expand(
+        "filter = Parse::Backtrack",
+        "fn digit(byte: u8) -> Result<u8, Parse> {
+            ensure!(byte.is_ascii_digit(), Parse::Backtrack);
+            Ok(byte - b'0')
+        }"
+    ));
+}
+
+#[test]
+fn a_function_that_sees_no_error_is_left_alone() {
+    let item = "fn total(prices: &[u32]) -> Option<u32> { Some(prices.first()? + prices.len()) }";
+    assert_eq!(
+        expand("", item),
+        prettyplease::unparse(&syn::parse_file(item).unwrap())
+    );
+}
+
+#[test]
+fn a_second_mark_changes_nothing() {
+    let once = expand("", "mod m { fn f() -> Result<u8, u8> { Ok(g()?) } }");
+    assert_eq!(expand("", &once), once);
+}
+
+#[test]
+fn an_unfinished_item_comes_back_as_it_is() {
+    let item = "fn f() -> Result<u8, u8> { let x = ; g()? }";
+    assert_eq!(
+        rewritten("", item).unwrap().tokens.to_string(),
+        item.parse::<TokenStream>().unwrap().to_string()
+    );
+}
+
+#[test]
+fn ordinals_count_a_functions_own_sites_in_source_order() {
+    let sites = rewritten(
+        "",
+        "mod m { impl A { fn f() -> R { g()?; h()?; Ok(()) } fn i() -> R { Err(E) } } }",
+    )
+    .unwrap()
+    .sites;
+    let names: Vec<_> = sites
+        .iter()
+        .map(|site| (&*site.function, site.ordinal, site.kind))
+        .collect();
+    assert_eq!(
+        names,
+        [
+            ("A::f", 0, "propagate"),
+            ("A::f", 1, "propagate"),
+            ("A::i", 0, "raise")
+        ]
+    );
+}
+
+#[test]
+fn absurd_nesting_is_refused() {
+    let nested = format!("fn f() -> u8 {{ {}1{} }}", "(".repeat(300), ")".repeat(300));
+    let chained = format!("fn f() -> R {{ g(){} }}", ".h()?".repeat(5000));
+    for (item, cause) in [
+        (nested, "brackets more than"),
+        (chained, "operators in one expression"),
+    ] {
+        assert!(
+            rewritten("", &item)
+                .err()
+                .unwrap()
+                .to_string()
+                .contains(cause)
+        );
+    }
+}
+
+proptest! {
+    #[test]
+    fn any_arguments_give_code_or_a_message(
+        words in prop::collection::vec(prop::sample::select(&["filter", "crate", "=", ",", "|", "e", ":", "&", "E", "::", "(_)", "if", "_", "1", "'a", "..", "move"][..]), 0..12)
+    ) {
+        match rewritten(&words.join(" "), "fn f() -> R { Err(E) }") {
+            Ok(output) => prop_assert!(syn::parse2::<syn::File>(output.tokens).is_ok()),
+            Err(error) => prop_assert!(!error.to_string().is_empty()),
+        }
+    }
+}
