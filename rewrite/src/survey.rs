@@ -18,6 +18,8 @@ pub(crate) struct Survey {
     pub(crate) returns_call: bool,
     /// One of its values plainly is no `Result`.
     pub(crate) returns_plain: bool,
+    /// One of its values is a variable or a field.
+    pub(crate) returns_place: bool,
     /// It has a `return`.
     pub(crate) returns_early: bool,
     /// A macro may leave it unseen.
@@ -74,8 +76,9 @@ impl Survey {
                 let is_result = shape::as_name(leaf)
                     .is_some_and(|name| self.results.contains(&name.to_string()));
                 self.returns_call |= is_result;
+                self.returns_place = true;
             }
-            _ => {}
+            _ => self.returns_place |= shape::is_place(leaf),
         });
     }
 

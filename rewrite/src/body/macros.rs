@@ -103,7 +103,7 @@ impl Rewriter<'_> {
             return;
         }
         let is_opaque = matches!(kind, MacroKind::Unknown | MacroKind::Raises);
-        self.has_unknown_macro |= kind == MacroKind::Unknown
+        self.has_untraced_closure |= kind == MacroKind::Unknown
             || shape::any_token(&call.tokens, &mut |_, token, _| {
                 shape::is_punct(Some(token), '|')
             });

@@ -103,7 +103,8 @@ pub(crate) struct Rewriter<'a> {
     raising: Option<Vec<usize>>,
     /// The oldest variable with a destructor that has been moved, since this was last reset.
     oldest_moved: usize,
-    has_unknown_macro: bool,
+    /// Some closure, perhaps one from a macro, may give a `Result` without an event.
+    has_untraced_closure: bool,
 }
 
 impl Body {
@@ -182,7 +183,7 @@ impl<'a> Rewriter<'a> {
             edits: 0,
             raising: None,
             oldest_moved: usize::MAX,
-            has_unknown_macro: false,
+            has_untraced_closure: false,
         }
     }
 
@@ -251,7 +252,7 @@ impl<'a> Rewriter<'a> {
 
     pub(crate) fn finish(mut self) -> Table {
         self.scope.settle(&mut self.table);
-        if self.has_unknown_macro {
+        if self.has_untraced_closure {
             let inner_exits = self
                 .table
                 .sites
@@ -276,6 +277,9 @@ impl<'a> Rewriter<'a> {
         } else {
             Returns::Never
         };
+        // Its errors would leave no event, yet its type has the same name as the closures that do.
+        self.has_untraced_closure |=
+            inner.can_fail.is_none() && !may_fail && survey.returns_place && !survey.returns_plain;
         let has_self = inner.number == 0 && self.body.setup.has_self;
         let mut body = Body::new(
             inner.number,
