@@ -103,7 +103,8 @@ impl<'a> Replay<'a> {
         }
         layout.first = end.saturating_sub(count);
 
-        let links = Links::new(ledger.filled >= SEGMENTS || layout.first > 0);
+        let mut links = Links::new(ledger.filled >= SEGMENTS || layout.first > 0);
+        links.nodes.reserve_exact(end - layout.first);
         let mut replay = Self {
             links,
             journal,

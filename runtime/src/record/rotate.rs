@@ -11,7 +11,8 @@ const UNWOUND_BYTES: usize = 2048;
 /// With more old holds than this, linking the whole ring once is quicker than a stretch for each.
 const QUICK_SAVES: usize = 16;
 /// How many of the latest events show whether one error is climbing through them all.
-const SAMPLE_LEN: usize = 48;
+/// The short sample is quick; a backtracking parser can pass it by chance.
+const SAMPLE_LENS: [usize; 2] = [48, 256];
 
 impl Journal {
     /// Recording must be paused.
@@ -66,15 +67,17 @@ impl Journal {
         if first.min(second) < UNWOUND_BYTES || first.abs_diff(second) > first.min(second) / 2 {
             return;
         }
-        if !Replay::before(self, ledger, None, SAMPLE_LEN)
-            .links
-            .spans_all_events()
-        {
+        let spans = |count| {
+            Replay::before(self, ledger, None, count)
+                .links
+                .spans_all_events()
+        };
+        if !SAMPLE_LENS.into_iter().all(spans) {
             return;
         }
         let summary = {
             let replay = Replay::all(self, ledger);
-            let end = replay.links.longest_among_latest(SAMPLE_LEN);
+            let end = replay.links.longest_among_latest(SAMPLE_LENS[0]);
             end.map(|end| (replay.entry(end).address(), replay.links.history(end)))
         };
         ledger.summaries.extend(summary);
