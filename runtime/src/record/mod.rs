@@ -144,8 +144,9 @@ extern "C" fn hold_plain(
     site: Tagged,
     types: Describe,
 ) -> Option<&'static Slot> {
-    if let Some(vacancy) = journal.quick_vacancy(site)
-        && let Some(slot) = journal.ready_slot()
+    // The slot comes first: a vacancy that is asked for must be filled.
+    if let Some(slot) = journal.ready_slot()
+        && let Some(vacancy) = journal.quick_vacancy(site)
     {
         slot.take(vacancy.fill(site, types));
         return Some(slot);
@@ -162,8 +163,8 @@ extern "C" fn hold_linked(
     value: usize,
     earlier: usize,
 ) -> Option<&'static Slot> {
-    if let Some(vacancy) = journal.quick_vacancy(site)
-        && let Some(slot) = journal.ready_slot().or_else(|| journal.nearby_slot())
+    if let Some(slot) = journal.ready_slot().or_else(|| journal.nearby_slot())
+        && let Some(vacancy) = journal.quick_vacancy(site)
     {
         slot.take(vacancy.fill_all(Record {
             site,

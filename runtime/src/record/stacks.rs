@@ -126,6 +126,9 @@ impl Stacks {
     /// Whether the error most likely has a stack from an earlier site, or is not worth one.
     #[inline(never)]
     fn continues(&self, vacancy: &Vacancy<'_>, tagged: Tagged, types: Describe) -> bool {
+        if vacancy.journal.continuations.admit(tagged) {
+            return true;
+        }
         let site = tagged.site();
         let settled = site.origin() == Origin::Held || site.action() == Action::Discard;
         let previous = vacancy
