@@ -3,6 +3,7 @@
 //! Each hook names a site and a source. Where the source is a call, the hook comes straight after
 //! it; where it is a variable, a hold carries the history from the call to the hook.
 
+mod callee;
 mod claim;
 mod exit;
 mod fallback;

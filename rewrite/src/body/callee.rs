@@ -1,0 +1,264 @@
+//! Capturing who was called. Only types are captured, so it costs nothing at run time.
+
+use super::Rewriter;
+use super::source::Source;
+use super::walk::{Use, called_name};
+use crate::table::{Flag, Origin};
+use crate::{emit, known, shape};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Expr, ExprCall};
+
+/// What is captured of a place or a value that is called, or that a method is called on.
+enum Capture {
+    Nothing,
+    /// The key is set by a statement that must come just before the call.
+    Before(Ident, TokenStream),
+    Key(TokenStream),
+}
+
+impl Rewriter<'_> {
+    fn new_key(&mut self) -> Ident {
+        let key = self.new_local("callee");
+        self.body
+            .pending
+            .push(quote!(let #key = __sc::Callee::NEW;));
+        key
+    }
+
+    /// Captures the type of a value as it passes.
+    fn tag(&mut self, value: &mut Expr, span: Span) -> TokenStream {
+        let key = self.new_key().into_token_stream();
+        emit::call(
+            shape::peel_mut(value),
+            "tag",
+            span,
+            std::slice::from_ref(&key),
+            &[],
+        );
+        key
+    }
+
+    /// Whether one more borrow of a variable is sure to change nothing.
+    pub(super) fn may_borrow(&self, id: usize) -> bool {
+        let (variable, body) = (&self.scope.variables[id], &self.body);
+        // A closure would capture the variable where it now captures what that points to.
+        let changes_capture = variable.level != self.level && body.may_outlive_borrows;
+        // A future keeps a variable that was ever borrowed, even after it is moved.
+        let awaits_later = body.setup.is_async
+            && body.survey.awaits > 0
+            && (body.awaits_seen < body.survey.awaits || body.is_in_loop());
+        !variable.is_suspected && !changes_capture && (variable.is_borrowed || !awaits_later)
+    }
+
+    /// Captures the type of a place in dead code, which leaves the place itself alone.
+    fn capture_place(&mut self, place: &Expr) -> Capture {
+        let Some(root) = shape::place_root(place) else {
+            return Capture::Nothing;
+        };
+        let place = shape::peel(place);
+        let pointer = match self.scope.find(&root.to_string()) {
+            Some(_)
+                if shape::as_name(place).is_some_and(|name| name == "self" || name == "__self") =>
+            {
+                return Capture::Key(quote!(__sc::Callee::<Self>::NEW));
+            }
+            Some(id) if self.may_borrow(id) => quote!(&raw const #place),
+            // What a reference points to is just what a closure captures to call a method on it.
+            Some(id) if self.scope.variables[id].is_reference => match shape::as_name(place) {
+                Some(_) => quote!(&raw const *#place),
+                None => return Capture::Nothing,
+            },
+            // A static. One that is mutable would draw a warning.
+            None if self.unsafety == 0 && !root.to_string().contains(char::is_lowercase) => {
+                quote!(&#place)
+            }
+            _ => return Capture::Nothing,
+        };
+        let key = self.new_key();
+        let statement = quote!(if false { #key.of(#pointer); });
+        Capture::Before(key, statement)
+    }
+
+    fn finish_capture(&mut self, call: &mut Expr, capture: Capture, origin: Origin) -> Source {
+        match capture {
+            Capture::Nothing => Source::unknown(),
+            Capture::Key(key) => Source::new(origin, Some(key)),
+            Capture::Before(key, statement) => {
+                emit::precede(call, vec![statement]);
+                Source::new(origin, Some(key.into_token_stream()))
+            }
+        }
+    }
+
+    /// Rewrites a call of a function or closure.
+    pub(super) fn call_source(&mut self, expr: &mut Expr) -> Source {
+        let Expr::Call(call) = expr else {
+            return Source::unknown();
+        };
+        self.count_call(call);
+        if let Expr::Closure(closure) = shape::peel_mut(&mut call.func) {
+            let number = self.next_number();
+            self.closure(closure, number, Some(true));
+            call.args
+                .iter_mut()
+                .for_each(|argument| self.value(argument));
+            return Source::unknown().or_from_body(number);
+        }
+        let has_callback = call
+            .args
+            .iter()
+            .any(|argument| matches!(argument, Expr::Closure(_)));
+        let capture = self.capture_function(call);
+        call.args
+            .iter_mut()
+            .for_each(|argument| self.value(argument));
+        let source = self.finish_capture(expr, capture, Origin::Call);
+        if has_callback {
+            source.with(Flag::Callback)
+        } else {
+            source
+        }
+    }
+
+    fn capture_function(&mut self, call: &mut ExprCall) -> Capture {
+        let span = shape::start(&call.func);
+        let is_local = shape::as_name(&call.func)
+            .is_some_and(|name| self.scope.find(&name.to_string()).is_some());
+        if matches!(*call.func, Expr::Path(_)) && !is_local {
+            return if takes_constant_arguments(call) {
+                Capture::Nothing
+            } else {
+                Capture::Key(self.tag(&mut call.func, span))
+            };
+        }
+        self.capture_operand(&mut call.func, Use::Read)
+    }
+
+    /// Rewrites a function that is passed to `and_then`.
+    pub(super) fn function_source(&mut self, function: &mut Expr) -> Source {
+        let is_local = shape::as_name(function)
+            .is_some_and(|name| self.scope.find(&name.to_string()).is_some());
+        if is_local || !matches!(function, Expr::Path(_)) {
+            self.value(function);
+            return Source::unknown();
+        }
+        Source::new(
+            Origin::Call,
+            Some(self.tag(function, emit::near(shape::start(function)))),
+        )
+    }
+
+    /// Rewrites and captures a callee or a receiver.
+    fn capture_operand(&mut self, operand: &mut Expr, usage: Use) -> Capture {
+        let span = shape::start(operand);
+        let is_unit = shape::as_name(operand).is_some_and(|name| {
+            !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
+        });
+        if shape::is_place(operand) && !is_unit {
+            let capture = self.capture_place(operand);
+            self.place(operand, usage);
+            return capture;
+        }
+        // A constant expression would no longer be promoted to `'static`.
+        let is_temporary = match shape::peel(operand) {
+            Expr::Call(call) => !shape::is_constructor(call),
+            Expr::Lit(literal) => matches!(literal.lit, syn::Lit::Str(_)),
+            other => {
+                is_unit || matches!(other, Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_))
+            }
+        };
+        self.value(operand);
+        self.body.temporaries += 1;
+        if is_temporary {
+            Capture::Key(self.tag(operand, span))
+        } else {
+            Capture::Nothing
+        }
+    }
+
+    /// Rewrites a call of a method that is not one of `Result`'s.
+    pub(super) fn plain_method_source(&mut self, expr: &mut Expr) -> Source {
+        let Expr::MethodCall(call) = expr else {
+            return Source::unknown();
+        };
+        let name = call.method.unraw().to_string();
+        self.effects += usize::from(!known::is_harmless(&name));
+        let has_callback = name.starts_with("try_") && !call.args.is_empty()
+            || call
+                .args
+                .iter()
+                .any(|argument| matches!(argument, Expr::Closure(_)));
+        let usage = self.receiver_use(&call.receiver, &name);
+        let capture = self.capture_operand(&mut call.receiver, usage);
+        call.args
+            .iter_mut()
+            .for_each(|argument| self.value(argument));
+        let mut source = self.finish_capture(expr, capture, Origin::Method);
+        source.from.method = Some(name);
+        if has_callback {
+            source.with(Flag::Callback)
+        } else {
+            source
+        }
+    }
+
+    /// What an unknown method may do to its receiver.
+    pub(super) fn receiver_use(&self, receiver: &Expr, method: &str) -> Use {
+        let variable =
+            shape::place_root(receiver).and_then(|root| self.scope.find(&root.to_string()));
+        match variable.map(|id| &self.scope.variables[id]) {
+            Some(variable)
+                if variable.is_mutable && !known::is_harmless(method) && method != "full" =>
+            {
+                Use::Write
+            }
+            _ if method.starts_with("into")
+                || method.starts_with("downcast")
+                || method == "context" =>
+            {
+                Use::Move
+            }
+            _ => Use::Read,
+        }
+    }
+
+    /// Rewrites what is awaited. Failing a callee, the future's own type names its function.
+    pub(super) fn future_source(&mut self, future: &mut Expr) -> Source {
+        let future = shape::peel_mut(future);
+        let span = shape::start(future);
+        let source = match future {
+            Expr::Async(block) => {
+                let number = self.next_number();
+                self.async_block(block, number);
+                return Source::unknown().or_from_body(number);
+            }
+            Expr::Call(call) if !shape::is_constructor(call) && !self.is_local_call(call) => {
+                self.call_source(future)
+            }
+            Expr::MethodCall(_) => self.plain_method_source(future),
+            _ => {
+                self.value(future);
+                Source::unknown()
+            }
+        };
+        if source.from.origin != Origin::Unknown || source.from.from_body != 0 {
+            return source;
+        }
+        Source::new(Origin::Call, Some(self.tag(future, span)))
+    }
+
+    /// A closure that returns a future says less than that future does.
+    fn is_local_call(&self, call: &ExprCall) -> bool {
+        shape::as_name(&call.func).is_some_and(|name| self.scope.find(&name.to_string()).is_some())
+    }
+}
+
+/// Some SIMD intrinsics take a constant as an argument, which only works in a direct call.
+fn takes_constant_arguments(call: &ExprCall) -> bool {
+    called_name(call).is_some_and(|name| {
+        name.starts_with('_') && !name.starts_with("__")
+            || name.starts_with('v') && name.ends_with(|c: char| c.is_ascii_digit())
+    })
+}
