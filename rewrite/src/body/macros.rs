@@ -223,6 +223,7 @@ impl Rewriter<'_> {
             None => Source::default(),
         };
         let mut source = Source::new(Origin::Macro, None);
+        source.from.method = Some(known::macro_name(call));
         source.from.flags.extend(may_call.then_some(Flag::Callback));
         let mut relay = None;
         if handled.from.origin == Origin::Held {
