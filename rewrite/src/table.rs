@@ -43,6 +43,7 @@ pub(crate) enum Flag {
     Callback,
     Question,
     Mutable,
+    Ignored,
 }
 
 /// Where the source says that an error comes from.

@@ -10,9 +10,11 @@ pub use crate::hook::{
     unwrap, unwrap_held, unwrap_place,
 };
 pub use crate::lookup::hint::{about, probe};
+pub use crate::profile::hooks::{examine, glance};
 pub use crate::site::{
-    ASYNC, AWAITED, Action::*, BARE_NAME, CALLBACK, CONVERTED, DROPS, ESCAPES, Function, LOOKALIKE,
-    LOOSE, MUTABLE, NESTED, NOISY, Origin::*, QUESTION, REPLACED, SKIPPED, Site, Unnamed, site,
+    ASYNC, AWAITED, Action::*, BARE_NAME, CALLBACK, CONVERTED, DROPS, ESCAPES, Function, IGNORED,
+    LOOKALIKE, LOOSE, MUTABLE, NESTED, NOISY, Origin::*, QUESTION, REPLACED, SKIPPED, Site,
+    Unnamed, site,
 };
 pub use crate::uncaught::Entry;
 pub use std::{any::type_name, module_path};

@@ -21,7 +21,7 @@ pub struct Site {
     pub(crate) function: &'static Function,
     pub(crate) line: u32,
     pub(crate) line_hash: u32,
-    /// The hash of the called method's name, for [`Origin::Method`].
+    /// The hash of the name of the called method or macro.
     pub(crate) method: u32,
     pub(crate) column: u16,
     flags: u16,
@@ -101,6 +101,8 @@ pub const BARE_NAME: u16 = 1 << 12;
 pub const QUESTION: u16 = 1 << 13;
 /// The handler may give its variable another value.
 pub const MUTABLE: u16 = 1 << 14;
+/// The error is neither bound nor tested, unless an arm says that it examined it.
+pub const IGNORED: u16 = 1 << 15;
 
 /// Builds a table row. The last argument is the file, line hash, method, body, source body and handler.
 pub const fn site(

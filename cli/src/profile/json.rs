@@ -16,6 +16,7 @@ pub fn render(summary: &Summary) -> Result<Vec<u8>> {
         .paths
         .iter()
         .flat_map(|path| &path.places)
+        .chain(summary.unmatched_ends.iter().map(|row| &row.place))
         .map(|place| (place, 0))
         .collect();
     sites
@@ -48,6 +49,11 @@ pub fn render(summary: &Summary) -> Result<Vec<u8>> {
         "version": VERSION,
         "counts": counts(&summary.all),
         "filtered": summary.filtered,
+        "unmatched": {
+            "counts": counts(&summary.unmatched),
+            "ends": summary.unmatched_ends.iter().map(row).collect::<Value>(),
+        },
+        "unconfirmed_exits": summary.unconfirmed,
         "lost_events": summary.lost,
         "sites": sites.keys().map(site).collect::<Value>(),
         "origins": summary.origins.iter().map(row).collect::<Value>(),

@@ -2,6 +2,7 @@
 
 mod advice;
 mod flame;
+mod handover;
 mod json;
 mod summary;
 mod table;

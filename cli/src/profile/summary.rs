@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smartcatch::__private::profile::{Counts, Ending, Fate, Place};
 
+use super::handover::settle;
+
 /// Each list has its largest count first.
 pub struct Summary {
     pub all: Tally,
@@ -13,6 +15,11 @@ pub struct Summary {
     pub origins: Vec<Row>,
     pub ends: Vec<Row>,
     pub paths: Vec<Ending>,
+    /// Stored or sent errors that may be among `all`, and where they ended.
+    pub unmatched: Tally,
+    pub unmatched_ends: Vec<Row>,
+    /// Exits through a macro that may not have been errors.
+    pub unconfirmed: u64,
 }
 
 /// The errors that began, or ended, at one site.
@@ -31,7 +38,13 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, path: &Ending) {
+    fn over(paths: &[Ending]) -> Self {
+        let mut tally = Self::default();
+        paths.iter().for_each(|path| tally.add(path));
+        tally
+    }
+
+    fn add(&mut self, path: &Ending) {
         self.by_fate[path.fate as usize] += path.count;
         self.inferred += if path.inferred { path.count } else { 0 };
     }
@@ -47,11 +60,13 @@ impl Tally {
 
 impl Summary {
     pub fn new(counts: Counts) -> Self {
-        let paths = merged(counts.endings);
-        let mut all = Tally::default();
-        paths.iter().for_each(|path| all.add(path));
+        let settled = settle(merged(counts.endings));
+        let paths = merged(settled.paths);
         Self {
-            all,
+            all: Tally::over(&paths),
+            unmatched: Tally::over(&settled.unmatched),
+            unmatched_ends: rows(&settled.unmatched, <[Place]>::last),
+            unconfirmed: settled.unconfirmed,
             filtered: counts.filtered,
             lost: counts.lost,
             origins: rows(&paths, <[Place]>::first),
@@ -69,6 +84,9 @@ fn merged(mut paths: Vec<Ending>) -> Vec<Ending> {
             &path.error_type,
             path.inferred,
             path.shortened,
+            path.unconfirmed,
+            &path.left_as,
+            &path.fetched_as,
         )
     }
     paths.sort_by(|one, other| key(one).cmp(&key(other)));

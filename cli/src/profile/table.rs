@@ -19,6 +19,10 @@ pub fn render(summary: &Summary) -> String {
         let width = grouped(summary.all.total()).len().max("discarded".len());
         lines.extend(table("Where they begin", &summary.origins, width));
         lines.extend(table("Where they end", &summary.ends, width));
+        if !summary.unmatched_ends.is_empty() {
+            let title = "Where the unmatched ones end";
+            lines.extend(table(title, &summary.unmatched_ends, width));
+        }
         lines.extend(suggestions(&advise(summary)));
     }
     lines.join("\n") + "\n"
@@ -36,10 +40,22 @@ fn totals(summary: &Summary) -> Vec<String> {
         ),
     }];
     if all.of(Fate::Untraced) > 0 {
-        lines.push("An untraced error went on to other code or another thread, or was on its way when the program ended.".to_owned());
+        lines.push("An untraced error went on to other code and did not come back, or was on its way when the program ended.".to_owned());
     }
     if all.inferred > 0 {
         lines.push(format!("The path of {} is {WARNING}inferred{WARNING:#}: control flow does not prove every link.", counted(all.inferred, "error")));
+    }
+    if summary.unmatched.total() > 0 {
+        lines.push(format!(
+            "Not counted: {} from a channel, a thread or storage, {WARNING}unmatched{WARNING:#}. Each may be one of those above.",
+            counted(summary.unmatched.total(), "error")
+        ));
+    }
+    if summary.unconfirmed > 0 {
+        lines.push(format!(
+            "Not counted: {} through a macro, after which no traced code saw an error.",
+            counted(summary.unconfirmed, "exit")
+        ));
     }
     if summary.filtered > 0 {
         lines.push(format!(

@@ -28,6 +28,9 @@ fn path(count: u64, fate: Fate, error_type: &str, places: &[&Place]) -> Ending {
         error_type: error_type.to_owned(),
         inferred: false,
         shortened: false,
+        unconfirmed: false,
+        left_as: None,
+        fetched_as: None,
     }
 }
 
@@ -185,4 +188,101 @@ fn advice_is_only_for_hot_and_handled_errors_and_names_a_usable_type() {
     ] {
         assert_eq!(filters(5000, Fate::Caught, name), [None], "{name}");
     }
+}
+
+/// `count` errors at `line` that were fetched and left as the given types.
+fn leg(count: u64, line: u32, fetched_as: Option<&str>, left_as: Option<&str>) -> Ending {
+    let fate = left_as.map_or(Fate::Caught, |_| Fate::Untraced);
+    Ending {
+        fetched_as: fetched_as.map(str::to_owned),
+        left_as: left_as.map(str::to_owned),
+        ..path(count, fate, "", &[&place("src/a.rs", "app::f", line)])
+    }
+}
+
+fn sent(count: u64, line: u32, error_type: &str) -> Ending {
+    leg(count, line, None, Some(error_type))
+}
+
+fn fetched(count: u64, line: u32, error_type: &str) -> Ending {
+    leg(count, line, Some(error_type), None)
+}
+
+/// Each path's count and lines, and how many errors are unmatched.
+fn settled(legs: Vec<Ending>) -> (Vec<(u64, Vec<u64>)>, u64) {
+    let summary = summary(legs);
+    let lines = |path: &Ending| {
+        assert_eq!(path.inferred, path.places.len() > 1);
+        (path.count, path.places.iter().map(|at| at.line).collect())
+    };
+    let paths = summary.paths.iter().map(lines).collect();
+    (paths, summary.unmatched.total())
+}
+
+#[test]
+fn a_fetched_error_continues_the_only_path_that_can_have_sent_it() {
+    assert_eq!(
+        settled(vec![sent(5, 1, "E"), sent(3, 2, ""), fetched(8, 3, "E")]),
+        (vec![(5, vec![1, 3]), (3, vec![2, 3])], 0)
+    );
+    assert_eq!(
+        settled(vec![
+            sent(9, 1, "E"),
+            fetched(5, 2, "E"),
+            fetched(3, 3, "E")
+        ]),
+        (vec![(5, vec![1, 2]), (3, vec![1, 3]), (1, vec![1])], 0)
+    );
+    let converted = leg(4, 2, Some("E"), Some("F"));
+    assert_eq!(
+        settled(vec![fetched(4, 3, "F"), converted, sent(4, 1, "E")]),
+        (vec![(4, vec![1, 2, 3])], 0)
+    );
+}
+
+#[test]
+fn a_fetched_error_that_nothing_can_have_sent_is_new() {
+    assert_eq!(
+        settled(vec![sent(2, 1, "E"), leg(7, 2, Some("F"), Some("F"))]),
+        (vec![(7, vec![2]), (2, vec![1])], 0)
+    );
+}
+
+#[test]
+fn fetched_errors_that_could_be_paired_in_several_ways_are_kept_apart() {
+    let crossed = || {
+        vec![
+            sent(4, 1, "E"),
+            sent(3, 2, "E"),
+            fetched(5, 3, "E"),
+            fetched(2, 4, "E"),
+        ]
+    };
+    assert_eq!(settled(crossed()), (vec![(4, vec![1]), (3, vec![2])], 7));
+    let table = plain_table(&summary(crossed()));
+    assert!(table.starts_with("Profile: 7 errors"), "{table}");
+    assert!(
+        table.contains("Not counted: 7 errors from a channel"),
+        "{table}"
+    );
+    let (_, ends) = table.split_once("Where the unmatched ones end").unwrap();
+    assert!(
+        ends.contains("a.rs:3:5") && ends.contains("a.rs:4:5"),
+        "{table}"
+    );
+
+    let relay = |line| leg(6, line, Some("E"), Some("E"));
+    assert_eq!(
+        settled(vec![
+            fetched(6, 4, "E"),
+            relay(3),
+            relay(2),
+            sent(6, 1, "E")
+        ]),
+        (vec![(6, vec![1])], 18)
+    );
+    assert_eq!(
+        settled(vec![sent(2, 1, "E"), fetched(9, 2, "")]),
+        (vec![(7, vec![2]), (2, vec![1])], 2)
+    );
 }

@@ -100,6 +100,71 @@ fn counts_are_exact_across_threads_and_processes() {
 }
 
 #[test]
+fn each_error_is_counted_once_with_its_true_fate() {
+    let project = Project::new("profile");
+    profile(&project, "handlers").exits(0);
+    let mut handled = vec![
+        "1 caught: backtrack success".to_owned(),
+        "1 discarded: backtrack rest".to_owned(),
+    ];
+    let mut expect = |handlers: &[&str], soft: &str, hard: &str| {
+        for handler in handlers {
+            handled.push(format!("1 {soft}: soft {handler}"));
+            handled.push(format!("1 {hard}: hard {handler}"));
+        }
+    };
+    let ignoring = ["blank", "wildcard", "else", "closure", "let-else"];
+    expect(&ignoring, "discarded", "discarded");
+    expect(&["mixed", "tested", "variable"], "discarded", "caught");
+    expect(&["bound"], "caught", "caught");
+    assert_start_and(
+        &project,
+        &Vec::from_iter(handled.iter().map(String::as_str)),
+    );
+
+    // A panic and a cancelled future are no errors.
+    profile(&project, "macros")
+        .exits(0)
+        .says("Not counted: 2 exits through a macro");
+    let raised = [
+        "1 untraced: bail",
+        "1 untraced: ensure",
+        "1 untraced: async-bail",
+    ];
+    assert_start_and(&project, &raised);
+
+    profile(&project, "channel")
+        .exits(0)
+        .never_says("Not counted");
+    let sent = [
+        "30000 caught: common receiver",
+        "10000 caught: rare receiver",
+        "1 discarded: offline join joiner",
+    ];
+    assert_start_and(&project, &sent);
+
+    profile(&project, "collections")
+        .exits(0)
+        .never_says("Not counted");
+    let stored = [
+        "15000 discarded: common pass drained",
+        "5000 discarded: rare pass drained",
+        "2 caught: foreign-item",
+    ];
+    assert_start_and(&project, &stored);
+
+    profile(&project, "crossed")
+        .exits(0)
+        .says("Profile: 40,300 errors")
+        .says("Not counted: 40,000 errors from a channel");
+    let unmatched = &json(&project)["unmatched"]["counts"];
+    assert_eq!(
+        [&unmatched["caught"], &unmatched["discarded"]],
+        [10_000, 30_000]
+    );
+}
+
+#[test]
 fn a_program_gives_its_profile_however_it_ends() {
     let project = Project::new("profile");
     profile(&project, "return").exits(1).says("Error: Fatal");
@@ -147,7 +212,7 @@ fn the_suggested_filter_works_and_the_codes_can_be_explained() {
     assert!(
         project
             .read("flames.svg")
-            .contains("counted::token (main.rs:14)")
+            .contains("counted::token (main.rs:18)")
     );
     for site in json(&project)["sites"].as_array().unwrap() {
         let explained = project

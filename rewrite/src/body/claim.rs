@@ -1,6 +1,7 @@
 //! Entering and leaving one handler: which errors its pattern has in hand, and what it needs of them.
 
 use super::Rewriter;
+use super::ignoring;
 use super::scope::{self, Content, Tracked};
 use super::source::Source;
 use super::subject::Subject;
@@ -30,6 +31,8 @@ pub(super) struct Claim {
     pub(super) own_event: Option<Source>,
     /// The pattern matches nothing but errors.
     pub(super) is_certain: bool,
+    /// It binds the error or tests what it is.
+    pub(super) examines: bool,
     /// The variable that has the whole error.
     pub(super) error: Option<(Ident, usize)>,
     pub(super) variables: Vec<usize>,
@@ -136,6 +139,7 @@ impl Rewriter<'_> {
             hold,
             own_event,
             is_certain,
+            examines: ignoring::examines(pattern),
             error: None,
             variables: Vec::new(),
         };
@@ -214,6 +218,7 @@ impl Rewriter<'_> {
             hold: tracked.hold,
             own_event: None,
             is_certain: false,
+            examines: ignoring::examines(pattern),
             error: None,
             variables: Vec::new(),
         });
@@ -297,15 +302,23 @@ impl Rewriter<'_> {
             site.from.flags.extend(escapes.then_some(Flag::Escapes));
             site.from.flags.extend(is_mutable.then_some(Flag::Mutable));
             site.from.flags.extend(is_late.then_some(Flag::Noisy));
+            site.from
+                .flags
+                .extend((!claim.examines).then_some(Flag::Ignored));
             let (hold, span, site) = (&claim.hold, site.span, table::reference(claim.site));
             let is_needed = is_followed || has_effects || escapes;
 
+            let is_subjects_error = claim.is_certain && claim.own_event.is_none();
+            if is_subjects_error && claim.examines && subject.is_ignored() {
+                start.push(quote!(__sc::examine(#site);));
+            }
             if let Some(source) = &claim.own_event {
-                if is_needed || source.is_open() {
-                    let (argument, filters) = (source.argument(), self.filters());
-                    start
-                        .push(quote!(let #hold = __sc::catch(#error, #argument, #filters, #site);));
-                }
+                let (argument, filters) = (source.argument(), self.filters());
+                start.push(if is_needed || source.is_open() {
+                    quote!(let #hold = __sc::catch(#error, #argument, #filters, #site);)
+                } else {
+                    quote!(__sc::glance(#error, #argument, #filters, #site);)
+                });
             } else if let Subject::Value {
                 needs_hold,
                 is_caught,
@@ -325,6 +338,8 @@ impl Rewriter<'_> {
                     escaping.extend(&claim.variables);
                     start.extend(has_effects.then(|| quote!(__sc::handle(#error, &#hold, #site);)));
                 }
+            } else if !claim.examines {
+                start.push(quote!(__sc::glance(#error, &#hold, (), #site);));
             }
         }
         start

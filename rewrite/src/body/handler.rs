@@ -6,8 +6,10 @@
 use super::Rewriter;
 use super::claim::Arm;
 use super::exit::Sink;
+use super::ignoring;
 use super::subject::Subject;
 use crate::emit;
+use crate::patterns::{Nesting, find_error};
 use crate::shape::{self, Variant};
 use crate::table::{Flag, Origin};
 use proc_macro2::{Span, TokenStream};
@@ -19,6 +21,7 @@ impl Rewriter<'_> {
         let (pending, temporaries) = (self.body.pending.len(), self.body.temporaries);
         let patterns: Vec<&Pat> = choice.arms.iter().map(|arm| &arm.pat).collect();
         let mut subject = self.subject(&mut choice.expr, &patterns);
+        subject.mark_if_ignored(&patterns);
         let declarations = self.unhoistable_since(pending);
         let mut is_guarded = false;
         for arm in &mut choice.arms {
@@ -93,6 +96,10 @@ impl Rewriter<'_> {
         otherwise: &mut Expr,
     ) {
         let mut subject = self.subject(init, &[pattern]);
+        // The rest of the block has no start at which to report that it examined the error.
+        if find_error(pattern, Nesting::None).is_none() || !ignoring::examines(pattern) {
+            subject.mark_if_ignored(&[pattern]);
+        }
         self.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None);
         // The handler is the rest of the block, so it is taken to need all that there is.
         let mut entered = self.enter(pattern, &mut subject);
@@ -151,6 +158,7 @@ impl Rewriter<'_> {
             let pending = self.body.pending.len();
             let mut subject =
                 self.without_any_holds(&entered, |this| this.subject(&mut test.expr, &[&test.pat]));
+            subject.mark_if_ignored(&[&test.pat]);
             let keys = self.unhoistable_since(pending);
             match &mut declarations {
                 Some(declarations) => declarations.extend(keys),

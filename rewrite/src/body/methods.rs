@@ -28,6 +28,15 @@ fn kind(call: &ExprMethodCall) -> MethodKind {
     }
 }
 
+/// What becomes of an error that is given to `function`.
+fn ending_in(function: &Expr) -> Action {
+    if super::ignoring::ignores_argument(function) {
+        Action::Discard
+    } else {
+        Action::Catch
+    }
+}
+
 impl Rewriter<'_> {
     /// Rewrites a method call whose value no hook is waiting for.
     pub(super) fn method_call(&mut self, expr: &mut Expr) {
@@ -228,12 +237,8 @@ impl Rewriter<'_> {
         ) {
             self.relay_receiver(&mut call.receiver, span, head, &received);
         } else {
-            self.drop_source(
-                shape::peel_mut(&mut call.receiver),
-                span,
-                Action::Catch,
-                &received,
-            );
+            let action = ending_in(&call.args[0]);
+            self.drop_source(shape::peel_mut(&mut call.receiver), span, action, &received);
         }
         Source::unknown().or_from_body(body)
     }
@@ -273,7 +278,7 @@ impl Rewriter<'_> {
         } else if let Some(site) = self.drop_source(
             shape::peel_mut(&mut call.receiver),
             span,
-            Action::Catch,
+            ending_in(&call.args[0]),
             &received,
         ) && !matches!(call.args[0], Expr::Closure(_))
         {

@@ -8,6 +8,7 @@ mod claim;
 mod exit;
 mod fallback;
 mod handler;
+mod ignoring;
 mod macros;
 mod methods;
 mod scope;

@@ -1,15 +1,15 @@
 //! Links one thread's events as they happen, and moves each error along its path.
 
-use std::any::type_name;
 use std::sync::Mutex;
 
-use super::layout::{FILTERED, Fate, LOST};
-use super::paths::{Arrival, Path, Position};
+use super::advance::Followed;
+use super::layout::Fate;
+use super::paths::Arrival;
 use super::store::Store;
-use crate::link::{Earlier, Event, Link, Links, names};
+use crate::link::{Earlier, Event, Link, Links};
 use crate::memory::{List, list, lock};
 use crate::record::{Pause, RING_LEN};
-use crate::site::{Action, Origin, REPLACED, SKIPPED, Site, Types, Unnamed};
+use crate::site::{IGNORED, Site};
 
 /// The linker starts afresh when it has this many events, from as many as a journal holds.
 const WINDOW_LEN: usize = 3 * RING_LEN;
@@ -18,15 +18,6 @@ const WINDOW_LEN: usize = 3 * RING_LEN;
 pub(crate) fn start() {
     let _pause = Pause::new();
     Store::get();
-}
-
-/// The error that an event saw.
-#[derive(Clone, Copy)]
-enum Followed {
-    Nothing,
-    /// A `filter` or `skip` hid its origin; `true` once it is counted.
-    Hidden(bool),
-    At(Position),
 }
 
 /// A journal's companion.
@@ -93,6 +84,17 @@ impl Follower {
         });
     }
 
+    /// `arm` has examined the error of the value that its function matched last.
+    pub(crate) fn examine(&self, arm: &Site) {
+        self.with(|window, store| {
+            let is_subject = |site: &Site| site.has(IGNORED) && site.shares_function(arm);
+            let mut events = window.events.iter_mut();
+            if let Some(past) = events.rfind(|past| is_subject(past.event.site)) {
+                past.error = past.error.caught_in_place(store);
+            }
+        });
+    }
+
     /// The error of the latest site that `is_exit` has ended the program or a test.
     pub(crate) fn uncaught(&self, is_exit: impl Fn(&Site) -> bool) {
         self.with(|window, store| {
@@ -100,6 +102,7 @@ impl Follower {
                 let at = Arrival {
                     site: past.event.site,
                     fate: Fate::Uncaught,
+                    left_as: None,
                 };
                 past.error.then(store, at).counted(store);
             }
@@ -135,8 +138,10 @@ impl Window {
         let mut error = link
             .previous()
             .map_or(Followed::Nothing, |index| self.events[index].error);
-        if !event.site.is_marker() {
-            error = advance(store, error, &event, matches!(link, Link::Guessed(_)));
+        if let Some(node) = self.links.nodes.last()
+            && !event.site.is_marker()
+        {
+            error = error.advance(store, &event, link, node.outgoing().error_type);
         }
         self.events.push(Past { event, error });
     }
@@ -164,86 +169,4 @@ impl Window {
             .last()
             .map_or(Link::Evicted, |node| node.link)
     }
-}
-
-/// Applies an event to the error that it got.
-fn advance(store: &Store, mut error: Followed, event: &Event<'_>, inferred: bool) -> Followed {
-    let Event { site, types, .. } = *event;
-    let fate = match site.action() {
-        Action::Exit | Action::Relay => Fate::Untraced,
-        Action::Keep | Action::Catch => Fate::Caught,
-        Action::Discard => Fate::Discarded,
-        Action::Unwrap => Fate::Uncaught,
-    };
-    let at = Arrival { site, fate };
-    if let Followed::At(position) = &mut error {
-        position.inferred |= inferred;
-    }
-    if site.has(REPLACED) {
-        // The old error ends in its handler, or here if this site is the handler.
-        if !matches!(error, Followed::At(old) if old.path.fate() == Fate::Caught) {
-            error
-                .then(
-                    store,
-                    Arrival {
-                        fate: Fate::Caught,
-                        ..at
-                    },
-                )
-                .counted(store);
-        }
-        error = Followed::Nothing;
-    }
-    let error = match error {
-        _ if !site.is_listed() => return error,
-        Followed::Nothing if event.filtered || site.has(SKIPPED) => Followed::Hidden(false),
-        Followed::Nothing => or_lost(
-            store,
-            Path::origin(store, at, error_type(types)).map(Position::new),
-        ),
-        _ => error.then(store, at),
-    };
-    // A macro's guard also fires on a panic and on `return Ok`. It counts once a caller takes its error.
-    let is_unconfirmed = site.origin() == Origin::Macro && types.error == type_name::<Unnamed>();
-    if is_unconfirmed {
-        error
-    } else {
-        error.counted(store)
-    }
-}
-
-impl Followed {
-    fn then(self, store: &Store, at: Arrival) -> Self {
-        match self {
-            Self::At(position) => or_lost(store, position.then(store, at)),
-            other => other,
-        }
-    }
-
-    fn counted(self, store: &Store) -> Self {
-        match self {
-            Self::At(position) => Self::At(position.counted(store)),
-            Self::Hidden(false) => {
-                store.count(FILTERED);
-                Self::Hidden(true)
-            }
-            other => other,
-        }
-    }
-}
-
-fn or_lost(store: &Store, position: Option<Position>) -> Followed {
-    if position.is_none() {
-        store.count(LOST);
-    }
-    position.map_or(Followed::Hidden(true), Followed::At)
-}
-
-/// The type that a filter for this site has to name; empty if it is not known.
-fn error_type(types: Types) -> &'static str {
-    let seen = names::error_of_whole(types.error).unwrap_or(types.error);
-    let known = [seen, types.declared]
-        .into_iter()
-        .find(|&name| name != type_name::<Unnamed>());
-    known.map_or("", names::peel_references)
 }

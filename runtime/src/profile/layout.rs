@@ -5,7 +5,7 @@
 //! |---|---|
 //! | text | length in bytes, then the bytes |
 //! | site | line, column, ordinal; then texts: file, module, name, and the marker if the name is bare |
-//! | path | the path before its last site, that site, [`Fate`], flags, and the error's type as a text |
+//! | path | the path before its last site, that site, [`Fate`], flags; then texts: the type as which the error may have left, and at an origin its type and the one as which it was fetched |
 //! | move | count, the path that errors left, the path that they reached, the previous move |
 
 use std::ffi::CStr;
@@ -33,6 +33,8 @@ pub(super) const HEADER_LEN: usize = 8;
 pub(super) const INFERRED: u64 = 1;
 /// The path has only its first and last site.
 pub(super) const SHORTENED: u64 = 2;
+/// The path is one exit through a macro, which may not have been an error.
+pub(super) const UNCONFIRMED: u64 = 4;
 
 /// What became of an error that went no further than a site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

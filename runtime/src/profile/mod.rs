@@ -8,7 +8,10 @@
 //! one atomic addition, so a process that is killed leaves no error counted twice or not at all.
 
 #[cfg(feature = "__profile")]
+mod advance;
+#[cfg(feature = "__profile")]
 mod follow;
+pub(crate) mod hooks;
 mod layout;
 #[cfg(feature = "__profile")]
 mod paths;

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, ptr};
 
-use super::layout::{Fate, INFERRED, LOST, SHORTENED};
+use super::layout::{Fate, INFERRED, LOST, SHORTENED, UNCONFIRMED};
 use super::store::Store;
 use crate::memory;
 use crate::site::{BARE_NAME, Site};
@@ -45,15 +45,33 @@ impl<K: Copy + PartialEq, V> Chain<K, V> {
 pub(super) struct Arrival {
     pub(super) site: &'static Site,
     pub(super) fate: Fate,
+    /// The error's type, if it may go on from here unseen; empty if it is not known.
+    pub(super) left_as: Option<&'static str>,
 }
 
-/// A site's address, the fate there, and the path's flags.
-type Step = (usize, Fate, u64);
+impl PartialEq for Arrival {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.site, other.site) && (self.fate, self.left_as) == (other.fate, other.left_as)
+    }
+}
+
+/// What is known of an error where its path begins.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Start {
+    /// Empty if it is not known.
+    pub(super) error_type: &'static str,
+    /// The type that it came with, if it may have existed before.
+    pub(super) fetched_as: Option<&'static str>,
+    pub(super) is_unconfirmed: bool,
+}
+
+/// An arrival, and the path's flags.
+type Step = (Arrival, u64);
 
 struct SiteRecord {
     id: u64,
-    /// The paths that begin here, by the error's type.
-    origins: Chain<(Fate, &'static str), Path>,
+    /// The paths that begin here.
+    origins: Chain<(Arrival, Start), Path>,
 }
 
 pub(super) struct Path {
@@ -63,6 +81,14 @@ pub(super) struct Path {
     next: Chain<Step, Path>,
     /// The moves that end here, by the path that they leave.
     moves: Chain<u64, u64>,
+}
+
+/// The text of a type's name, which many paths share; 0 for none.
+fn type_text(store: &Store, name: Option<&'static str>) -> Option<u64> {
+    static TYPES: [Chain<&str, u64>; 61] = [const { Chain::new() }; 61];
+    let Some(name) = name else { return Some(0) };
+    let text = TYPES[name.len() % TYPES.len()].get_or_make(name, || store.text(name));
+    text.copied()
 }
 
 fn site_record(store: &Store, site: &'static Site) -> Option<&'static SiteRecord> {
@@ -91,64 +117,61 @@ fn site_record(store: &Store, site: &'static Site) -> Option<&'static SiteRecord
 }
 
 impl Path {
-    pub(super) fn origin(
-        store: &Store,
-        at: Arrival,
-        error_type: &'static str,
-    ) -> Option<&'static Self> {
+    pub(super) fn origin(store: &Store, at: Arrival, start: Start) -> Option<&'static Self> {
         let origins = &site_record(store, at.site)?.origins;
-        origins.get_or_make((at.fate, error_type), || {
-            Self::new(store, None, at, 0, store.text(error_type)?)
+        origins.get_or_make((at, start), || {
+            let flags = if start.is_unconfirmed { UNCONFIRMED } else { 0 };
+            Self::new(store, None, (at, flags), Some(start))
         })
     }
 
     fn then(&'static self, store: &Store, at: Arrival, inferred: bool) -> Option<&'static Self> {
-        let flags = self.step.2 | if inferred { INFERRED } else { 0 };
-        let step = (ptr::from_ref(at.site).addr(), at.fate, flags);
+        let flags = self.step.1 & !UNCONFIRMED | if inferred { INFERRED } else { 0 };
         let ancestors = || iter::successors(Some(self), |path| path.before);
         // Recursion returns to the earlier visit, which keeps the tree finite.
         if let Some(known) = self
             .next
-            .get(step)
-            .or_else(|| ancestors().find(|path| path.step == step))
+            .get((at, flags))
+            .or_else(|| ancestors().find(|path| path.step == (at, flags)))
         {
             return Some(known);
         }
         // The rest of the file goes to origins and ends, so that their counts stay exact.
-        let (before, flags) = match self.before.is_some() && store.is_half_full() {
-            true => (ancestors().last()?, flags | SHORTENED),
-            false => (self, flags),
+        let (before, step) = match self.before.is_some() && store.is_half_full() {
+            true => (ancestors().last()?, (at, flags | SHORTENED)),
+            false => (self, (at, flags)),
         };
-        before.next.get_or_make((step.0, step.1, flags), || {
-            Self::new(store, Some(before), at, flags, 0)
-        })
+        before
+            .next
+            .get_or_make(step, || Self::new(store, Some(before), step, None))
     }
 
     fn new(
         store: &Store,
         before: Option<&'static Self>,
-        at: Arrival,
-        flags: u64,
-        error_type: u64,
+        step: Step,
+        start: Option<Start>,
     ) -> Option<Self> {
-        let site = site_record(store, at.site)?.id;
+        let (at, flags) = step;
         Some(Self {
             id: store.record(&[
                 before.map_or(0, |path| path.id),
-                site,
+                site_record(store, at.site)?.id,
                 at.fate as u64,
                 flags,
-                error_type,
+                type_text(store, at.left_as)?,
+                type_text(store, start.map(|start| start.error_type))?,
+                type_text(store, start.and_then(|start| start.fetched_as))?,
             ])?,
             before,
-            step: (ptr::from_ref(at.site).addr(), at.fate, flags),
+            step,
             next: Chain::new(),
             moves: Chain::new(),
         })
     }
 
-    pub(super) fn fate(&self) -> Fate {
-        self.step.1
+    pub(super) fn end(&self) -> Arrival {
+        self.step.0
     }
 }
 
@@ -187,10 +210,19 @@ impl Position {
         })
     }
 
+    fn cell(self) -> &'static AtomicU64 {
+        &COUNTED_AT[(self.number >> ID_BITS) as usize % COUNTED_AT.len()]
+    }
+
+    /// Whether another site is known to have taken the error since.
+    pub(super) fn is_outdated(self) -> bool {
+        let latest = self.cell().load(Relaxed) ^ self.number;
+        latest >> ID_BITS == 0 && latest != self.counted_at
+    }
+
     /// Counts the error at its path, and no longer where it was.
     pub(super) fn counted(self, store: &Store) -> Self {
-        let cell = &COUNTED_AT[(self.number >> ID_BITS) as usize % COUNTED_AT.len()];
-        let latest = cell.swap(self.number | self.path.id, Relaxed) ^ self.number;
+        let latest = self.cell().swap(self.number | self.path.id, Relaxed) ^ self.number;
         let from = if latest >> ID_BITS == 0 {
             latest
         } else {

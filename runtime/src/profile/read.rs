@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::{FILTERED, Fate, INFERRED, LAST_MOVE, LOST, SHORTENED, STARTED};
+use super::layout::{FILTERED, Fate, INFERRED, LAST_MOVE, LOST, SHORTENED, STARTED, UNCONFIRMED};
 use crate::code::SiteCode;
 use crate::link::names;
 
@@ -18,6 +18,7 @@ pub struct Counts {
 }
 
 /// The errors that took one path and went no further.
+#[derive(Clone)]
 pub struct Ending {
     pub count: u64,
     pub fate: Fate,
@@ -28,6 +29,12 @@ pub struct Ending {
     pub inferred: bool,
     /// Only the first and last place are known.
     pub shortened: bool,
+    /// The path is one exit through a macro, which may not have been an error.
+    pub unconfirmed: bool,
+    /// Their type, if they may have gone on unseen from the last place; empty if it is not known.
+    pub left_as: Option<String>,
+    /// The same, if they may have existed before the first place.
+    pub fetched_as: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +88,13 @@ impl File<'_> {
         str::from_utf8(self.from(start + 1)?.get(..usize::try_from(len).ok()?)?).ok()
     }
 
+    fn optional_text(&self, start: u64) -> Option<Option<String>> {
+        match start {
+            0 => Some(None),
+            _ => Some(Some(self.text(start)?.to_owned())),
+        }
+    }
+
     fn place(&self, site: u64) -> Option<Place> {
         let [line, column, ordinal, file, module, name, marker] = self.record(site)?;
         let module = self.text(module)?;
@@ -98,19 +112,19 @@ impl File<'_> {
     }
 
     fn ending(&self, mut path: u64, count: u64) -> Option<Ending> {
-        let [_, _, fate, flags, _] = self.record(path)?;
+        let [_, _, fate, flags, left_as] = self.record(path)?;
         let mut places = Vec::new();
-        let error_type = loop {
-            let [before, site, _, _, error_type] = self.record(path)?;
+        let (error_type, fetched_as) = loop {
+            let [before, site, _, _, _, error_type, fetched_as] = self.record(path)?;
             places.push(self.place(site)?);
             match before {
-                0 => break error_type,
+                0 => break (error_type, fetched_as),
                 _ if before < path => path = before,
                 _ => return None,
             }
         };
         places.reverse();
-        // `main`'s exit is on the path twice: as an exit, and as where the error was uncaught.
+        // A site is on the path twice if the error's fate changed there, as at `main`'s exit.
         places.dedup();
         Some(Ending {
             count,
@@ -119,6 +133,9 @@ impl File<'_> {
             error_type: self.text(error_type)?.to_owned(),
             inferred: flags & INFERRED != 0,
             shortened: flags & SHORTENED != 0,
+            unconfirmed: flags & UNCONFIRMED != 0,
+            left_as: self.optional_text(left_as)?,
+            fetched_as: self.optional_text(fetched_as)?,
         })
     }
 }
