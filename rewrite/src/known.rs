@@ -75,6 +75,8 @@ pub(crate) enum MethodKind {
     /// Gives it to a function whose value is the new `Result`.
     OrElse,
     Or,
+    /// Leaves it, or else takes the error of its argument.
+    And,
     /// Leaves it, or else takes the error of a function.
     AndThen,
     /// Makes an error from an `Option`.
@@ -102,6 +104,7 @@ pub(crate) fn method_kind(name: &str, argument_count: usize) -> MethodKind {
         ("map_err" | "inspect_err", 1) => MapsError,
         ("or_else", 1) => OrElse,
         ("or", 1) => Or,
+        ("and", 1) => And,
         ("and_then", 1) => AndThen,
         ("ok_or" | "ok_or_else", 1) => Raises,
         ("unwrap_or_else" | "is_err_and", 1) | ("map_or_else", 2) => Handles,

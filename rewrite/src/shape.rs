@@ -3,7 +3,7 @@
 use crate::known;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use syn::spanned::Spanned;
-use syn::{Attribute, Block, Expr, ExprCall, Pat, Path, Stmt, Type, UnOp};
+use syn::{Attribute, Block, Expr, ExprCall, Member, Pat, Path, Stmt, Type, UnOp};
 
 pub(crate) fn take(expr: &mut Expr) -> Expr {
     std::mem::replace(expr, Expr::PLACEHOLDER)
@@ -122,6 +122,27 @@ pub(crate) fn place_root(expr: &Expr) -> Option<&Ident> {
         Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => place_root(&unary.expr),
         other => as_name(other),
     }
+}
+
+/// Takes `base.a.b` apart.
+pub(crate) fn split_fields(expr: &mut Expr) -> (&mut Expr, Vec<Member>) {
+    match peel_parentheses(expr) {
+        Expr::Field(field) => {
+            let (base, mut fields) = split_fields(&mut field.base);
+            fields.push(field.member.clone());
+            (base, fields)
+        }
+        base => (base, Vec::new()),
+    }
+}
+
+/// Whether `literal` builds a struct with `&..` for this field, which then outlives the struct.
+pub(crate) fn is_written_as_reference(literal: &Expr, member: &Member) -> bool {
+    let Expr::Struct(literal) = literal else {
+        return false;
+    };
+    let mut fields = literal.fields.iter();
+    fields.any(|field| field.member == *member && matches!(field.expr, Expr::Reference(_)))
 }
 
 /// The variants that the rewriter knows by name.

@@ -103,7 +103,10 @@ impl Survey {
             Expr::MethodCall(call)
                 if continues_result(&call.method.to_string(), call.args.len()) =>
             {
-                self.used_as_result(&call.receiver)
+                self.used_as_result(&call.receiver);
+                if call.method == "and" {
+                    self.used_as_result(&call.args[0]);
+                }
             }
             other => self
                 .results
@@ -116,7 +119,10 @@ impl Survey {
             Expr::MethodCall(call)
                 if continues_result(&call.method.to_string(), call.args.len()) =>
             {
-                self.yields(&call.receiver)
+                self.yields(&call.receiver);
+                if call.method == "and" {
+                    self.yields(&call.args[0]);
+                }
             }
             other => self
                 .yielded
@@ -135,7 +141,7 @@ fn has_err(expr: &Expr) -> bool {
 fn continues_result(method: &str, argument_count: usize) -> bool {
     matches!(
         known::method_kind(method, argument_count),
-        MethodKind::Passes | MethodKind::Borrows | MethodKind::AndThen
+        MethodKind::Passes | MethodKind::Borrows | MethodKind::And | MethodKind::AndThen
     )
 }
 

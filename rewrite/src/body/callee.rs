@@ -43,13 +43,19 @@ impl Rewriter<'_> {
     /// Whether one more borrow of a variable is sure to change nothing.
     pub(super) fn may_borrow(&self, id: usize) -> bool {
         let (variable, body) = (&self.scope.variables[id], &self.body);
-        // A closure would capture the variable where it now captures what that points to.
-        let changes_capture = variable.level != self.level && body.may_outlive_borrows;
         // A future keeps a variable that was ever borrowed, even after it is moved.
         let awaits_later = body.setup.is_async
             && body.survey.awaits > 0
             && (body.awaits_seen < body.survey.awaits || body.is_in_loop());
-        !variable.is_suspected && !changes_capture && (variable.is_borrowed || !awaits_later)
+        self.may_name(id) && (variable.is_borrowed || !awaits_later)
+    }
+
+    /// Whether dead code can borrow a variable.
+    fn may_name(&self, id: usize) -> bool {
+        let variable = &self.scope.variables[id];
+        // A closure would capture the variable where it now captures what that points to.
+        let changes_capture = variable.level != self.level && self.body.may_outlive_borrows;
+        !variable.is_suspected && !changes_capture
     }
 
     /// Captures the type of a place in dead code, which leaves the place itself alone.
@@ -64,7 +70,7 @@ impl Rewriter<'_> {
             {
                 return Capture::Key(quote!(__sc::Callee::<Self>::NEW));
             }
-            Some(id) if self.may_borrow(id) => quote!(&raw const #place),
+            Some(id) if self.may_name(id) => quote!(&raw const #place),
             // What a reference points to is just what a closure captures to call a method on it.
             Some(id) if self.scope.variables[id].is_reference => match shape::as_name(place) {
                 Some(_) => quote!(&raw const *#place),
@@ -77,7 +83,8 @@ impl Rewriter<'_> {
             _ => return Capture::Nothing,
         };
         let key = self.new_key();
-        let statement = quote!(if false { #key.of(#pointer); });
+        // The loop keeps the borrow from reaching an `.await`, where it would make the future grow.
+        let statement = quote!(if false { #key.of(#pointer); loop {} });
         Capture::Before(key, statement)
     }
 
@@ -110,11 +117,14 @@ impl Rewriter<'_> {
             .args
             .iter()
             .any(|argument| matches!(argument, Expr::Closure(_)));
+        let body = self.scope.body_of(&call.func);
         let capture = self.capture_function(call);
         call.args
             .iter_mut()
             .for_each(|argument| self.value(argument));
-        let source = self.finish_capture(expr, capture, Origin::Call);
+        let source = self
+            .finish_capture(expr, capture, Origin::Call)
+            .or_from_body(body);
         if has_callback {
             source.with(Flag::Callback)
         } else {
@@ -156,19 +166,16 @@ impl Rewriter<'_> {
         let is_unit = shape::as_name(operand).is_some_and(|name| {
             !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
         });
+        if let Some(capture) = self.capture_field_of_temporary(operand, usage) {
+            return capture;
+        }
         if shape::is_place(operand) && !is_unit {
             let capture = self.capture_place(operand);
             self.place(operand, usage);
             return capture;
         }
-        // A constant expression would no longer be promoted to `'static`.
-        let is_temporary = match shape::peel(operand) {
-            Expr::Call(call) => !shape::is_constructor(call),
-            Expr::Lit(literal) => matches!(literal.lit, syn::Lit::Str(_)),
-            other => {
-                is_unit || matches!(other, Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_))
-            }
-        };
+        let is_text = matches!(shape::peel(operand), Expr::Lit(literal) if matches!(literal.lit, syn::Lit::Str(_)));
+        let is_temporary = is_unit || is_text || self.is_computed(operand);
         self.value(operand);
         self.body.temporaries += 1;
         if is_temporary {
@@ -176,6 +183,54 @@ impl Rewriter<'_> {
         } else {
             Capture::Nothing
         }
+    }
+
+    /// Whether a value is plainly made at run time. A constant that went through `tag` would no
+    /// longer be promoted to `'static`.
+    fn is_computed(&self, value: &Expr) -> bool {
+        let is_computed_part = |part: &Expr| {
+            let root = shape::place_root(part);
+            root.is_some_and(|root| self.scope.find(&root.to_string()).is_some())
+                || self.is_computed(part)
+        };
+        match shape::peel(value) {
+            Expr::Call(call) if shape::is_constructor(call) => {
+                call.args.iter().any(is_computed_part)
+            }
+            Expr::Struct(literal) => {
+                let mut fields = literal.fields.iter().filter(|field| field.attrs.is_empty());
+                fields.any(|field| is_computed_part(&field.expr))
+                    || literal.rest.as_deref().is_some_and(is_computed_part)
+            }
+            Expr::Reference(reference) => is_computed_part(&reference.expr),
+            other => matches!(
+                other,
+                Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_)
+            ),
+        }
+    }
+
+    /// Rewrites and captures a place such as `connect()?.reader`. The temporary's type is captured
+    /// as it passes, and the fields are followed later, in the hook's argument.
+    fn capture_field_of_temporary(&mut self, place: &mut Expr, usage: Use) -> Option<Capture> {
+        let (base, fields) = shape::split_fields(place);
+        let first = fields.first()?;
+        if !self.is_computed(base) && !shape::is_written_as_reference(base, first) {
+            return None;
+        }
+        let span = shape::start(base);
+        self.place(place, usage);
+        self.body.temporaries += 1;
+        let base_key = self.tag(shape::split_fields(place).0, span);
+        let (key, base) = (self.new_key(), emit::local("__base"));
+        Some(Capture::Key(quote!({
+            if false {
+                let #base = __sc::tag(#base_key, __sc::never());
+                #key.of(&raw const #base #(.#fields)*);
+                loop {}
+            }
+            #key
+        })))
     }
 
     /// Rewrites a call of a method that is not one of `Result`'s.
@@ -228,6 +283,10 @@ impl Rewriter<'_> {
     pub(super) fn future_source(&mut self, future: &mut Expr) -> Source {
         let future = shape::peel_mut(future);
         let span = shape::start(future);
+        let body = self.scope.body_of(match future {
+            Expr::Call(call) => &call.func,
+            _ => future,
+        });
         let source = match future {
             Expr::Async(block) => {
                 let number = self.next_number();
@@ -246,7 +305,7 @@ impl Rewriter<'_> {
         if source.from.origin != Origin::Unknown || source.from.from_body != 0 {
             return source;
         }
-        Source::new(Origin::Call, Some(self.tag(future, span)))
+        Source::new(Origin::Call, Some(self.tag(future, span))).or_from_body(body)
     }
 
     /// A closure that returns a future says less than that future does.

@@ -64,6 +64,7 @@ impl Rewriter<'_> {
         };
         if let Some(id) = self.scope.find(&name.to_string()) {
             let variable = &mut self.scope.variables[id];
+            variable.body = None;
             if !is_declared || variable.tracked.is_none() || variable.level != self.level {
                 return;
             }

@@ -114,6 +114,11 @@ impl Rewriter<'_> {
             }
             MethodKind::MapsError => self.map_err(call, span),
             MethodKind::OrElse => self.or_else(call, span),
+            MethodKind::And
+                if self.is_result_like(&call.receiver) && self.can_keep(&call.receiver) =>
+            {
+                self.and(call)
+            }
             MethodKind::AndThen => self.and_then(call, span),
             MethodKind::Raises => {
                 self.place(&mut call.receiver, Use::Move);
@@ -127,7 +132,7 @@ impl Rewriter<'_> {
                 self.method_call(expr);
                 Source::stored()
             }
-            MethodKind::Other => self.plain_method_source(expr),
+            MethodKind::And | MethodKind::Other => self.plain_method_source(expr),
         }
     }
 
@@ -241,6 +246,21 @@ impl Rewriter<'_> {
             self.drop_source(shape::peel_mut(&mut call.receiver), span, action, &received);
         }
         Source::unknown().or_from_body(body)
+    }
+
+    /// Anything can happen while the argument is made, so the receiver's error is held. The
+    /// argument's is relayed, and counts only if the hold is empty.
+    fn and(&mut self, call: &mut ExprMethodCall) -> Source {
+        let first = if self.is_kept_result(&call.receiver) {
+            self.variable_source(&call.receiver)
+        } else {
+            let hold = self.new_hold();
+            self.keep(&mut call.receiver, &hold, false);
+            Source::held(&hold, None)
+        };
+        let relay = self.next_number();
+        self.flow(&mut call.args[0], Some(Sink::Relay(relay)));
+        first.or_from_body(relay).with(Flag::Noisy)
     }
 
     /// The receiver's error counts as an exit of the closure, which then does not run.

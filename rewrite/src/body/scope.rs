@@ -4,8 +4,8 @@ use crate::shape;
 use crate::table::{Flag, Table};
 use proc_macro2::Ident;
 use std::collections::HashMap;
-use syn::Pat;
 use syn::visit::Visit;
+use syn::{Expr, Pat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Content {
@@ -54,6 +54,8 @@ pub(super) struct Variable {
     pub(super) dependents: Vec<usize>,
     /// The site to mark if it escapes.
     pub(super) keeper: Option<usize>,
+    /// The number of the closure or async block that it is.
+    pub(super) body: Option<usize>,
 }
 
 #[derive(Default)]
@@ -63,6 +65,8 @@ pub(super) struct Scope {
     declared: Vec<(String, usize)>,
     /// How many visible variables may have destructors.
     pub(super) dropping: usize,
+    /// The number of the closure or async block that was rewritten last.
+    pub(super) latest_body: usize,
 }
 
 impl Scope {
@@ -77,6 +81,25 @@ impl Scope {
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {
         self.visible.get(name)?.last().copied()
+    }
+
+    /// Notes a `let`, just rewritten, that names a closure or async block. With no declared type
+    /// to coerce to, the variable can never be any other.
+    pub(super) fn tie_to_body(&mut self, pattern: &Pat, value: &Expr) {
+        if let (Pat::Ident(name), Expr::Closure(_) | Expr::Async(_)) = (pattern, shape::peel(value))
+            && let Some(id) = self.find(&name.ident.to_string())
+        {
+            self.variables[id].body = Some(self.latest_body);
+        }
+    }
+
+    /// The number of the closure or async block that `expr` names; 0 for none.
+    pub(super) fn body_of(&self, expr: &Expr) -> usize {
+        let id = shape::as_name(expr).and_then(|name| self.find(&name.to_string()));
+        id.map(|id| &self.variables[id])
+            .filter(|variable| !variable.is_suspected)
+            .and_then(|variable| variable.body)
+            .unwrap_or(0)
     }
 
     /// Whether the variable's scope has not ended yet.
@@ -126,7 +149,7 @@ pub(super) fn bindings(pattern: &Pat) -> Vec<&syn::PatIdent> {
             syn::visit::visit_pat_ident(self, name);
         }
 
-        fn visit_expr(&mut self, _: &'a syn::Expr) {}
+        fn visit_expr(&mut self, _: &'a Expr) {}
     }
 
     let mut names = Names(Vec::new());

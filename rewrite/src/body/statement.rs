@@ -142,7 +142,8 @@ impl Rewriter<'_> {
         if is_ignored || is_unused && !shape::is_place(&init.expr) {
             self.discard(&mut init.expr, Action::Discard);
         } else if let Some(name) = name {
-            return self.named_local(name, &mut init.expr, is_inert);
+            self.named_local(name, &mut init.expr, is_inert);
+            return self.scope.tie_to_body(&local.pat, &init.expr);
         } else if shape::matches_result(&local.pat) {
             self.discard(&mut init.expr, Action::Catch);
         } else {
@@ -231,7 +232,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether `expr` may be a `Result`, and passing it through a hook shortens no temporary's life.
-    fn can_keep(&self, expr: &Expr) -> bool {
+    pub(super) fn can_keep(&self, expr: &Expr) -> bool {
         let mut can_keep = true;
         shape::for_each_leaf(expr, &mut |leaf| {
             can_keep &= match leaf {
@@ -266,7 +267,7 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites `expr` so that `hold` gets the history of its error. Returns the site.
-    fn keep(&mut self, expr: &mut Expr, hold: &Ident, is_receiver: bool) -> usize {
+    pub(super) fn keep(&mut self, expr: &mut Expr, hold: &Ident, is_receiver: bool) -> usize {
         let expr = shape::peel_mut(expr);
         self.scoped(expr, |this, expr| {
             let span = shape::start(expr);

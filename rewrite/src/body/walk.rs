@@ -146,10 +146,12 @@ impl Rewriter<'_> {
             Expr::Closure(closure) => {
                 let number = self.next_number();
                 self.closure(closure, number, None);
+                self.scope.latest_body = number;
             }
             Expr::Async(block) => {
                 let number = self.next_number();
                 self.async_block(block, number);
+                self.scope.latest_body = number;
             }
             Expr::Await(future) => {
                 self.value(&mut future.base);

@@ -2,7 +2,7 @@
 
 use super::callee::{self, Fit, Seen};
 use super::{Earlier, Event, Kind, Link, Links, Node, Wanted};
-use crate::site::{Origin, REPLACED};
+use crate::site::{Action, NESTED, Origin, REPLACED};
 
 /// How many events may lie between an exit and a site that guesses it.
 const GUESS_DISTANCE: usize = 256;
@@ -13,12 +13,11 @@ impl Links<'_> {
         if site.origin() == Origin::Macro {
             return self.macro_origin(seen, event.earlier);
         }
+        // In `first.and(second)`, the relay of the second counts only if the first holds no error.
+        let is_held = site.origin() == Origin::Held && event.earlier != Earlier::Nothing;
         if site.from_body != 0
-            && let Some(link) = self.take_exit(|_, exit| {
-                let is_source =
-                    exit.site().shares_function(site) && exit.site().body == site.from_body;
-                if is_source { Fit::Exact } else { Fit::No }
-            })
+            && let Some(link) = self.take_exit(|links, exit| links.fit_of_body(kind, exit))
+            && !is_held
         {
             return link;
         }
@@ -68,6 +67,18 @@ impl Links<'_> {
         }
         let fit = || call.callee.fit(&call.seen, &exit.seen);
         self.fits.get_or([call.number, exit.kind], fit)
+    }
+
+    /// How an exit fits a site that names the closure or relay that it takes errors from.
+    fn fit_of_body(&self, call: &Kind, exit: &Node<'_>) -> Fit {
+        let (site, source) = (call.seen.site, exit.site());
+        if !source.shares_function(site) || source.body != site.from_body {
+            return Fit::No;
+        }
+        let is_other = source.action() == Action::Exit
+            && (site.has(NESTED)
+                || site.origin() == Origin::Call && self.fit(call, exit) == Fit::No);
+        if is_other { Fit::No } else { Fit::Exact }
     }
 
     /// Takes the latest open exit that fits.

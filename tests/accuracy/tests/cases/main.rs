@@ -6,9 +6,11 @@
     clippy::question_mark,
     clippy::needless_question_mark,
     clippy::needless_match,
-    clippy::manual_map
+    clippy::manual_map,
+    clippy::redundant_closure
 )]
 
+mod callees;
 mod destructors;
 mod macros;
 mod namesakes;
