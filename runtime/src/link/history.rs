@@ -275,7 +275,7 @@ impl Links<'_> {
                     ..summary.clone()
                 }
             }
-            None => self.beginning(first),
+            None => self.beginning(first, last),
         };
         for (place, &index) in path.iter().enumerate().rev() {
             let node = &self.nodes[index];
@@ -310,7 +310,7 @@ impl Links<'_> {
     }
 
     /// An empty history that says what is not known about the time before event `first`.
-    fn beginning(&self, first: usize) -> History {
+    fn beginning(&self, first: usize, last: usize) -> History {
         let node = &self.nodes[first];
         let site = node.site();
         let wanted = Wanted {
@@ -327,7 +327,8 @@ impl Links<'_> {
             |other: &Node<'_>| other.site().function.module.split(':').next() == callee_crate;
         let may_have_had_events = node.link == Link::Stored
             || is_open_call
-                && (callee_crate.is_none() || self.nodes.iter().rev().take(64).any(is_traced));
+                && (callee_crate.is_none()
+                    || self.nodes[..=last].iter().rev().take(64).any(is_traced));
         History {
             unresolved: Some(wanted).filter(|_| {
                 is_searchable && (node.link == Link::Stored || is_open_call && may_be_sent)
