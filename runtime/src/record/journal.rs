@@ -4,6 +4,7 @@
 //! lock only to move on to the next segment, so a reader that holds the lock sees no entry change.
 
 use super::entry::{Entry, HAS_VALUE, Tagged};
+use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
 use crate::link::History;
@@ -49,6 +50,7 @@ pub(crate) struct Ledger {
     pub(super) summaries: List<(usize, History)>,
     /// How deep the thread's stack was at the last two changes of segment.
     pub(super) depths: [usize; 2],
+    pub(super) reuse: Reuse,
 }
 
 /// An event on its way into a journal.
@@ -79,6 +81,7 @@ impl Journal {
                 lengths: [0; SEGMENTS],
                 summaries: list(),
                 depths: [0; 2],
+                reuse: Reuse::new(),
             }),
         }
     }

@@ -10,6 +10,7 @@ mod counting;
 pub(crate) mod entry;
 mod journal;
 mod replay;
+mod reuse;
 mod rotate;
 mod slot;
 mod stacks;

@@ -3,7 +3,7 @@
 use super::entry::{Entry, FILTERED, HAS_STACK, HAS_VALUE, REPORTED};
 use super::journal::{Journal, Ledger, SEGMENT_LEN, SEGMENTS};
 use super::slot::Slot;
-use crate::link::{Earlier, Event, History, Links};
+use crate::link::{Earlier, Event, History, Links, Node};
 use crate::memory::{List, list, lock};
 use crate::site::Origin;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -34,6 +34,31 @@ struct Layout {
     lengths: [usize; SEGMENTS],
     /// The position of the first linked event.
     first: usize,
+    /// The position after the last.
+    end: usize,
+}
+
+impl Layout {
+    fn of(journal: &Journal, ledger: &Ledger) -> Self {
+        let mut layout = Self {
+            starts: [0; SEGMENTS],
+            lengths: ledger.lengths,
+            first: 0,
+            end: 0,
+        };
+        layout.lengths[ledger.filled % SEGMENTS] = journal.current_len();
+        for segment in ledger.oldest_first() {
+            layout.starts[segment] = layout.end;
+            layout.end += layout.lengths[segment];
+        }
+        layout
+    }
+}
+
+impl Ledger {
+    fn oldest_first(&self) -> impl Iterator<Item = usize> {
+        (1..=SEGMENTS).map(|age| self.filled.wrapping_add(age) % SEGMENTS)
+    }
 }
 
 impl Journal {
@@ -55,16 +80,17 @@ impl Journal {
     /// Links all that the ring holds and hands it to `read`, which must not use the global
     /// allocator: its lock may be held by a thread that is waiting for this journal's.
     pub(crate) fn replay<T>(&'static self, read: impl FnOnce(&Replay<'_>) -> T) -> T {
-        read(&Replay::all(self, &lock(&self.ledger)))
+        lock(&self.ledger).replay(self, read)
     }
 
     /// Notes that a report has ended at the entry at `address`, if this journal has one there.
     pub(crate) fn mark_reported(&self, address: usize) {
-        let _ledger = lock(&self.ledger);
+        let mut ledger = lock(&self.ledger);
         if let Some((ring, (segment, offset))) = self.ring.zip(self.place_of(address))
             && address != self.clock()
         {
             ring[segment][offset].mark_reported();
+            ledger.reuse.mark_reported(address);
         }
     }
 
@@ -86,40 +112,58 @@ impl<'a> Replay<'a> {
         last: Option<usize>,
         count: usize,
     ) -> Self {
-        let oldest_first = (1..=SEGMENTS).map(|age| ledger.filled.wrapping_add(age) % SEGMENTS);
-        let mut layout = Layout {
-            starts: [0; SEGMENTS],
-            lengths: ledger.lengths,
-            first: 0,
-        };
-        layout.lengths[ledger.filled % SEGMENTS] = journal.current_len();
-        let mut end = 0;
-        for segment in oldest_first.clone() {
-            layout.starts[segment] = end;
-            end += layout.lengths[segment];
+        let mut replay = Self::unlinked(journal, ledger, last, count);
+        let Layout { first, end, .. } = replay.layout;
+        replay.links.nodes.reserve_exact(end - first);
+        replay.link_rest(ledger);
+        for (entry, summary) in &ledger.summaries {
+            replay.summarize(*entry, summary);
         }
-        if let Some((segment, offset)) = last.and_then(|last| journal.place_of(last)) {
-            end = end.min(layout.starts[segment] + offset + 1);
-        }
-        layout.first = end.saturating_sub(count);
+        replay
+    }
 
-        let mut links = Links::new(ledger.filled >= SEGMENTS || layout.first > 0);
-        links.nodes.reserve_exact(end - layout.first);
-        let mut replay = Self {
-            links,
+    /// The same stretch, with no event linked yet.
+    pub(super) fn unlinked(
+        journal: &'static Journal,
+        ledger: &Ledger,
+        last: Option<usize>,
+        count: usize,
+    ) -> Self {
+        let mut layout = Layout::of(journal, ledger);
+        if let Some((segment, offset)) = last.and_then(|last| journal.place_of(last)) {
+            layout.end = layout.end.min(layout.starts[segment] + offset + 1);
+        }
+        layout.first = layout.end.saturating_sub(count);
+        Self {
+            links: Links::new(ledger.filled >= SEGMENTS || layout.first > 0),
             journal,
             entries: list(),
             layout,
-        };
-        for segment in oldest_first {
-            replay.link_segment(segment, end);
         }
-        for (entry, summary) in &ledger.summaries {
-            if let Some(index) = replay.index_of(*entry) {
-                replay.links.summarize(index, summary);
-            }
+    }
+
+    /// Extends a replay of the whole ring. The segment must not have changed since it was made.
+    pub(super) fn link_to_newest(&mut self, ledger: &Ledger) {
+        self.layout = Layout::of(self.journal, ledger);
+        self.link_rest(ledger);
+    }
+
+    fn link_rest(&mut self, ledger: &Ledger) {
+        let from = self.layout.first + self.entries.len();
+        for segment in ledger.oldest_first() {
+            self.link_segment(segment, from);
         }
-        replay
+    }
+
+    pub(super) fn summarize(&mut self, entry: usize, summary: &'a History) {
+        if let Some(index) = self.index_of(entry) {
+            self.links.summarize(index, summary);
+        }
+    }
+
+    pub(super) fn node_at(&mut self, entry: usize) -> Option<&mut Node<'a>> {
+        let index = self.index_of(entry)?;
+        self.links.nodes.get_mut(index)
     }
 
     /// The history up to `entry`, if the events just before it show where the error began, and
@@ -136,14 +180,17 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn link_segment(&mut self, segment: usize, end: usize) {
+    /// Links the segment's events from the position `from` on.
+    fn link_segment(&mut self, segment: usize, from: usize) {
         let Some(ring) = self.journal.ring else {
             return;
         };
-        let start = self.layout.starts[segment];
+        let (start, end) = (self.layout.starts[segment], self.layout.end);
         let entries = &ring[segment][..self.layout.lengths[segment].min(end.saturating_sub(start))];
-        let (skipped, linked) =
-            entries.split_at(self.layout.first.saturating_sub(start).min(entries.len()));
+        let (skipped, linked) = entries.split_at(from.saturating_sub(start).min(entries.len()));
+        if linked.is_empty() {
+            return;
+        }
         let has_stack = |entry: &&Entry| entry.site().is_some_and(|site| site.has(HAS_STACK));
         let mut stacks_seen = self
             .journal
@@ -223,15 +270,15 @@ impl Slot {
         let Some(journal) = self.home else {
             return History::evicted();
         };
-        let ledger = lock(&journal.ledger);
+        let mut ledger = lock(&journal.ledger);
         let Some(entry) = self.entry_in(journal) else {
             return self.saved_history();
         };
-        let recent =
-            (effort == Effort::Recent).then(|| Replay::recent_history(journal, &ledger, entry));
-        recent.flatten().unwrap_or_else(|| {
-            Replay::before(journal, &ledger, Some(entry), usize::MAX).history_at(entry)
-        })
+        let recent = (effort == Effort::Recent && !ledger.reuse.has_links())
+            .then(|| Replay::recent_history(journal, &ledger, entry));
+        recent
+            .flatten()
+            .unwrap_or_else(|| ledger.replay(journal, |replay| replay.history_at(entry)))
     }
 
     pub(crate) fn journal(&self) -> Option<&'static Journal> {

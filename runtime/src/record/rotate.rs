@@ -18,6 +18,7 @@ impl Journal {
     /// Recording must be paused.
     pub(super) fn rotate(&'static self) {
         let mut ledger = lock(&self.ledger);
+        ledger.reuse.forget();
         let current = ledger.filled % SEGMENTS;
         self.save_old_holds(&ledger, current);
         self.save_climbing_error(&mut ledger);
