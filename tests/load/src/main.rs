@@ -55,14 +55,18 @@ fn not_a_number() -> Result<u32> {
 fn measure_all() -> Result<ExitCode> {
     let binary = std::env::current_exe()?;
     let mut all_flat = true;
-    println!("| Load | One round | Peak, 1 round | Peak, 10 rounds | Flat |");
-    println!("|---|--:|--:|--:|---|");
+    println!("| Load | One round | Time, 1 round | Peak, 1 round | Peak, 10 rounds | Flat |");
+    println!("|---|--:|--:|--:|--:|---|");
     for &scenario in Scenario::value_variants() {
         let size = scenario.full_size();
         let growth = Growth::measure(&binary, scenario, size, false)?;
-        let Growth { once, tenfold } = growth;
+        let Growth {
+            once,
+            tenfold,
+            time,
+        } = growth;
         let flat = if growth.is_flat() { "yes" } else { "no" };
-        println!("| {scenario} | {size} | {once} KiB | {tenfold} KiB | {flat} |");
+        println!("| {scenario} | {size} | {time:.1?} | {once} KiB | {tenfold} KiB | {flat} |");
         all_flat &= growth.is_flat();
     }
     Ok(ExitCode::from(u8::from(!all_flat)))

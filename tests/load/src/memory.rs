@@ -4,6 +4,7 @@ use crate::Scenario;
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 /// This process's peak resident memory, where the system reports it as Linux does.
 pub fn peak_kib() -> Option<u64> {
@@ -19,6 +20,8 @@ pub struct Growth {
     pub once: u64,
     /// After ten rounds, in KiB.
     pub tenfold: u64,
+    /// How long the one round took.
+    pub time: Duration,
 }
 
 impl Growth {
@@ -41,8 +44,10 @@ impl Growth {
             let peak = String::from_utf8(output.stdout)?.trim().parse();
             peak.context("this system does not report peak memory in /proc/self/status")
         };
+        let start = Instant::now();
         Ok(Self {
             once: peak(1)?,
+            time: start.elapsed(),
             tenfold: peak(10)?,
         })
     }

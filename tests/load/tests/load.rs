@@ -37,8 +37,13 @@ mod memory_is_flat {
     }
 
     #[test]
+    fn under_a_server_that_prints_every_trace() {
+        check(Scenario::Server, 3_000, false);
+    }
+
+    #[test]
     fn under_look_ups_that_race_with_writers() {
-        check(Scenario::Race, 10, false);
+        check(Scenario::Race, 200, false);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod depth;
 mod errors;
 mod race;
+mod server;
 mod tasks;
 mod threads;
 
@@ -19,6 +20,8 @@ pub enum Scenario {
     Threads,
     /// Concurrent tokio tasks that wait inside handlers, where a third are cancelled.
     Tasks,
+    /// Failing requests on tokio, each of which prints its trace.
+    Server,
     /// Look-ups of errors whose threads go on recording.
     Race,
     /// One error propagated through this many frames.
@@ -26,12 +29,13 @@ pub enum Scenario {
 }
 
 impl Scenario {
-    /// Runs one round of `size` errors, threads, tasks, look-ups or frames.
+    /// Runs one round of `size` errors, threads, tasks, requests, look-ups or frames.
     pub fn run(self, size: u32) {
         match self {
             Self::Errors => errors::run(size),
             Self::Threads => threads::run(size),
             Self::Tasks => tasks::run(size),
+            Self::Server => server::run(size),
             Self::Race => race::run(size),
             Self::Depth => depth::run(size),
         }
@@ -40,10 +44,9 @@ impl Scenario {
     /// The size of one round in the published figures.
     pub fn full_size(self) -> u32 {
         match self {
-            Self::Errors => 10_000_000,
-            Self::Threads => 1_000,
-            Self::Race => 200,
-            Self::Tasks | Self::Depth => 100_000,
+            Self::Errors => 100_000_000,
+            Self::Threads | Self::Race => 10_000,
+            Self::Tasks | Self::Server | Self::Depth => 100_000,
         }
     }
 }
@@ -60,6 +63,11 @@ fn functions(trace: &Trace) -> Vec<&str> {
     let mut names: Vec<&str> = paths.filter_map(|path| path.rsplit("::").next()).collect();
     names.dedup();
     names
+}
+
+/// Away from its handler, as in a logging function, an error is found by its address.
+fn by_address<E>(error: &E) -> Trace {
+    smartcatch::trace_of(error)
 }
 
 #[track_caller]

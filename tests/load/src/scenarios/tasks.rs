@@ -1,10 +1,10 @@
-use super::assert_proven;
+use super::{assert_proven, by_address};
 use smartcatch::{smartcatch, trace_of};
 use std::sync::Arc;
 use tokio::sync::Semaphore;
 use tokio::task::yield_now;
 
-struct Missing;
+struct Missing(#[expect(dead_code, reason = "it gives the error an address")] u8);
 
 /// Holds every task inside its handler until all of them are there.
 struct Gates {
@@ -15,13 +15,13 @@ struct Gates {
 #[smartcatch]
 async fn disk() -> Result<(), Missing> {
     yield_now().await;
-    Err(Missing)
+    Err(Missing(0))
 }
 
 #[smartcatch]
 async fn network() -> Result<(), Missing> {
     yield_now().await;
-    Err(Missing)
+    Err(Missing(0))
 }
 
 #[smartcatch]
@@ -48,8 +48,7 @@ async fn transaction(number: u32, gates: &Gates) -> Result<(), Missing> {
 async fn request(number: u32, gates: Arc<Gates>) {
     match transaction(number, &gates).await {
         Ok(()) => unreachable!(),
-        // A look-up is slow by design, so only a sample makes one.
-        Err(error) if number.is_multiple_of(101) => {
+        Err(error) => {
             yield_now().await;
             let origin = if number.is_multiple_of(2) {
                 "disk"
@@ -58,8 +57,11 @@ async fn request(number: u32, gates: Arc<Gates>) {
             };
             let expected = [origin, "fetch", "transaction", "request"];
             assert_proven(&trace_of(&error), &expected);
+            // This way visits every running handler, so only a sample takes it.
+            if number.is_multiple_of(101) {
+                assert_proven(&by_address(&error), &expected);
+            }
         }
-        Err(Missing) => {}
     }
 }
 
