@@ -68,6 +68,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         is_async: signature.asyncness.is_some(),
         has_self,
         entry,
+        generics: &signature.generics,
+        is_in_generic: context.is_in_generic,
     };
 
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
@@ -152,14 +154,17 @@ struct OwnBody<'a> {
     is_async: bool,
     has_self: bool,
     entry: Option<Entry>,
+    generics: &'a syn::Generics,
+    is_in_generic: Option<bool>,
 }
 
 impl OwnBody<'_> {
     fn rewrite(&self, block: &mut Block, rewriter: &mut Rewriter<'_>) {
         let survey = Survey::of_block(block);
-        let returns = self
-            .output
-            .map_or(Returns::Unknown, |output| classify(output, &survey));
+        let returns = self.output.map_or(Returns::Unknown, |output| {
+            let chain = crate::chain::probe(output, self.generics, self.is_in_generic);
+            classify(output, &survey, chain)
+        });
         let can_fail = !matches!(returns, Returns::Never | Returns::Option);
         let entry = self.entry.filter(|entry| entry.is_test || can_fail);
         // A macro guard cannot tell `return Err` from `return Ok`, but the value of a closure can.
@@ -241,7 +246,7 @@ fn is_opaque(output: &Type) -> bool {
 
 /// What the signature says about failure. An alias can hide a `Result`, so the last word is the
 /// compiler's; this only spares the functions that plainly cannot fail.
-fn classify(output: &Type, survey: &Survey) -> Returns {
+fn classify(output: &Type, survey: &Survey, chain: TokenStream) -> Returns {
     let named = match shape::peel_type(output) {
         Type::Path(named) => named.path.segments.last(),
         Type::Macro(_) => None,
@@ -268,6 +273,7 @@ fn classify(output: &Type, survey: &Survey) -> Returns {
         Returns::Declared {
             output: output.to_token_stream(),
             is_option: name == "Option",
+            chain,
         }
     }
 }

@@ -29,6 +29,8 @@ pub(crate) struct Context<'a> {
     pub(crate) parent: Option<String>,
     /// `Self` is known to exist.
     pub(crate) has_self: bool,
+    /// Whether the `impl` or trait around has parameters; `None` if the attribute cannot see.
+    pub(crate) is_in_generic: Option<bool>,
 }
 
 const SUPPORTED: &str =
@@ -70,6 +72,7 @@ impl Marked {
             modules: Vec::new(),
             parent,
             has_self: false,
+            is_in_generic: None,
         };
         let mut sites = Vec::new();
         Ungroup.visit_item_mut(item);
@@ -102,6 +105,7 @@ impl Context<'_> {
             Item::Fn(item) => {
                 if let Some(mut inner) = self.enter(&mut item.attrs) {
                     inner.has_self = false;
+                    inner.is_in_generic = inner.parent.as_ref().map(|_| false);
                     function::rewrite(
                         Function {
                             attributes: &item.attrs,
@@ -118,10 +122,11 @@ impl Context<'_> {
                     return;
                 };
                 let owner = type_name(&item.self_ty);
-                let inner = inner.within(match &item.trait_ {
+                let owner = match &item.trait_ {
                     Some((name, _)) => format!("<{owner} as {}>", last_name(name)),
                     None => owner,
-                });
+                };
+                let inner = inner.within(owner, !item.generics.params.is_empty());
                 for member in &mut item.items {
                     if let ImplItem::Fn(method) = member
                         && let Some(inner) = inner.enter(&mut method.attrs)
@@ -142,7 +147,7 @@ impl Context<'_> {
                 let Some(inner) = self.enter(&mut item.attrs) else {
                     return;
                 };
-                let inner = inner.within(item.ident.unraw().to_string());
+                let inner = inner.within(item.ident.unraw().to_string(), true);
                 for member in &mut item.items {
                     if let TraitItem::Fn(TraitItemFn {
                         attrs,
@@ -211,10 +216,11 @@ impl Context<'_> {
         Some(inner)
     }
 
-    fn within(self, owner: String) -> Self {
+    fn within(self, owner: String, is_generic: bool) -> Self {
         Self {
             parent: Some(owner),
             has_self: true,
+            is_in_generic: Some(is_generic),
             ..self
         }
     }

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod body;
+mod chain;
 mod emit;
 mod filter;
 mod function;

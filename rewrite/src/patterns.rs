@@ -2,8 +2,8 @@
 
 use crate::shape::{self, Variant};
 use proc_macro2::{Ident, Span};
-use syn::Pat;
 use syn::spanned::Spanned;
+use syn::{Expr, Local, Pat, Stmt};
 
 /// What lies between a matched value and the `Result` in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,4 +85,23 @@ pub(crate) fn whole_binding(pattern: &Pat) -> Option<&Ident> {
         Pat::Type(inner) => whole_binding(&inner.pat),
         _ => None,
     }
+}
+
+/// The name, if the pattern binds the whole value to one, and the declared type.
+pub(crate) fn simple_binding(pattern: &Pat) -> (Option<&syn::PatIdent>, Option<&syn::Type>) {
+    match pattern {
+        Pat::Type(typed) => (simple_binding(&typed.pat).0, Some(&typed.ty)),
+        Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => (Some(name), None),
+        _ => (None, None),
+    }
+}
+
+/// The `let` of a variable that a block declares last and then has for its value.
+pub(crate) fn returned_local(statements: &[Stmt]) -> Option<(&Local, &Expr, &Ident)> {
+    let [.., Stmt::Local(local), Stmt::Expr(Expr::Path(tail), None)] = statements else {
+        return None;
+    };
+    let name = tail.path.get_ident().filter(|_| tail.attrs.is_empty())?;
+    let init = local.init.as_ref().filter(|init| init.diverge.is_none())?;
+    (simple_binding(&local.pat).0?.ident == *name).then_some((local, &init.expr, name))
 }

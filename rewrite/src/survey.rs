@@ -44,11 +44,17 @@ impl Survey {
     pub(crate) fn of_expr(expr: &Expr) -> Self {
         let mut survey = Self::default();
         survey.visit_expr(expr);
-        survey.values(expr);
+        match shape::peel(expr) {
+            Expr::Block(body) => survey.block_values(&body.block),
+            _ => survey.values(expr),
+        }
         survey
     }
 
     fn block_values(&mut self, block: &Block) {
+        if let Some((_, value, _)) = crate::patterns::returned_local(&block.stmts) {
+            self.values(value);
+        }
         match block.stmts.last() {
             Some(Stmt::Expr(tail, None)) => self.values(tail),
             Some(Stmt::Macro(tail)) if tail.semi_token.is_none() => self.macro_value(&tail.mac),

@@ -44,6 +44,8 @@ pub(crate) enum Flag {
     Question,
     Mutable,
     Ignored,
+    Adjacent,
+    Fused,
 }
 
 /// Where the source says that an error comes from.

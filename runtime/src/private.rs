@@ -1,20 +1,21 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
 pub use crate::code::SiteCode;
+pub use crate::hook::chain::Chained;
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Opaque, Returns, blindly, matching, viewing};
 pub use crate::hook::guard::{Conversion, MacroGuard};
 pub use crate::hook::source::{Callee, Hold, tag};
 pub use crate::hook::{
-    UNNAMED, catch, exit, handle, keep, named, never, note, question, raise, succeed, tried,
-    unwrap, unwrap_held, unwrap_place,
+    UNNAMED, catch, exit, filtered_exit, handle, keep, matched, named, never, note, question,
+    raise, succeed, tried, unwrap, unwrap_held, unwrap_place,
 };
 pub use crate::lookup::hint::{about, probe};
 pub use crate::profile::hooks::{examine, glance};
 pub use crate::site::{
-    ASYNC, AWAITED, Action::*, BARE_NAME, CALLBACK, CONVERTED, DROPS, ESCAPES, Function, IGNORED,
-    LOOKALIKE, LOOSE, MUTABLE, NESTED, NOISY, Origin::*, QUESTION, REPLACED, SKIPPED, Site,
-    Unnamed, site,
+    ADJACENT, ASYNC, AWAITED, Action::*, BARE_NAME, CALLBACK, CONVERTED, DROPS, ESCAPES, FUSED,
+    Function, IGNORED, LOOKALIKE, LOOSE, MUTABLE, NESTED, NOISY, Origin::*, QUESTION, REPLACED,
+    SKIPPED, Site, Unnamed, site,
 };
 pub use crate::uncaught::Entry;
 pub use std::{any::type_name, module_path};

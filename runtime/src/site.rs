@@ -1,6 +1,7 @@
 //! The constant tables that the attribute writes into each function.
 
 use crate::code::SiteCode;
+use crate::hook::chain::{Chain, Sources};
 
 /// One traced function. Closures and async blocks share the table of the function around them.
 pub struct Function {
@@ -19,22 +20,25 @@ pub struct Function {
 #[repr(align(16))]
 pub struct Site {
     pub(crate) function: &'static Function,
-    pub(crate) line: u32,
+    /// The index of the file in the top byte, the line below.
+    file_and_line: u32,
     pub(crate) line_hash: u32,
     /// The hash of the name of the called method or macro.
     pub(crate) method: u32,
     pub(crate) column: u16,
-    flags: u16,
+    /// The action in the low three bits, the origin in the next three, and the flags above.
+    role: u32,
     /// The body that an exit leaves: 0 is the function's own, the rest are closures and relays.
     pub(crate) body: u16,
     /// A body whose open exit, if it has one, is where the error came from; 0 for none.
     pub(crate) from_body: u16,
     /// One more than the index of the handler that a held error came through; 0 for none.
     handler: u16,
-    /// The action in the low three bits, the origin above.
-    role: u8,
-    file: u8,
 }
+
+const LINE_BITS: u32 = 24;
+const LINE_MASK: u32 = (1 << LINE_BITS) - 1;
+const FLAG_SHIFT: u32 = 6;
 
 /// What a site does with the error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,37 +76,41 @@ pub enum Origin {
 }
 
 /// Marked `skip`.
-pub const SKIPPED: u16 = 1;
+pub const SKIPPED: u32 = 1;
 /// The error is mapped to another value on its way here.
-pub const CONVERTED: u16 = 1 << 1;
+pub const CONVERTED: u32 = 1 << 1;
 /// The error is new, and the one it comes from was being handled.
-pub const REPLACED: u16 = 1 << 2;
+pub const REPLACED: u32 = 1 << 2;
 /// The source leaves room for another origin, so the link is no proof.
-pub const LOOSE: u16 = 1 << 3;
+pub const LOOSE: u32 = 1 << 3;
 /// Other code can run between the callee's exit and this site.
-pub const NOISY: u16 = 1 << 4;
+pub const NOISY: u32 = 1 << 4;
 /// Destructors can run between this exit and the caller's site.
-pub const DROPS: u16 = 1 << 5;
+pub const DROPS: u32 = 1 << 5;
 /// The call's future is awaited.
-pub const AWAITED: u16 = 1 << 6;
+pub const AWAITED: u32 = 1 << 6;
 /// The exit leaves a future.
-pub const ASYNC: u16 = 1 << 7;
+pub const ASYNC: u32 = 1 << 7;
 /// The `Result` sits inside an `Option` or a `Poll`.
-pub const NESTED: u16 = 1 << 8;
+pub const NESTED: u32 = 1 << 8;
 /// The error is moved somewhere that the attribute cannot follow.
-pub const ESCAPES: u16 = 1 << 9;
+pub const ESCAPES: u32 = 1 << 9;
 /// The exit leaves a closure or async block that cannot be told from one made by a macro.
-pub const LOOKALIKE: u16 = 1 << 10;
+pub const LOOKALIKE: u32 = 1 << 10;
 /// The call takes a closure, or the macro may call functions.
-pub const CALLBACK: u16 = 1 << 11;
+pub const CALLBACK: u32 = 1 << 11;
 /// The function's name comes without its `impl`, if it has one.
-pub const BARE_NAME: u16 = 1 << 12;
+pub const BARE_NAME: u32 = 1 << 12;
 /// The exit is a `?`, which may convert the error after the site has seen it.
-pub const QUESTION: u16 = 1 << 13;
+pub const QUESTION: u32 = 1 << 13;
 /// The handler may give its variable another value.
-pub const MUTABLE: u16 = 1 << 14;
+pub const MUTABLE: u32 = 1 << 14;
+/// No code runs between the held event and this one, so it needs no pointer to it.
+pub const ADJACENT: u32 = 1 << 15;
+/// The value is returned through a variable, whose site is the next row and has no event.
+pub const FUSED: u32 = 1 << 16;
 /// The error is neither bound nor tested, unless an arm says that it examined it.
-pub const IGNORED: u16 = 1 << 15;
+pub const IGNORED: u32 = 1 << 17;
 
 /// Builds a table row. The last argument is the file, line hash, method, body, source body and handler.
 pub const fn site(
@@ -110,22 +118,19 @@ pub const fn site(
     (line, column): (u32, u16),
     action: Action,
     origin: Origin,
-    flags: u16,
+    flags: u32,
     (file, line_hash, method, body, from_body, handler): (u8, u32, u32, u16, u16, u16),
 ) -> Site {
-    let role = action as u8 | (origin as u8) << 3;
     Site {
         function,
-        line,
+        file_and_line: (file as u32) << LINE_BITS | line & LINE_MASK,
         line_hash,
         method,
         column,
-        flags,
         body,
         from_body,
         handler,
-        role,
-        file,
+        role: action as u32 | (origin as u32) << 3 | flags << FLAG_SHIFT,
     }
 }
 
@@ -133,26 +138,25 @@ impl Site {
     #[inline]
     pub(crate) fn action(&self) -> Action {
         use Action::*;
-        [Exit, Relay, Keep, Catch, Discard, Unwrap, Unwrap, Unwrap][usize::from(self.role & 7)]
+        [Exit, Relay, Keep, Catch, Discard, Unwrap, Unwrap, Unwrap][self.role as usize & 7]
     }
 
     #[inline]
     pub(crate) fn origin(&self) -> Origin {
         use Origin::*;
-        [Fresh, Call, Method, Unknown, Held, Stored, Argument, Macro]
-            [usize::from(self.role >> 3 & 7)]
+        [Fresh, Call, Method, Unknown, Held, Stored, Argument, Macro][self.role as usize >> 3 & 7]
     }
 
     /// Whether the error is on its way to another site.
     #[inline]
     pub(crate) fn passes_on(&self) -> bool {
-        self.role & 7 <= Action::Relay as u8
+        self.role & 7 <= Action::Relay as u32
     }
 
     /// Whether any of `flags` is set.
     #[inline]
-    pub(crate) fn has(&self, flags: u16) -> bool {
-        self.flags & flags != 0
+    pub(crate) fn has(&self, flags: u32) -> bool {
+        self.role & flags << FLAG_SHIFT != 0
     }
 
     pub(crate) fn handler(&self) -> Option<&'static Site> {
@@ -175,11 +179,22 @@ impl Site {
         std::ptr::eq(self.function, other.function)
     }
 
+    pub(crate) fn line(&self) -> u32 {
+        self.file_and_line & LINE_MASK
+    }
+
+    /// The site of the variable through which a [`FUSED`] exit returns.
+    pub(crate) fn fused(&self) -> Option<&'static Site> {
+        let mut rows = self.function.sites.iter().filter(|_| self.has(FUSED));
+        rows.find(|&row| std::ptr::eq(row, self))?;
+        rows.next()
+    }
+
     pub(crate) fn file(&self) -> &'static str {
         self.function
             .files
             .split('\n')
-            .nth(self.file.into())
+            .nth((self.file_and_line >> LINE_BITS) as usize)
             .unwrap_or_default()
     }
 
@@ -208,7 +223,7 @@ impl Site {
 
     /// Counts the function's earlier sites, so edits elsewhere leave the code alone.
     pub(crate) fn ordinal(&self) -> u32 {
-        let place = |site: &Site| (site.file, site.line, site.column);
+        let place = |site: &Site| (site.file_and_line, site.column);
         let earlier = self.function.sites.iter();
         let earlier = earlier.filter(|site| site.is_listed() && place(site) < place(self));
         earlier.count() as u32
@@ -226,6 +241,8 @@ pub struct Types {
     pub(crate) callee: &'static str,
     /// The error, or [`Whole`] around the `Result`.
     pub(crate) error: &'static str,
+    /// Set if the declared error type is known to be an `Error`.
+    pub(crate) sources: Option<fn() -> Sources>,
 }
 
 /// Its address stands for the types in a journal entry; the names are fetched only by a reader.
@@ -237,12 +254,14 @@ pub enum Unnamed {}
 /// Stands for the error type of `R`, a `Result` that could not be taken apart.
 pub struct Whole<R>(std::marker::PhantomData<R>);
 
-pub(crate) fn describe<Owner: ?Sized, Declared, Callee: ?Sized, Error: ?Sized>() -> Types {
+pub(crate) fn describe<Owner: ?Sized, Declared, Callee: ?Sized, Error: ?Sized, C: Chain>() -> Types
+{
     use std::any::type_name;
     Types {
         owner: type_name::<Owner>(),
         declared: type_name::<Declared>(),
         callee: type_name::<Callee>(),
         error: type_name::<Error>(),
+        sources: C::SOURCES,
     }
 }

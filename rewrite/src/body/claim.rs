@@ -3,6 +3,7 @@
 use super::Rewriter;
 use super::ignoring;
 use super::scope::{self, Content, Tracked};
+use super::shortcut::{self, Pace};
 use super::source::Source;
 use super::subject::Subject;
 use crate::patterns::{ErrorPattern, Nesting, element_pattern, find_error, whole_binding};
@@ -31,6 +32,8 @@ pub(super) struct Claim {
     pub(super) own_event: Option<Source>,
     /// The pattern matches nothing but errors.
     pub(super) is_certain: bool,
+    /// No code runs between the subject's event and the start of the handler.
+    is_prompt: bool,
     /// It binds the error or tests what it is.
     pub(super) examines: bool,
     /// The variable that has the whole error.
@@ -110,6 +113,12 @@ impl Rewriter<'_> {
             .max()
             .unwrap_or(Nesting::None);
         let (hold, own_event) = match (&*subject, nesting) {
+            (
+                Subject::Value {
+                    pace: Pace::Quiet, ..
+                },
+                Nesting::None,
+            ) if is_possible => (shortcut::no_hold(), None),
             (Subject::Value { hold, .. }, Nesting::None) if is_possible => (hold.clone(), None),
             (Subject::Other(source), Nesting::None)
                 if !is_certain && is_possible && source.from.origin == Origin::Held =>
@@ -139,6 +148,7 @@ impl Rewriter<'_> {
             hold,
             own_event,
             is_certain,
+            is_prompt: matches!(subject, Subject::Value { pace, .. } if *pace != Pace::Late),
             examines: ignoring::examines(pattern),
             error: None,
             variables: Vec::new(),
@@ -218,6 +228,7 @@ impl Rewriter<'_> {
             hold: tracked.hold,
             own_event: None,
             is_certain: false,
+            is_prompt: false,
             examines: ignoring::examines(pattern),
             error: None,
             variables: Vec::new(),
@@ -321,20 +332,28 @@ impl Rewriter<'_> {
                 });
             } else if let Subject::Value {
                 needs_hold,
+                is_followed,
                 is_caught,
                 escaping,
                 caught_at,
                 ..
             } = subject.at(&claim.path)
             {
-                *needs_hold |= is_needed;
+                *is_followed |= is_needed;
                 *is_caught |= claim.is_certain;
                 *caught_at = caught_at.or(claim.is_certain.then_some(span));
-                if escapes && claim.is_certain {
-                    // The error outlives the handler, so the journal must have its last sighting.
+                // An error that outlives the handler needs an event there, as its last sighting.
+                let has_own_event = escapes && claim.is_certain;
+                if has_own_event && claim.is_prompt {
+                    self.table.sites[claim.site].flag(Flag::Adjacent);
+                    let filters = self.filters();
+                    start.push(quote!(let #hold = __sc::catch(#error, (), #filters, #site);));
+                } else if has_own_event {
+                    *needs_hold = true;
                     let (own, filters) = (self.new_local("held"), self.filters());
                     start.push(quote!(let #own = __sc::catch(#error, &#hold, #filters, #site);));
                 } else {
+                    *needs_hold |= is_needed && !shortcut::is_no_hold(hold);
                     escaping.extend(&claim.variables);
                     start.extend(has_effects.then(|| quote!(__sc::handle(#error, &#hold, #site);)));
                 }

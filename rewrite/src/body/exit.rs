@@ -19,6 +19,8 @@ pub(super) enum Sink {
     Exit,
     /// It is returned inside a `Some` or a `Ready`, or only under some `cfg`s, so its type is open.
     BlindExit,
+    /// It is bound to a variable that is returned at once; the number is that variable's.
+    ExitThrough(usize),
     /// It is the value of a branching expression that a hook is waiting for.
     Relay(usize),
     /// It is the async block that the function returns.
@@ -98,7 +100,10 @@ impl Rewriter<'_> {
         let drops = self.may_drop();
         if let Expr::Call(call) = expr {
             match shape::built_variant(call) {
-                Some(Variant::Err) => return self.raise(&mut call.args[0], span, None),
+                Some(Variant::Err) => {
+                    self.raise(&mut call.args[0], span, None);
+                    return self.fuse(sink);
+                }
                 Some(Variant::Wrapper) if !shape::is_no_result(&call.args[0]) => {
                     return self.flow(&mut call.args[0], Some(Sink::BlindExit));
                 }
@@ -144,9 +149,14 @@ impl Rewriter<'_> {
         } else {
             frame
         });
+        let hook = if self.context.filters.is_empty() {
+            "exit"
+        } else {
+            "filtered_exit"
+        };
         emit::hook(
             expr,
-            "exit",
+            hook,
             &[source.argument(), frame, table::reference(site)],
         );
     }

@@ -7,6 +7,7 @@ use super::Rewriter;
 use super::claim::Arm;
 use super::exit::Sink;
 use super::ignoring;
+use super::shortcut::{self, Pace};
 use super::subject::Subject;
 use crate::emit;
 use crate::patterns::{Nesting, find_error};
@@ -23,8 +24,10 @@ impl Rewriter<'_> {
         let mut subject = self.subject(&mut choice.expr, &patterns);
         subject.mark_if_ignored(&patterns);
         let declarations = self.unhoistable_since(pending);
-        let mut is_guarded = false;
+        let (mut is_guarded, mut has_guard) = (false, false);
         for arm in &mut choice.arms {
+            has_guard |= matches!(arm.pat, Pat::Guard(_));
+            subject.set_pace(Pace::of(has_guard, shortcut::is_quiet(&arm.body)));
             let marks = self.marks(Some(&mut arm.attrs));
             self.attributed(marks, |this| {
                 let mark = this.scope.mark();
@@ -164,7 +167,9 @@ impl Rewriter<'_> {
                 Some(declarations) => declarations.extend(keys),
                 None => subject.confine(&mut test.expr, keys),
             }
+            subject.set_pace(Pace::of(is_chain, shortcut::is_quiet_block(block)));
             let arm = self.enter(&test.pat, &mut subject);
+            subject.set_pace(Pace::Late);
             entered.push(Some((subject, arm)));
         }
         self.block(block, sink);

@@ -12,6 +12,7 @@ mod ignoring;
 mod macros;
 mod methods;
 mod scope;
+mod shortcut;
 mod source;
 mod statement;
 mod subject;
@@ -39,6 +40,8 @@ pub(crate) enum Returns {
     Declared {
         output: TokenStream,
         is_option: bool,
+        /// What tells the runtime whether the error type has a `source()`.
+        chain: TokenStream,
     },
 }
 
@@ -107,6 +110,8 @@ pub(crate) struct Rewriter<'a> {
     oldest_moved: usize,
     /// Some closure, perhaps one from a macro, may give a `Result` without an event.
     has_untraced_closure: bool,
+    /// The variables of [`Sink::ExitThrough`], where they are returned.
+    returned_variables: Vec<Span>,
 }
 
 impl Body {
@@ -186,6 +191,7 @@ impl<'a> Rewriter<'a> {
             raising: None,
             oldest_moved: usize::MAX,
             has_untraced_closure: false,
+            returned_variables: Vec::new(),
         }
     }
 
@@ -410,10 +416,10 @@ impl<'a> Rewriter<'a> {
                 quote!(__sc::Unnamed)
             };
             let mut value = match &self.body.setup.returns {
-                Returns::Declared { output, .. } => {
-                    quote!(__sc::Returns::<#output>::NEW.frame::<#owner>())
+                Returns::Declared { output, chain, .. } => {
+                    quote!(__sc::Returns::<#output>::NEW.frame::<#owner, _>(#chain))
                 }
-                _ => quote!(__sc::Opaque.frame::<#owner>()),
+                _ => quote!(__sc::Opaque.frame::<#owner, _>(())),
             };
             for filter in &self.context.filters {
                 prelude.push(quote!(let #frame = #value;));

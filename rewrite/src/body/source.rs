@@ -43,7 +43,11 @@ impl Source {
     }
 
     pub(super) fn held(hold: &Ident, handler: Option<usize>) -> Self {
-        let mut source = Self::new(Origin::Held, Some(quote!(&#hold)));
+        let mut source = if super::shortcut::is_no_hold(hold) {
+            Self::new(Origin::Held, None).with(Flag::Adjacent)
+        } else {
+            Self::new(Origin::Held, Some(quote!(&#hold)))
+        };
         source.from.handler = handler;
         source
     }

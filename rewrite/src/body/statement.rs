@@ -7,11 +7,12 @@ use super::source::Source;
 use super::walk::Use;
 use crate::emit;
 use crate::known::{self, MethodKind};
+use crate::patterns::simple_binding;
 use crate::shape::{self, Variant};
 use crate::table::{self, Action, Flag, Origin};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{AttrStyle, Attribute, Block, Expr, ExprMacro, Local, Pat, PatIdent, Stmt, Type};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprMacro, Local, Pat, PatIdent, Stmt};
 
 impl Rewriter<'_> {
     /// Rewrites a block whose value goes to `sink`, if there is one.
@@ -30,6 +31,7 @@ impl Rewriter<'_> {
             .take_while(|&is_conditional| is_conditional)
             .count();
         let count = statements.len();
+        let through = self.exit_through(&statements, sink);
 
         for (index, mut statement) in statements.into_iter().enumerate() {
             let is_open = matches!(&statement, Stmt::Expr(_, None))
@@ -42,7 +44,13 @@ impl Rewriter<'_> {
                     sink.uncertain()
                 }
             });
-            self.statement(&mut statement, sink);
+            match through {
+                Some(through) if index + 2 == count => {
+                    self.statement(&mut statement, Some(through))
+                }
+                Some(_) if index + 1 == count => {}
+                _ => self.statement(&mut statement, sink),
+            }
             let conditions = attributes(&mut statement)
                 .map(|attributes| conditions(attributes))
                 .unwrap_or_default();
@@ -77,7 +85,10 @@ impl Rewriter<'_> {
         self.skipped += usize::from(is_skipped);
         let (mark, first_site) = (self.body.arming.len(), self.table.sites.len());
         match statement {
-            Stmt::Local(local) => self.local(local),
+            Stmt::Local(local) => match (&mut local.init, sink) {
+                (Some(init), Some(sink)) => self.leaf_or_branches(&mut init.expr, sink),
+                _ => self.local(local),
+            },
             Stmt::Macro(call) => self.macro_statement(&mut call.mac),
             Stmt::Expr(Expr::Macro(call), _) if sink.is_none() => {
                 self.macro_statement(&mut call.mac)
@@ -366,15 +377,6 @@ impl Rewriter<'_> {
 
 pub(super) fn declare_hold(hold: &Ident) -> TokenStream {
     quote!(let mut #hold = __sc::Hold::EMPTY;)
-}
-
-/// The name, if the pattern binds the whole value to one, and the declared type.
-fn simple_binding(pattern: &Pat) -> (Option<&PatIdent>, Option<&Type>) {
-    match pattern {
-        Pat::Type(typed) => (simple_binding(&typed.pat).0, Some(&typed.ty)),
-        Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => (Some(name), None),
-        _ => (None, None),
-    }
 }
 
 /// The `r` in `r.unwrap_err()`, `r.expect_err(..)` or `r.err().unwrap()`.

@@ -3,6 +3,7 @@
 use super::Rewriter;
 use super::methods::is_value_macro;
 use super::scope::{self};
+use super::shortcut::Pace;
 use super::source::Source;
 use super::statement::declare_hold;
 use super::walk::Use;
@@ -22,6 +23,10 @@ pub(super) enum Subject {
         span: Span,
         hold: Ident,
         needs_hold: bool,
+        /// A later event continues the hook's.
+        is_followed: bool,
+        /// That of the handler that is being entered.
+        pace: Pace,
         is_caught: bool,
         escaping: Vec<usize>,
         caught_at: Option<Span>,
@@ -112,6 +117,8 @@ impl Rewriter<'_> {
                     span,
                     hold,
                     needs_hold: false,
+                    is_followed: false,
+                    pace: Pace::Late,
                     is_caught: false,
                     escaping: Vec::new(),
                     caught_at: None,
@@ -146,30 +153,27 @@ impl Rewriter<'_> {
                     span,
                     hold,
                     needs_hold,
+                    is_followed,
                     is_caught,
                     escaping,
                     caught_at,
+                    ..
                 },
             ) => {
                 let expr = shape::peel_mut(expr);
-                if needs_hold {
+                if needs_hold || is_followed {
                     let site = self.add_site(span, Action::Keep, 0, &source);
                     escaping
                         .into_iter()
                         .for_each(|id| self.scope.variables[id].keeper = Some(site));
                     let frame = self.matching_frame(expr, &source, declarations);
-                    emit::operand_hook(
-                        expr,
-                        "keep",
-                        self.user_span(expr),
-                        &[
-                            source.argument(),
-                            frame,
-                            table::reference(site),
-                            quote!(&mut #hold),
-                        ],
-                    );
-                    declarations.push(declare_hold(&hold));
+                    let mut arguments = vec![source.argument(), frame, table::reference(site)];
+                    if needs_hold {
+                        arguments.push(quote!(&mut #hold));
+                        declarations.push(declare_hold(&hold));
+                    }
+                    let hook = if needs_hold { "keep" } else { "matched" };
+                    emit::operand_hook(expr, hook, self.user_span(expr), &arguments);
                 } else {
                     let action = if is_caught {
                         Action::Catch
@@ -205,11 +209,18 @@ impl Rewriter<'_> {
             &[quote!(&#matched)],
             &[],
         );
-        quote!(__sc::viewing(#frame, #matched.frame::<__sc::Unnamed>()))
+        quote!(__sc::viewing(#frame, #matched.frame::<__sc::Unnamed, _>(())))
     }
 }
 
 impl Subject {
+    /// A tuple's values stay late, since their hooks come between each other.
+    pub(super) fn set_pace(&mut self, next: Pace) {
+        if let Self::Value { pace, .. } = self {
+            *pace = next;
+        }
+    }
+
     pub(super) fn at(&mut self, path: &[usize]) -> &mut Self {
         match (self, path) {
             (Self::Tuple(elements), [index, rest @ ..]) => elements[*index].at(rest),

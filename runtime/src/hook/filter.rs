@@ -88,6 +88,7 @@ impl<F: Frame, X, Test: Fn(&X) -> bool> Frame for Filtered<F, X, Test> {
     type Owner = F::Owner;
     type Declared = F::Declared;
     type View = F::View;
+    type Chain = F::Chain;
 
     #[inline(always)]
     fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
@@ -122,14 +123,15 @@ fn run_user_code(test: &dyn Fn() -> bool) -> bool {
 }
 
 /// Whether `X` is a bare path. Older compilers leave lifetimes out of names; there, only std's
-/// own `io::Error` is known to have none.
-fn has_no_lifetime<X>() -> bool {
+/// own `io::Error` and `String` are known to have none.
+pub(crate) fn has_no_lifetime<X: ?Sized>() -> bool {
     struct Probe<'a>(PhantomData<&'a ()>);
     let is_bare = |name: &str| {
         name.bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | 0x80..))
     };
-    typeid::of::<X>() == typeid::of::<std::io::Error>()
+    super::value::is::<X, std::io::Error>()
+        || super::value::is::<X, String>()
         || !is_bare(type_name::<Probe<'_>>()) && is_bare(type_name::<X>())
 }
 

@@ -1,5 +1,6 @@
 //! What a site knows about the function around it: its `Self`, its return type and its filters.
 
+use super::chain::Chain;
 use super::value;
 use crate::site::{Unnamed, Whole};
 use std::marker::PhantomData;
@@ -12,6 +13,7 @@ pub trait Frame {
     type Declared;
     /// How to find the error in a returned value.
     type View;
+    type Chain: Chain;
 
     /// Whether a filter matches. `is_returned` promises that the error leaves the function.
     #[inline(always)]
@@ -29,29 +31,34 @@ impl Frame for () {
     type Owner = Unnamed;
     type Declared = Unnamed;
     type View = Blind;
+    type Chain = ();
 }
 
 type Marker<T> = PhantomData<fn() -> *mut T>;
 
 /// A function with no filter. It has no size.
-pub struct Plain<Owner: ?Sized, Declared, View>(Marker<Owner>, Marker<(Declared, View)>);
+pub struct Plain<Owner: ?Sized, Declared, View, Chain>(
+    Marker<Owner>,
+    Marker<(Declared, View, Chain)>,
+);
 
-impl<O: ?Sized, D, V> Plain<O, D, V> {
+impl<O: ?Sized, D, V, C> Plain<O, D, V, C> {
     const NEW: Self = Self(PhantomData, PhantomData);
 }
 
-impl<O: ?Sized, D, V> Clone for Plain<O, D, V> {
+impl<O: ?Sized, D, V, C> Clone for Plain<O, D, V, C> {
     #[inline(always)]
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<O: ?Sized, D, V> Copy for Plain<O, D, V> {}
+impl<O: ?Sized, D, V, C> Copy for Plain<O, D, V, C> {}
 
-impl<O: ?Sized, D, V> Frame for Plain<O, D, V> {
+impl<O: ?Sized, D, V, C: Chain> Frame for Plain<O, D, V, C> {
     type Owner = O;
     type Declared = D;
+    type Chain = C;
     type View = V;
 }
 
@@ -73,7 +80,7 @@ pub struct Opaque;
 
 impl Opaque {
     #[inline(always)]
-    pub fn frame<O: ?Sized>(&self) -> Plain<O, Unnamed, Blind> {
+    pub fn frame<O: ?Sized, C>(&self, _: C) -> Plain<O, Unnamed, Blind, C> {
         Plain::NEW
     }
 }
@@ -128,7 +135,7 @@ macro_rules! views {
 
         impl<T, E> Returns<$shape> {
             #[inline(always)]
-            pub fn frame<O: ?Sized>(&self) -> Plain<O, E, $view<E>> {
+            pub fn frame<O: ?Sized, C>(&self, _: C) -> Plain<O, E, $view<E>, C> {
                 Plain::NEW
             }
         }
@@ -205,6 +212,7 @@ pub fn viewing<F, Other: Frame>(frame: F, _other: Other) -> Viewing<F, Other::Vi
 impl<F: Frame, V> Frame for Viewing<F, V> {
     type Owner = F::Owner;
     type Declared = F::Declared;
+    type Chain = F::Chain;
     type View = V;
 
     #[inline(always)]
@@ -225,7 +233,7 @@ impl<F: Frame, V> Frame for Viewing<F, V> {
 pub trait Leaves<E>: Frame {}
 
 impl<E> Leaves<E> for () {}
-impl<E, O: ?Sized, D, V> Leaves<E> for Plain<O, D, V> {}
+impl<E, O: ?Sized, D, V, C: Chain> Leaves<E> for Plain<O, D, V, C> {}
 impl<E, F: Leaves<E>, W: Watcher> Leaves<E> for (F, &mut W) {}
 
 /// The view of a return type that an error of type `E` converts to, or that declares no error.
@@ -241,6 +249,7 @@ pub trait Watcher {
 impl<F: Frame, W: Watcher> Frame for (F, &mut W) {
     type Owner = F::Owner;
     type Declared = F::Declared;
+    type Chain = F::Chain;
     type View = F::View;
 
     #[inline(always)]

@@ -21,7 +21,7 @@ impl MacroGuard {
         Self {
             site: None,
             clock: 0,
-            types: describe::<F::Owner, F::Declared, Unnamed, Unnamed>,
+            types: describe::<F::Owner, F::Declared, Unnamed, Unnamed, F::Chain>,
         }
     }
 
@@ -53,6 +53,7 @@ impl MacroGuard {
 }
 
 /// Appends a relay if there is an entry to point it to. Returns where the journal stood before.
+#[inline]
 fn relay_from(earlier: Option<usize>, relay: &'static Site) -> usize {
     match earlier {
         Some(earlier) => record::append_marker(relay, earlier),

@@ -1,6 +1,7 @@
 //! The calls that the attribute puts at each site. They hand the value back untouched, and on
 //! success do nothing else.
 
+pub(crate) mod chain;
 pub(crate) mod filter;
 pub(crate) mod frame;
 pub(crate) mod guard;
@@ -12,6 +13,7 @@ use crate::record::{self, Slot};
 use crate::site::{Describe, Site, Unnamed, Whole, describe};
 use frame::{Frame, Leaves, Outcome, View};
 use source::{Hold, Source};
+use std::mem::ManuallyDrop;
 
 #[inline(always)]
 fn tagged(site: &'static Site, is_filtered: bool) -> Tagged {
@@ -25,7 +27,17 @@ fn tagged(site: &'static Site, is_filtered: bool) -> Tagged {
 /// The types of an event that leaves no function, so that all functions share them.
 #[inline(always)]
 fn local_types<S: Source, E>() -> Describe {
-    describe::<Unnamed, Unnamed, S::Callee, E>
+    describe::<Unnamed, Unnamed, S::Callee, E, ()>
+}
+
+/// Most sites are exits, so those whose error is costly or rare anyway take the smaller code.
+#[inline(always)]
+fn append_exit<E>(site: Tagged, types: Describe, value: Option<usize>, earlier: Option<usize>) {
+    let is_seldom = std::mem::needs_drop::<E>() || value::is::<E, std::fmt::Error>();
+    match (value, earlier) {
+        (None, None) if is_seldom => record::append_seldom(site, types),
+        _ => record::append(site, types, value, earlier),
+    }
 }
 
 /// The operand of `?`.
@@ -38,7 +50,7 @@ pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
 ) -> R {
     if let Some(error) = result.error() {
         frame.leave(true);
-        let types = describe::<F::Owner, F::Declared, S::Callee, R::Error>;
+        let types = describe::<F::Owner, F::Declared, S::Callee, R::Error, F::Chain>;
         let site = tagged(site, frame.hides(error, true));
         match (value::fingerprint(error), source.earlier()) {
             (Some(value), None) if const { size_of::<R>() <= size_of::<[usize; 2]>() } => {
@@ -48,7 +60,7 @@ pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
                 let site = site.with(HAS_VALUE);
                 record::append_borrowed(record::threads::current(), site, types, error);
             }
-            (value, earlier) => record::append(site, types, value, earlier),
+            (value, earlier) => append_exit::<R::Error>(site, types, value, earlier),
         }
     }
     result
@@ -58,7 +70,7 @@ pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
 /// would keep it in registers that it has to save and restore on success too.
 #[inline(always)]
 fn parked<R>(value: R, record: impl FnOnce()) -> R {
-    let value = std::mem::ManuallyDrop::new(value);
+    let value = ManuallyDrop::new(value);
     record();
     // SAFETY: the value is read once, and never dropped in its old place.
     unsafe { std::ptr::from_ref::<R>(&value).read_volatile() }
@@ -71,7 +83,7 @@ pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &
         frame.leave(true);
         record::append(
             Tagged::new(site),
-            describe::<F::Owner, F::Declared, S::Callee, Whole<R>>,
+            describe::<F::Owner, F::Declared, S::Callee, Whole<R>, F::Chain>,
             None,
             source.earlier(),
         );
@@ -80,24 +92,63 @@ pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &
 }
 
 /// A returned value.
+///
+/// The compiler builds a value in the caller's place only if it is never borrowed and no unwinding
+/// could drop it. So the hook looks at a copy, of which the optimizer keeps just what is read.
 #[inline]
 pub fn exit<R, S: Source, F: Frame<View: View<R>>>(
+    result: R,
+    source: S,
+    frame: F,
+    site: &'static Site,
+) -> R {
+    // SAFETY: the copy is never dropped, and is out of use before the original is touched again.
+    // Without a filter, none of the user's code sees it.
+    let copy = ManuallyDrop::new(unsafe { std::ptr::read(&result) });
+    exit_without_unwinding::<R, S, F>(&copy, &mut (source, frame), site);
+    result
+}
+
+#[inline(always)]
+extern "C" fn exit_without_unwinding<R, S: Source, F: Frame<View: View<R>>>(
+    result: &ManuallyDrop<R>,
+    (source, frame): &mut (S, F),
+    site: &'static Site,
+) {
+    see_exit::<R, S, F>(result, source, frame, site);
+}
+
+/// A returned value that a filter may look at.
+#[inline]
+pub fn filtered_exit<R, S: Source, F: Frame<View: View<R>>>(
     result: R,
     source: S,
     mut frame: F,
     site: &'static Site,
 ) -> R {
-    let failure = F::View::failure(&result);
+    see_exit(&result, &source, &mut frame, site);
+    result
+}
+
+#[inline(always)]
+fn see_exit<R, S: Source, F: Frame<View: View<R>>>(
+    result: &R,
+    source: &S,
+    frame: &mut F,
+    site: &'static Site,
+) {
+    let failure = F::View::failure(result);
     frame.leave(failure.is_some());
     if let Some(error) = failure {
-        let types = describe::<F::Owner, F::Declared, S::Callee, <F::View as View<R>>::Error>;
+        let types =
+            describe::<F::Owner, F::Declared, S::Callee, <F::View as View<R>>::Error, F::Chain>;
         let (is_filtered, value) = match error {
             Some(error) => (frame.hides(error, true), value::fingerprint(error)),
             None => (false, None),
         };
-        record::append(tagged(site, is_filtered), types, value, source.earlier());
+        let site = tagged(site, is_filtered);
+        append_exit::<<F::View as View<R>>::Error>(site, types, value, source.earlier());
     }
-    result
 }
 
 /// The `e` of a returned `Err(e)`.
@@ -109,7 +160,7 @@ pub fn raise<E, S: Source, F: Leaves<E>>(
     site: &'static Site,
 ) -> E {
     frame.leave(true);
-    let types = describe::<F::Owner, F::Declared, S::Callee, E>;
+    let types = describe::<F::Owner, F::Declared, S::Callee, E, F::Chain>;
     record::append(
         tagged(site, frame.hides(&error, true)),
         types,
@@ -157,6 +208,23 @@ pub fn keep<R, S: Source, F: Frame<View: View<R>>>(
         slot = record::hold(tagged(site, is_filtered), types, value, source.earlier());
     }
     *held = Hold(slot);
+    result
+}
+
+/// A value that is matched by handlers which need no hold.
+#[inline]
+pub fn matched<R, S: Source, F: Frame<View: View<R>>>(
+    result: R,
+    source: S,
+    frame: F,
+    site: &'static Site,
+) -> R {
+    if let Some(error) = F::View::failure(&result) {
+        let is_filtered = error.is_some_and(|error| frame.hides(error, false));
+        let types = local_types::<S, <F::View as View<R>>::Error>();
+        let value = error.and_then(value::fingerprint_or_variant);
+        record::append(tagged(site, is_filtered), types, value, source.earlier());
+    }
     result
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn is_heap_type(name: &str) -> bool {
 }
 
 #[inline(always)]
-fn is<E: ?Sized, Known: 'static + ?Sized>() -> bool {
+pub(super) fn is<E: ?Sized, Known: 'static + ?Sized>() -> bool {
     typeid::of::<E>() == TypeId::of::<Known>()
 }
 

@@ -298,6 +298,13 @@ impl Links<'_> {
                     Gap::None
                 },
             });
+            history.steps.extend(node.site().fused().map(|site| Step {
+                site,
+                kind: HopKind::Propagated,
+                inferred: false,
+                hidden,
+                gap: Gap::None,
+            }));
             if history.stack.is_none() {
                 history.stack = node.stack.map(|stack| boxed(*stack));
             }

@@ -222,6 +222,7 @@ impl<'a> Links<'a> {
             declared,
             callee,
             error,
+            ..
         } = event.types;
         let mut key = [std::ptr::from_ref(event.site).addr(); 9];
         for (words, name) in key

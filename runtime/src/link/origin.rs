@@ -2,7 +2,7 @@
 
 use super::callee::{self, Fit, Seen};
 use super::{Earlier, Event, Kind, Link, Links, Node, Wanted};
-use crate::site::{Action, NESTED, Origin, REPLACED};
+use crate::site::{ADJACENT, Action, NESTED, Origin, REPLACED};
 
 /// How many events may lie between an exit and a site that guesses it.
 const GUESS_DISTANCE: usize = 256;
@@ -23,6 +23,12 @@ impl Links<'_> {
         }
         match (site.origin(), event.earlier) {
             (Origin::Fresh, _) => Link::Raised,
+            (Origin::Held, _) if site.has(ADJACENT) => match self.nodes.last() {
+                Some(held) if held.site().shares_function(site) => {
+                    Link::Proven(self.nodes.len() - 1)
+                }
+                _ => Link::Evicted,
+            },
             (Origin::Held, Earlier::At(held)) if held < self.nodes.len() => Link::Proven(held),
             (Origin::Held, Earlier::Nothing) if site.has(REPLACED) => Link::Raised,
             (Origin::Held, Earlier::At(_) | Earlier::Evicted) => Link::Evicted,

@@ -3,12 +3,12 @@
 //! The attribute cannot know that a `trace_of` or `full` is ours, so it leaves the call alone and
 //! puts a hint before it. A hint that no look-up takes must do no harm later.
 
+use crate::hook::chain::{Sources, sources};
 use crate::hook::source::Hold;
 use crate::link::names::peel_references;
 use crate::record::Slot;
-use crate::report;
 use crate::site::Site;
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::cell::Cell;
 use std::error::Error;
 use std::marker::PhantomData;
@@ -22,9 +22,6 @@ pub(super) struct Binding {
     pub(super) site: &'static Site,
     error_type: &'static str,
 }
-
-/// A type, and how to list the sources of a value of it.
-type Sources = (TypeId, unsafe fn(*const ()) -> Vec<String>);
 
 thread_local! {
     static BINDING: Cell<Option<Binding>> = const { Cell::new(None) };
@@ -56,35 +53,25 @@ pub struct Probe<'a, T: ?Sized>(Pointer<'a, T>);
 pub struct Pointer<'a, T: ?Sized>(&'a T, NoSources<T>);
 pub struct NoSources<T: ?Sized>(PhantomData<T>);
 
-#[inline]
 /// Starts the probing.
+#[inline]
 pub fn probe<T: ?Sized>(value: &T) -> Probe<'_, T> {
     Probe(Pointer(value, NoSources(PhantomData)))
 }
 
-fn offer<T>(value: &T, list: unsafe fn(*const ()) -> Vec<String>) {
-    SOURCES.set(Some((
-        std::ptr::from_ref(value).addr(),
-        (typeid::of::<T>(), list),
-    )));
-}
-
-/// # Safety
-/// `value` must point to a `T`.
-unsafe fn sources<T: Error>(value: *const ()) -> Vec<String> {
-    // SAFETY: the caller's promise.
-    report::sources_of(unsafe { &*value.cast::<T>() })
+fn offer<T: Error>(value: &T) {
+    SOURCES.set(Some((std::ptr::from_ref(value).addr(), sources::<T>())));
 }
 
 impl<T: Error> Probe<'_, &T> {
     pub fn offer(&self) {
-        offer::<T>(self.0.0, sources::<T>);
+        offer::<T>(self.0.0);
     }
 }
 
 impl<T: Error> Pointer<'_, T> {
     pub fn offer(&self) {
-        offer(self.0, sources::<T>);
+        offer(self.0);
     }
 }
 

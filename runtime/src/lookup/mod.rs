@@ -1,7 +1,10 @@
 //! From an error value to its [`Trace`].
 
+mod declared;
 pub(crate) mod hint;
 mod search;
+
+pub(crate) use declared::declared_sources;
 
 use crate::config::{self, Mode};
 use crate::hook::value;
@@ -181,7 +184,7 @@ fn hop(step: &Step, inferred: bool, gap: Gap) -> Hop {
     let site = step.site;
     Hop {
         file: site.file().to_owned(),
-        line: site.line,
+        line: site.line(),
         column: site.column.into(),
         function: site.function_path(),
         kind: step.kind,

@@ -97,7 +97,7 @@ fn site_record(store: &Store, site: &'static Site) -> Option<&'static SiteRecord
     SITES[address % SITES.len()].get_or_make(address, || {
         let function = site.function;
         let id = store.record(&[
-            site.line.into(),
+            site.line().into(),
             site.column.into(),
             site.ordinal().into(),
             store.text(site.file())?,

@@ -9,7 +9,7 @@ use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
 use crate::link::History;
 use crate::memory::{self, List, list};
-use crate::site::Describe;
+use crate::site::{Describe, Types};
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicPtr;
@@ -51,6 +51,13 @@ pub(crate) struct Ledger {
     /// How deep the thread's stack was at the last two changes of segment.
     pub(super) depths: [usize; 2],
     pub(super) reuse: Reuse,
+}
+
+/// Why an event cannot simply be written.
+pub(super) enum Miss {
+    Silent,
+    /// It needs a journal, a new segment or perhaps a stack.
+    NeedsMore,
 }
 
 /// An event on its way into a journal.
@@ -103,6 +110,12 @@ impl Journal {
         Some(journal)
     }
 
+    /// The types of the events in the ring, in no order of time.
+    pub(crate) fn types(&self) -> impl Iterator<Item = Types> + use<> {
+        let entries = self.ring.into_iter().flatten().flatten();
+        entries.filter_map(|entry| Some(entry.types()?()))
+    }
+
     /// The address of the next entry.
     #[inline(always)]
     pub(crate) fn clock(&self) -> usize {
@@ -128,18 +141,31 @@ impl Journal {
 
     /// The place for an event that needs nothing but writing.
     #[inline(always)]
-    pub(super) fn quick_vacancy(&self, site: Tagged) -> Option<Vacancy<'_>> {
-        self.vacancy(&self.limit).or_else(|| {
-            self.vacancy(&self.segment_end)
-                .filter(|_| self.continuations.admit(site))
-        })
+    pub(super) fn quick_vacancy(&self, site: Tagged) -> Result<Vacancy<'_>, Miss> {
+        // SAFETY: only this thread writes the field. A plain read folds into the comparison.
+        let limit = unsafe { *self.limit.as_ptr() };
+        if let Some(vacancy) = self.vacancy_before(limit) {
+            return Ok(vacancy);
+        }
+        if super::threads::is_silent(self) {
+            return Err(Miss::Silent);
+        }
+        self.vacancy()
+            .filter(|_| self.continuations.admit(site))
+            .ok_or(Miss::NeedsMore)
     }
 
-    /// The entry at the cursor, if that lies before `limit`, which is one of this journal's two.
+    /// The entry at the cursor, unless the segment is full.
     #[inline(always)]
-    pub(super) fn vacancy(&self, limit: &AtomicPtr<Entry>) -> Option<Vacancy<'_>> {
+    pub(super) fn vacancy(&self) -> Option<Vacancy<'_>> {
+        self.vacancy_before(self.segment_end.load(Relaxed))
+    }
+
+    /// `limit` must be one of this journal's two.
+    #[inline(always)]
+    fn vacancy_before(&self, limit: *mut Entry) -> Option<Vacancy<'_>> {
         let entry = self.cursor.load(Relaxed);
-        (entry < limit.load(Relaxed)).then_some(Vacancy {
+        (entry < limit).then_some(Vacancy {
             journal: self,
             entry,
         })

@@ -2,7 +2,8 @@
 //!
 //! The outlined functions are `extern "C"` to promise that they never unwind, which spares every
 //! site a landing pad. The thread's journal is looked up by the caller, on its cold path: doing so
-//! here would make these functions save registers.
+//! here would make these functions save registers. They return the entry's address, or 0 if the
+//! thread records nothing.
 #![allow(improper_ctypes_definitions)]
 
 #[cfg(feature = "__profile")]
@@ -27,6 +28,7 @@ use crate::hook::value::fingerprint;
 use crate::link;
 use crate::site::{Describe, Site, Unnamed, describe};
 use entry::{HAS_VALUE, Tagged};
+use journal::Miss;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Appends an event through the shortest function that can write it.
@@ -38,9 +40,16 @@ pub(crate) fn append(site: Tagged, types: Describe, value: Option<usize>, earlie
         (Some(value), None) => append_valued(journal, site.with(HAS_VALUE), types, value),
         (_, Some(earlier)) => {
             let record = Record::new(site, types, value, earlier);
-            append_linked(journal, record.site, types, record.value, earlier);
+            append_linked(journal, record.site, types, record.value, earlier)
         }
-    }
+    };
+}
+
+/// Appends a plain event, with less code at the site and more time in the call.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append_seldom(site: Tagged, types: Describe) {
+    append_plain(threads::current(), site, types);
 }
 
 /// Appends an event with the fingerprint of an error that lies in memory.
@@ -54,8 +63,8 @@ pub(crate) extern "C" fn append_borrowed<E>(
     site: Tagged,
     types: Describe,
     error: &E,
-) {
-    append_fingerprinted(journal, site, types, fingerprint(error).unwrap_or(0));
+) -> usize {
+    append_fingerprinted(journal, site, types, fingerprint(error).unwrap_or(0))
 }
 
 /// Appends an event and holds it.
@@ -89,11 +98,12 @@ pub(crate) fn locate(slot: &'static Slot) -> usize {
 
 #[cold]
 #[inline(never)]
-extern "C" fn append_plain(journal: &'static Journal, site: Tagged, types: Describe) {
+extern "C" fn append_plain(journal: &'static Journal, site: Tagged, types: Describe) -> usize {
     match journal.quick_vacancy(site) {
-        Some(vacancy) => vacancy.fill(site, types),
-        None => append_slowly(journal, site, types, 0, 0),
-    };
+        Ok(vacancy) => vacancy.fill(site, types),
+        Err(Miss::Silent) => 0,
+        Err(Miss::NeedsMore) => append_slowly(journal, site, types, 0, 0),
+    }
 }
 
 #[cold]
@@ -103,19 +113,25 @@ extern "C" fn append_valued(
     site: Tagged,
     types: Describe,
     value: usize,
-) {
-    append_fingerprinted(journal, site, types, value);
+) -> usize {
+    append_fingerprinted(journal, site, types, value)
 }
 
 #[inline(always)]
-fn append_fingerprinted(journal: &'static Journal, site: Tagged, types: Describe, value: usize) {
+fn append_fingerprinted(
+    journal: &'static Journal,
+    site: Tagged,
+    types: Describe,
+    value: usize,
+) -> usize {
     match journal.quick_vacancy(site) {
-        Some(vacancy) => {
+        Ok(vacancy) => {
             vacancy.entry().value.store(value, Relaxed);
             vacancy.fill(site, types)
         }
-        None => append_slowly(journal, site, types, value, 0),
-    };
+        Err(Miss::Silent) => 0,
+        Err(Miss::NeedsMore) => append_slowly(journal, site, types, value, 0),
+    }
 }
 
 #[cold]
@@ -128,13 +144,14 @@ extern "C" fn append_linked(
     earlier: usize,
 ) -> usize {
     match journal.quick_vacancy(site) {
-        Some(vacancy) => vacancy.fill_all(Record {
+        Ok(vacancy) => vacancy.fill_all(Record {
             site,
             types,
             value,
             earlier,
         }),
-        None => append_slowly(journal, site, types, value, earlier),
+        Err(Miss::Silent) => 0,
+        Err(Miss::NeedsMore) => append_slowly(journal, site, types, value, earlier),
     }
 }
 
@@ -147,10 +164,13 @@ extern "C" fn hold_plain(
 ) -> Option<&'static Slot> {
     // The slot comes first: a vacancy that is asked for must be filled.
     if let Some(slot) = journal.ready_slot()
-        && let Some(vacancy) = journal.quick_vacancy(site)
+        && let Ok(vacancy) = journal.quick_vacancy(site)
     {
         slot.take(vacancy.fill(site, types));
         return Some(slot);
+    }
+    if threads::is_silent(journal) {
+        return None;
     }
     hold_linked(journal, site, types, 0, 0)
 }
@@ -165,7 +185,7 @@ extern "C" fn hold_linked(
     earlier: usize,
 ) -> Option<&'static Slot> {
     if let Some(slot) = journal.ready_slot().or_else(|| journal.nearby_slot())
-        && let Some(vacancy) = journal.quick_vacancy(site)
+        && let Ok(vacancy) = journal.quick_vacancy(site)
     {
         slot.take(vacancy.fill_all(Record {
             site,
@@ -174,6 +194,9 @@ extern "C" fn hold_linked(
             earlier,
         }));
         return Some(slot);
+    }
+    if threads::is_silent(journal) {
+        return None;
     }
     hold_slowly(journal, site, types, value, earlier)
 }
@@ -203,23 +226,8 @@ extern "C" fn hold_slowly(
 }
 
 /// Takes the first event of a thread or a segment, and any that may need a stack.
-/// Returns the entry's address, or 0 if the thread records nothing.
 #[inline(never)]
 extern "C" fn append_slowly(
-    journal: &'static Journal,
-    site: Tagged,
-    types: Describe,
-    value: usize,
-    earlier: usize,
-) -> usize {
-    if threads::is_silent(journal) {
-        return 0;
-    }
-    append_making_room(journal, site, types, value, earlier)
-}
-
-#[inline(never)]
-extern "C" fn append_making_room(
     mut journal: &'static Journal,
     site: Tagged,
     types: Describe,
@@ -233,13 +241,10 @@ extern "C" fn append_making_room(
         earlier,
     };
     loop {
-        let entry =
-            journal
-                .vacancy(&journal.segment_end)
-                .and_then(|vacancy| match journal.stacks {
-                    Some(stacks) => stacks.append(vacancy, record),
-                    None => Some(vacancy.fill_all(record)),
-                });
+        let entry = journal.vacancy().and_then(|vacancy| match journal.stacks {
+            Some(stacks) => stacks.append(vacancy, record),
+            None => Some(vacancy.fill_all(record)),
+        });
         if let Some(entry) = entry {
             return entry;
         }
@@ -265,8 +270,9 @@ fn make_room(journal: &'static Journal) -> Option<&'static Journal> {
 }
 
 /// Appends an event that sees no error value. Returns its entry's address, or 0.
+#[inline]
 pub(crate) fn append_marker(marker: &'static Site, earlier: usize) -> usize {
-    let types = describe::<Unnamed, Unnamed, Unnamed, Unnamed>;
+    let types = describe::<Unnamed, Unnamed, Unnamed, Unnamed, ()>;
     append_linked(threads::current(), Tagged::new(marker), types, 0, earlier)
 }
 

@@ -34,29 +34,26 @@ pub(crate) fn sources_of(error: &dyn Error) -> Vec<String> {
     messages
 }
 
-/// The chain of a value that is only known to be `Display`, if its type is a well-known one.
+/// The chain of a value that is only known to be `Display`, if its type is well known or declared.
 pub(super) fn sources_by_type<T: Display + ?Sized>(error: &T, message: &str) -> Vec<String> {
-    match as_error(error) {
-        Some(error) => sources_of(error),
-        None => sources_by_name(type_name::<T>(), &error, message),
-    }
+    (as_error(error).map(sources_of))
+        .or_else(|| sources_by_name(type_name::<T>(), &error, message))
+        .or_else(|| crate::lookup::declared_sources(error))
+        .unwrap_or_default()
 }
 
 /// anyhow and eyre print `message: source: source` for `{:#}`. A source's own text may
 /// hold `: ` too, so the chain stays in one piece.
-fn sources_by_name(name: &str, error: &dyn Display, message: &str) -> Vec<String> {
+fn sources_by_name(name: &str, error: &dyn Display, message: &str) -> Option<Vec<String>> {
     let name = name.trim_start_matches('&').trim_start_matches("mut ");
     if !matches!(name, "anyhow::Error" | "eyre::Report") {
-        return Vec::new();
+        return None;
     }
     let chain = text_of(format_args!("{error:#}"));
-    match chain
+    let sources = chain
         .strip_prefix(message)
-        .and_then(|rest| rest.strip_prefix(": "))
-    {
-        Some(sources) => vec![sources.to_owned()],
-        None => Vec::new(),
-    }
+        .and_then(|rest| rest.strip_prefix(": "));
+    Some(sources.map(str::to_owned).into_iter().collect())
 }
 
 fn as_error<'a, T: ?Sized>(value: &'a T) -> Option<&'a (dyn Error + 'a)> {

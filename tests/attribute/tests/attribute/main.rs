@@ -4,6 +4,7 @@ mod compile;
 mod ecosystem;
 mod programs;
 mod reach;
+mod sources;
 mod switch;
 mod uncaught;
 
