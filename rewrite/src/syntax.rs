@@ -29,6 +29,8 @@ pub(crate) fn parse_any_edition<T: Parse>(tokens: TokenStream) -> syn::Result<T>
 pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
     let mut levels = vec![(tokens.clone().into_iter(), 0)];
     let mut follows_braces = false;
+    // Closures and `return`s nest with no operator between them.
+    let (mut follows_prefix, mut stacked_prefixes) = (false, 0);
     while let Some((level, chain)) = levels.last_mut() {
         let Some(token) = level.next() else {
             levels.pop();
@@ -51,7 +53,21 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
             _ => {}
         }
         follows_braces = false;
+        let (is_prefix, ends_prefix) = match &token {
+            TokenTree::Punct(bar) if bar.as_char() == '|' => {
+                (true, bar.spacing() == Spacing::Alone)
+            }
+            TokenTree::Ident(word) if word == "return" || word == "break" || word == "move" => {
+                (true, word != "move")
+            }
+            _ => (false, false),
+        };
+        stacked_prefixes += usize::from(follows_prefix && is_prefix);
+        follows_prefix = ends_prefix;
         let what = match &token {
+            _ if stacked_prefixes > MAX_CHAIN_LEN => {
+                format!("more than {MAX_CHAIN_LEN} nested closures or `return`s")
+            }
             _ if *chain > MAX_CHAIN_LEN => {
                 format!("more than {MAX_CHAIN_LEN} operators in one expression")
             }

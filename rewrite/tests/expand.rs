@@ -120,9 +120,13 @@ fn ordinals_count_a_functions_own_sites_in_source_order() {
 fn absurd_nesting_is_refused() {
     let nested = format!("fn f() -> u8 {{ {}1{} }}", "(".repeat(300), ")".repeat(300));
     let chained = format!("fn f() -> R {{ g(){} }}", ".h()?".repeat(5000));
+    let prefixed = |prefix: &str| format!("fn f() -> R {{ {}g()? }}", prefix.repeat(50_000));
     for (item, cause) in [
         (nested, "brackets more than"),
         (chained, "operators in one expression"),
+        (prefixed("|a, b| "), "nested closures"),
+        (prefixed("move || "), "nested closures"),
+        (prefixed("return "), "nested closures"),
     ] {
         assert!(
             rewritten("", &item)
