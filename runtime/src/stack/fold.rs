@@ -46,6 +46,14 @@ pub(super) fn owner(symbol: &Symbol) -> Owner {
         Owner::Unknown if file.ends_with(".rs") => owner_of_file(&file),
         // The file tells the standard library's `impl<T> Trait for T` from the program's own impls.
         Owner::Program if name.starts_with('<') && file.ends_with(".rs") => owner_of_file(&file),
+        // `tests/test.rs` makes a crate with the name of the test harness.
+        Owner::Runtime
+            if name.trim_start_matches('<').starts_with("test::")
+                && file.ends_with(".rs")
+                && !file.contains("library/test/") =>
+        {
+            owner_of_file(&file)
+        }
         owner => owner,
     }
 }
@@ -153,6 +161,17 @@ mod tests {
         ] {
             assert_eq!(owner_of(name, None), expected, "{name}");
         }
+    }
+
+    #[test]
+    fn a_program_may_have_the_name_of_the_test_harness() {
+        let owner = |file| owner_of("test::run", Some(file));
+        assert_eq!(owner("/home/me/app/tests/test.rs"), Program);
+        assert_eq!(owner("/rustc/5980/library/test/src/lib.rs"), Runtime);
+        assert_eq!(
+            owner("/usr/src/rustc-1.88/library/test/src/lib.rs"),
+            Runtime
+        );
     }
 
     #[test]
