@@ -2,10 +2,6 @@
 
 use std::env;
 
-#[allow(dead_code, reason = "only its reading of flags is needed")]
-#[path = "../../runtime/build.rs"]
-mod runtime_build;
-
 fn main() {
     println!("cargo::rerun-if-changed=native");
     println!("cargo::rustc-check-cfg=cfg(supported, frame_pointers, line_tables)");
@@ -16,7 +12,8 @@ fn main() {
         return;
     }
     println!("cargo::rustc-cfg=supported");
-    if runtime_build::forces_frame_pointers(&variable("CARGO_ENCODED_RUSTFLAGS")) {
+    // As the scripts in `.ci` spell it.
+    if variable("CARGO_ENCODED_RUSTFLAGS").contains("force-frame-pointers=yes") {
         println!("cargo::rustc-cfg=frame_pointers");
     }
     if variable("DEBUG") != "false" {
