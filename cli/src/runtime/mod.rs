@@ -3,6 +3,7 @@
 mod sources;
 
 use std::fs::{self, File};
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, SystemTime};
@@ -18,6 +19,8 @@ use crate::{process, profile, status};
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// In each entry. Its date is that of the last use.
 const STAMP: &str = "used";
+/// In each entry. It names the entry's libraries, one on each line.
+const CONTENTS: &str = "contents";
 const LIBRARY: &str = "libsmartcatch.rlib";
 
 /// The user's compiler flags that code must share to be linked together or walked by the unwinder.
@@ -72,7 +75,7 @@ pub fn provide(request: &Request<'_>) -> Result<Runtime> {
         &flags,
     ));
     let entry = cache.join(format!("runtime-{key}"));
-    if !entry.join(STAMP).exists() {
+    if !is_complete(&entry) {
         let workshop = cache.join(format!("build-{}", plan::digest(request.compiler)));
         fs::create_dir_all(&workshop)?;
         let lock = File::create(workshop.join(STAMP))?;
@@ -83,7 +86,7 @@ pub fn provide(request: &Request<'_>) -> Result<Runtime> {
             );
             FileExt::lock_exclusive(&lock)?;
         }
-        if !entry.join(STAMP).exists() {
+        if !is_complete(&entry) {
             status::progress(
                 "Preparing",
                 format_args!(
@@ -244,20 +247,29 @@ fn run(command: &mut Command) -> Result<Output> {
     Ok(output)
 }
 
-/// The stamp comes last, so an interrupted copy is never used.
+/// The list of contents comes last, so an interrupted copy is never used.
 fn publish(libraries: &[PathBuf], entry: &Path) -> Result<()> {
     fs::create_dir_all(entry)?;
+    File::create(entry.join(STAMP))?;
+    let mut contents = tempfile::NamedTempFile::new_in(entry)?;
     for library in libraries {
         let name = library.file_name().context("cargo named no file")?;
         let is_runtime = name.as_encoded_bytes().starts_with(b"libsmartcatch-");
-        fs::copy(
-            library,
-            entry.join(if is_runtime { LIBRARY.as_ref() } else { name }),
-        )
-        .with_context(|| format!("cannot copy {}", library.display()))?;
+        let name = if is_runtime { LIBRARY.as_ref() } else { name };
+        // Another command may take the entry for complete as soon as the name exists.
+        let copy = tempfile::NamedTempFile::new_in(entry)?.into_temp_path();
+        fs::copy(library, &copy).with_context(|| format!("cannot copy {}", library.display()))?;
+        copy.persist(entry.join(name))?;
+        writeln!(contents, "{}", name.display())?;
     }
-    File::create(entry.join(STAMP))?;
+    contents.persist(entry.join(CONTENTS))?;
     Ok(())
+}
+
+/// Tools that clean caches remove single files by their age.
+fn is_complete(entry: &Path) -> bool {
+    fs::read_to_string(entry.join(CONTENTS))
+        .is_ok_and(|contents| contents.lines().all(|name| entry.join(name).exists()))
 }
 
 fn prune(cache: &Path) {
@@ -267,6 +279,29 @@ fn prune(cache: &Path) {
             // What cannot be removed now is tried again after the next build.
             let _ = fs::remove_file(entry.path().join(STAMP))
                 .and_then(|()| fs::remove_dir_all(entry.path()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_that_has_lost_a_file_is_built_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let entry = folder.path().join("entry");
+        let libraries =
+            ["libsmartcatch-1.rlib", "liberrno-2.rlib"].map(|name| folder.path().join(name));
+        libraries
+            .iter()
+            .for_each(|library| fs::write(library, "").unwrap());
+        assert!(!is_complete(&entry));
+        for lost in [LIBRARY, "liberrno-2.rlib"] {
+            publish(&libraries, &entry).unwrap();
+            assert!(is_complete(&entry));
+            fs::remove_file(entry.join(lost)).unwrap();
+            assert!(!is_complete(&entry));
         }
     }
 }
