@@ -46,8 +46,10 @@ impl Toolchain {
         if let Some(outer) = Session::from_env()? {
             // Inside another `cargo smartcatch`, the wrapper in the environment is that one.
             wrapper = outer.inner_wrapper;
-        } else if let Some(mut named) = args.build_setting("rustc-wrapper") {
-            wrapper = named.pop().map(PathBuf::from);
+        } else if let Some(mut named) = args.build_setting("rustc-wrapper")
+            && std::env::var_os("RUSTC_WRAPPER").is_none()
+        {
+            wrapper = named.pop().map(program_path).transpose()?;
         }
         let compiler = version(config.build.rustc.clone().unwrap_or_else(|| "rustc".into()))?;
         let host = compiler
@@ -94,6 +96,14 @@ impl Toolchain {
             .filter(|name| *name != self.host)
             .chain([self.host.clone()])
             .collect()
+    }
+}
+
+/// Cargo starts the compiler in each package's own folder, where a relative path means another file.
+fn program_path(name: String) -> std::io::Result<PathBuf> {
+    match name.contains(std::path::is_separator) {
+        true => std::path::absolute(name),
+        false => Ok(name.into()),
     }
 }
 

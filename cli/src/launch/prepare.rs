@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::selection::Selection;
 use super::{EXIT_DIR, TESTS, cannot_trace, own_runtime};
@@ -42,6 +42,16 @@ impl Launch {
             });
         }
         let args = CargoArgs::new(verb, words);
+        // Cargo would refuse these too, but only after the runtime is built, and without saying why.
+        if let Some(option) = ["--deps", "--stack", "--strict"]
+            .into_iter()
+            .find(|&name| args.has(&[name]))
+        {
+            bail!(
+                "`{option}` must come before `{0}` or straight after it, ahead of cargo's arguments",
+                verb.name()
+            );
+        }
         let toolchain = Toolchain::find(&args)?;
         let project = Project::load(&args, &options.deps, &toolchain.platforms())?;
         let selection = Selection::new(&project, options, &args)?;

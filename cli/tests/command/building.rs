@@ -103,6 +103,34 @@ fn the_users_wrapper_gets_the_traced_call() {
 
 #[cfg(unix)]
 #[test]
+fn a_wrapper_on_the_command_line_is_found_as_cargo_finds_it() {
+    let project = Project::new("app");
+    install_wrapper(&project, "echo \"$@\" >> \"$0.log\"");
+    project.write(".cargo/config.toml", "");
+    let mut build = project.command("--strict build --config build.rustc-wrapper='../wrapper'");
+    build.current_dir(project.path("src"));
+    Ran::of(build.env("RUSTC_WRAPPER", "")).exits(0);
+    assert!(!project.path("wrapper.log").exists());
+    project.append("src/main.rs", "// An edit.\n");
+    Ran::of(build.env_remove("RUSTC_WRAPPER")).exits(0);
+    assert!(
+        project
+            .read("wrapper.log")
+            .contains("--extern=__smartcatch=")
+    );
+}
+
+#[test]
+fn an_option_of_ours_among_cargos_is_named_before_any_build() {
+    Project::new("app")
+        .run("run --release --deps=all")
+        .exits(101)
+        .says("`--deps` must come before `run`")
+        .never_says("Tracing");
+}
+
+#[cfg(unix)]
+#[test]
 fn an_interrupted_build_leaves_nothing_broken() {
     use std::os::unix::process::{CommandExt, ExitStatusExt};
 
