@@ -9,9 +9,11 @@ mod history;
 mod memo;
 pub(crate) mod names;
 mod origin;
+mod past;
 mod rival;
 
 pub(crate) use history::{History, Step, Wanted};
+pub(crate) use past::Evicted;
 
 use crate::memory::{List, list};
 use crate::site::{
@@ -21,6 +23,7 @@ use crate::site::{
 use crate::stack::RawStack;
 use callee::{Callee, Fit, Seen};
 use memo::Memo;
+use past::Past;
 use rival::Siblings;
 
 /// How many open exits a site looks through. Those of unannotated callers stay open for ever.
@@ -95,6 +98,8 @@ pub(crate) struct Node<'a> {
     pub(crate) reported: bool,
     /// The fingerprint of the error as it leaves, its own or carried from earlier events.
     value: Option<usize>,
+    /// The fingerprint that this very event saw.
+    own_value: Option<usize>,
     /// The fingerprint of the error as it arrives.
     incoming_value: Option<usize>,
     /// The event that was guessed to have taken this one's error.
@@ -122,6 +127,16 @@ impl Node<'_> {
     pub(crate) fn site(&self) -> &'static Site {
         self.seen.site
     }
+
+    /// Whether the fingerprints show that this exit's error is not the one that `call` saw.
+    fn differs_from(&self, call: &Seen, value: Option<usize>) -> bool {
+        let types = [self.seen.witnessed, self.seen.outgoing];
+        self.own_value
+            .zip(value)
+            .is_some_and(|(old, new)| old != new)
+            && call.incoming.is_some()
+            && types == [call.incoming; 2]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -146,6 +161,9 @@ pub(crate) struct Links<'a> {
     latest_in: List<(usize, usize)>,
     /// Older events were dropped.
     pub(crate) is_truncated: bool,
+    /// What is known of them. Without it, any of them may have been a rival.
+    pub(crate) past: Option<Past>,
+    first_thread_start: Option<usize>,
 }
 
 impl<'a> Links<'a> {
@@ -158,6 +176,8 @@ impl<'a> Links<'a> {
             fits: Memo::new(1024),
             latest_in: list(),
             is_truncated,
+            past: None,
+            first_thread_start: None,
         }
     }
 
@@ -168,6 +188,7 @@ impl<'a> Links<'a> {
         let seen = kind.seen;
         if std::ptr::eq(event.site, &THREAD_START) {
             self.thread_start = index;
+            self.first_thread_start.get_or_insert(index);
         }
         let link = match self.find_origin(&kind, &event) {
             Link::Proven(previous) if event.site.has(LOOSE) => Link::Guessed(previous),
@@ -203,6 +224,7 @@ impl<'a> Links<'a> {
             value: witnessed_value
                 .filter(|_| seen.witnessed.is_none() || seen.outgoing == seen.witnessed),
             incoming_value: witnessed_value.filter(|_| seen.incoming.is_some()),
+            own_value: event.value,
             claimed_by: None,
             taken_by: None,
             siblings,

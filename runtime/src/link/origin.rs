@@ -16,7 +16,8 @@ impl Links<'_> {
         // In `first.and(second)`, the relay of the second counts only if the first holds no error.
         let is_held = site.origin() == Origin::Held && event.earlier != Earlier::Nothing;
         if site.from_body != 0
-            && let Some(link) = self.take_exit(|links, exit| links.fit_of_body(kind, exit))
+            && let Some(link) =
+                self.take_exit(seen, None, |links, exit| links.fit_of_body(kind, exit))
             && !is_held
         {
             return link;
@@ -37,7 +38,7 @@ impl Links<'_> {
             }
             _ => {
                 let since = self.nodes.len().saturating_sub(GUESS_DISTANCE);
-                self.take_exit(|links, exit| links.fit(kind, exit))
+                self.take_exit(seen, event.value, |links, exit| links.fit(kind, exit))
                     .or_else(|| self.guess_exit(seen, event.value, since))
                     .unwrap_or(Link::Received)
             }
@@ -87,16 +88,27 @@ impl Links<'_> {
         if is_other { Fit::No } else { Fit::Exact }
     }
 
-    /// Takes the latest open exit that fits.
-    fn take_exit(&mut self, fit: impl Fn(&Self, &Node<'_>) -> Fit) -> Option<Link> {
+    /// Takes the latest open exit that fits, and whose error may have the fingerprint `value`.
+    fn take_exit(
+        &mut self,
+        call: &Seen,
+        value: Option<usize>,
+        fit: impl Fn(&Self, &Node<'_>) -> Fit,
+    ) -> Option<Link> {
         let (at, index, fit) = self
             .recent()
-            .filter(|(.., node)| node.site().passes_on())
+            .filter(|(.., node)| node.site().passes_on() && !node.differs_from(call, value))
             .map(|(at, index, node)| (at, index, fit(self, node)))
             .find(|&(.., fit)| fit != Fit::No)?;
         self.loose.remove(at);
-        self.nodes[index].taken_by = Some(self.nodes.len());
-        Some(if fit == Fit::Exact {
+        let taker = self.nodes.len();
+        let exit = &mut self.nodes[index];
+        exit.taken_by = Some(taker);
+        // If nothing could have made the events in between, an untraced namesake was called.
+        let is_stale = call.site.origin() == Origin::Method
+            && index + 1 != taker
+            && !exit.seen.may_wait_for(call);
+        Some(if fit == Fit::Exact && !is_stale {
             Link::Proven(index)
         } else {
             Link::Guessed(index)
