@@ -7,7 +7,7 @@ use super::entry::{Entry, HAS_VALUE, Tagged};
 use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
-use crate::link::History;
+use crate::link::{Evicted, History};
 use crate::memory::{self, List, list};
 use crate::site::{Describe, Types};
 use std::ptr;
@@ -51,6 +51,7 @@ pub(crate) struct Ledger {
     /// How deep the thread's stack was at the last two changes of segment.
     pub(super) depths: [usize; 2],
     pub(super) reuse: Reuse,
+    pub(super) evicted: Evicted,
 }
 
 /// Why an event cannot simply be written.
@@ -89,6 +90,7 @@ impl Journal {
                 summaries: list(),
                 depths: [0; 2],
                 reuse: Reuse::new(),
+                evicted: Evicted::new(),
             }),
         }
     }

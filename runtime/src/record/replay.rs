@@ -5,7 +5,7 @@ use super::journal::{Journal, Ledger, SEGMENT_LEN, SEGMENTS};
 use super::slot::Slot;
 use crate::link::{Earlier, Event, History, Links, Node};
 use crate::memory::{List, list, lock};
-use crate::site::Origin;
+use crate::site::{Describe, Origin, Site};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 /// How many events before a held one are tried first, when the whole ring would cost too much.
@@ -56,8 +56,9 @@ impl Layout {
 }
 
 impl Ledger {
-    fn oldest_first(&self) -> impl Iterator<Item = usize> {
-        (1..=SEGMENTS).map(|age| self.filled.wrapping_add(age) % SEGMENTS)
+    fn oldest_first(&self) -> impl Iterator<Item = usize> + use<> {
+        let filled = self.filled;
+        (1..=SEGMENTS).map(move |age| filled.wrapping_add(age) % SEGMENTS)
     }
 }
 
@@ -75,6 +76,18 @@ impl Journal {
             .addr()
             .wrapping_sub(self.cursor.load(Acquire).addr());
         SEGMENT_LEN.saturating_sub(room / size_of::<Entry>())
+    }
+
+    /// The site and types of each event, oldest first.
+    pub(super) fn kinds(
+        &self,
+        ledger: &Ledger,
+    ) -> impl Iterator<Item = (&'static Site, Describe)> + use<> {
+        let (ring, lengths) = (self.ring, Layout::of(self, ledger).lengths);
+        let segments = ledger.oldest_first();
+        let entries =
+            segments.flat_map(move |at| ring.map_or(&[][..], |ring| &ring[at][..lengths[at]]));
+        entries.filter_map(|entry| Some((entry.site()?.site(), entry.types()?)))
     }
 
     /// Links all that the ring holds and hands it to `read`, which must not use the global
@@ -116,6 +129,9 @@ impl<'a> Replay<'a> {
         let Layout { first, end, .. } = replay.layout;
         replay.links.nodes.reserve_exact(end - first);
         replay.link_rest(ledger);
+        if first == 0 {
+            replay.recall(ledger);
+        }
         for (entry, summary) in &ledger.summaries {
             replay.summarize(*entry, summary);
         }
@@ -140,6 +156,12 @@ impl<'a> Replay<'a> {
             entries: list(),
             layout,
         }
+    }
+
+    /// Tells the links what came before the first linked event.
+    pub(super) fn recall(&mut self, ledger: &Ledger) {
+        let skipped = self.journal.kinds(ledger).take(self.layout.first + 1);
+        self.links.past = Some(ledger.evicted.before(skipped));
     }
 
     /// Extends a replay of the whole ring. The segment must not have changed since it was made.
@@ -174,7 +196,12 @@ impl<'a> Replay<'a> {
         entry: usize,
     ) -> Option<History> {
         RECENT_LENS.into_iter().find_map(|count| {
-            let history = Self::before(journal, ledger, Some(entry), count).history_at(entry);
+            let mut replay = Self::before(journal, ledger, Some(entry), count);
+            let mut history = replay.history_at(entry);
+            if history.is_whole() && history.steps.iter().any(|step| step.inferred) {
+                replay.recall(ledger);
+                history = replay.history_at(entry);
+            }
             let has_margin = history.first_event.is_none_or(|first| first >= count / 2);
             (has_margin && history.is_whole()).then_some(history)
         })
@@ -271,6 +298,9 @@ impl Slot {
             return History::evicted();
         };
         let mut ledger = lock(&journal.ledger);
+        if effort == Effort::Full {
+            ledger.evicted.renew();
+        }
         let Some(entry) = self.entry_in(journal) else {
             return self.saved_history();
         };

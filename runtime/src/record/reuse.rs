@@ -32,6 +32,7 @@ impl Kept {
         let take = |permits: usize| permits.checked_sub(1);
         PERMITS.fetch_update(Relaxed, Relaxed, take).ok()?;
         let mut replay = Replay::unlinked(journal, ledger, None, usize::MAX);
+        replay.recall(ledger);
         let room = (ledger.filled.saturating_add(1)).min(SEGMENTS) * SEGMENT_LEN;
         replay.links.nodes.reserve_exact(room);
         let summaries = list();
@@ -96,6 +97,7 @@ impl Ledger {
         journal: &'static Journal,
         read: impl FnOnce(&Replay<'_>) -> T,
     ) -> T {
+        self.evicted.renew();
         let is_worth_keeping = self.reuse.reads >= READS_BEFORE_KEEPING;
         self.reuse.reads = self.reuse.reads.saturating_add(1);
         let kept = self.reuse.kept.take();
