@@ -13,8 +13,8 @@ pub struct Path {
     /// How the error travelled besides direct calls in annotated code.
     pub(crate) routes: BTreeSet<String>,
     /// Earlier in the run, an unannotated destructor overwrote the whole ring while it called the
-    /// failing function again. That can erase the true exit without a sign.
-    pub follows_overrun: bool,
+    /// failing function again.
+    pub(crate) follows_overrun: bool,
     pub(crate) run: Run,
     line: String,
     truth: String,

@@ -50,11 +50,9 @@ impl Tally {
         self.counts[0].iter().sum()
     }
 
-    /// Whether every program behaved as before and no false hop was shown as fact, except
-    /// after an overrun, which is a documented limit.
+    /// Whether every program behaved as before and no false hop was shown as fact.
     pub fn is_sound(&self) -> bool {
-        let [all, .., overrun] = self.counts.map(|counts| counts[Verdict::Wrong as usize]);
-        self.changed == 0 && all == overrun
+        self.changed == 0 && self.counts[0][Verdict::Wrong as usize] == 0
     }
 }
 

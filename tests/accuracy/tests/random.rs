@@ -10,9 +10,7 @@ fn random_programs_behave_as_before_and_no_false_hop_is_shown_as_fact() {
         let outcome = toolchain.examine(&generate(seed, 6), 0..8).unwrap();
         assert_eq!(outcome.change, None, "seed {seed}");
         let mut paths = outcome.paths.iter();
-        if let Some(path) =
-            paths.find(|path| path.verdict == Verdict::Wrong && !path.follows_overrun)
-        {
+        if let Some(path) = paths.find(|path| path.verdict == Verdict::Wrong) {
             panic!("seed {seed}, 6 entries, 8 inputs: {path}");
         }
         tally.add(&outcome);

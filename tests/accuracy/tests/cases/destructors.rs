@@ -41,6 +41,100 @@ fn a_destructor_that_wraps_the_ring() {
     assert_honest(caught!(save(Some(Defer(|| save_again(9000))))), &["first"]);
 }
 
+#[smartcatch]
+fn fail_elsewhere(times: u32) {
+    for _ in 0..times {
+        let _ = crate::right();
+    }
+}
+
+#[test]
+fn a_destructor_that_wraps_the_ring_with_other_errors() {
+    fn cleanup() {
+        fail_elsewhere(9000);
+        save_again(1);
+    }
+    assert_honest(caught!(save(Some(Defer(cleanup)))), &["first"]);
+}
+
+#[test]
+fn a_destructor_that_outlasts_the_events_read_to_save_a_hold() {
+    fn cleanup() {
+        fail_elsewhere(100);
+        save_again(1);
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        let kept = save(Some(Defer(cleanup)));
+        fail_elsewhere(9000);
+        kept //~ call
+    }
+    fail_elsewhere(9000);
+    assert_honest(caught!(call()), &["first", "call"]);
+}
+
+#[test]
+fn evicted_exits_that_were_taken_are_no_rivals() {
+    #[smartcatch]
+    fn fail_often() {
+        for _ in 0..9000 {
+            let _ = save(Some(Defer(|| ())));
+        }
+    }
+    for _ in 0..2 {
+        fail_often();
+        assert_proven(caught!(save(None)), &["again"]);
+        // Segments now end between an exit and its taker, if they did not before.
+        let _ = crate::left();
+    }
+}
+
+#[test]
+fn a_destructor_that_makes_a_caller_fail() {
+    #[smartcatch]
+    fn call(is_first: bool) -> Outcome {
+        if !is_first {
+            crate::left()?;
+        }
+        save(Some(Defer(cleanup))) //~ call
+    }
+    fn cleanup() {
+        assert!(call(false).is_err());
+        save_again(1);
+    }
+    assert_honest(caught!(call(true)), &["first", "call"]);
+}
+
+#[test]
+fn a_destructor_that_makes_a_caller_repeat_the_call_through_a_pointer() {
+    #[smartcatch]
+    fn call(is_first: bool) -> Outcome {
+        if is_first {
+            return save(Some(Defer(|| assert!(call(false).is_ok())))); //~ call
+        }
+        let _ = crate::left();
+        let pointer: fn(Option<Defer>) -> Outcome = save;
+        Ok(pointer(None).unwrap_or(0))
+    }
+    assert_honest(caught!(call(true)), &["first", "call"]);
+}
+
+#[test]
+fn a_heap_address_tells_the_two_errors_apart() {
+    #[smartcatch]
+    fn load(cleanup: Option<Defer>) -> Result<(), String> {
+        if cleanup.is_some() {
+            return Err(String::from("failed")); //~ first
+        }
+        Err(String::from("failed")) //~ again
+    }
+    #[smartcatch]
+    fn call() -> Result<(), String> {
+        load(Some(Defer(|| assert!(load(None).is_err())))) //~ call
+    }
+    assert_proven(caught!(call()), &["first", "call"]);
+}
+
 #[test]
 fn a_temporary_whose_destructor_fails_in_the_same_function() {
     #[smartcatch]

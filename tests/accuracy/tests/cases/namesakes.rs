@@ -48,6 +48,52 @@ fn an_implementation_for_a_pointer_to_the_type() {
 }
 
 #[test]
+fn an_inherent_method_that_replaces_the_heap_error_of_a_traits() {
+    struct Cache;
+    trait Fetch {
+        fn fetch(&self) -> Result<(), String>;
+    }
+    #[smartcatch]
+    impl Fetch for Cache {
+        fn fetch(&self) -> Result<(), String> {
+            Err(String::from("failed")) //~ swallowed
+        }
+    }
+    impl Cache {
+        fn fetch(&self) -> Result<(), String> {
+            Fetch::fetch(self).map_err(|error| format!("{error} again"))
+        }
+    }
+    #[smartcatch]
+    fn call() -> Result<(), String> {
+        Cache.fetch() //~ call
+    }
+    assert_honest(caught!(call()), &["call"]);
+}
+
+#[test]
+fn an_inherent_method_that_fails_some_time_after_a_traits() {
+    struct Cache;
+    #[smartcatch]
+    impl Load for Cache {
+        fn load(&self) -> Outcome {
+            Err(Missing) //~ swallowed
+        }
+    }
+    impl Cache {
+        fn load(&self) -> Outcome {
+            foreign()
+        }
+    }
+    #[smartcatch]
+    fn call(source: &dyn Load) -> Outcome {
+        let _ = source.load();
+        Cache.load() //~ call
+    }
+    assert_honest(caught!(call(&Cache)), &["call"]);
+}
+
+#[test]
 fn a_closure_that_a_macro_made_in_the_same_function() {
     macro_rules! replacing {
         ($inner:ident) => {
