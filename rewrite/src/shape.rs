@@ -118,9 +118,17 @@ pub(crate) fn is_place(expr: &Expr) -> bool {
 pub(crate) fn place_root(expr: &Expr) -> Option<&Ident> {
     match peel(expr) {
         Expr::Field(field) => place_root(&field.base),
-        Expr::Index(index) if matches!(*index.index, Expr::Lit(_)) => place_root(&index.expr),
+        Expr::Index(index) if is_plain_index(&index.index) => place_root(&index.expr),
         Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => place_root(&unary.expr),
         other => as_name(other),
+    }
+}
+
+fn is_plain_index(index: &Expr) -> bool {
+    match index {
+        Expr::Lit(_) => true,
+        Expr::Reference(reference) => is_plain_index(&reference.expr),
+        other => place_root(other).is_some(),
     }
 }
 

@@ -57,6 +57,26 @@ fn a_receiver_that_is_a_field_of_a_temporary() {
 }
 
 #[test]
+fn a_receiver_that_is_indexed_by_a_variable() {
+    trait ReadFirst {
+        fn read_first(&self) -> Outcome;
+    }
+    #[smartcatch]
+    impl ReadFirst for [Reader] {
+        fn read_first(&self) -> Outcome {
+            let first = 0;
+            self[first].read() //~ first
+        }
+    }
+    #[smartcatch]
+    fn call(readers: &[Reader], range: std::ops::Range<usize>) -> Outcome {
+        readers[range].read_first() //~ call
+    }
+    let path = ["read", "first", "call"];
+    assert_proven(caught!(call(&[Reader(1)], 0..1)), &path);
+}
+
+#[test]
 fn a_constant_receiver_is_still_promoted() {
     #[smartcatch]
     fn call() -> Result<(&'static u32, &'static u32), Missing> {
