@@ -89,10 +89,10 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         body.rewrite(block, &mut rewriter);
     }
 
-    let table = rewriter.finish();
-    if table.sites.is_empty() && body.entry.is_none_or(|entry| !entry.is_test) {
+    if !rewriter.has_edits() && body.entry.is_none_or(|entry| !entry.is_test) {
         return;
     }
+    let table = rewriter.finish();
     let located = table.locate(context.host);
     listed.extend(
         located

@@ -1,7 +1,7 @@
 //! Parsing source of any edition, so that printing it back keeps its meaning.
 
 use crate::shape;
-use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parse;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, Expr, Type, TypeParen, TypeReference};
@@ -28,7 +28,7 @@ pub(crate) fn parse_any_edition<T: Parse>(tokens: TokenStream) -> syn::Result<T>
 
 pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
     let mut levels = vec![(tokens.clone().into_iter(), 0)];
-    let mut follows_braces = false;
+    let (mut follows_braces, mut previous) = (false, None);
     // Closures and `return`s nest with no operator between them.
     let (mut follows_prefix, mut stacked_prefixes) = (false, 0);
     while let Some((level, chain)) = levels.last_mut() {
@@ -46,6 +46,8 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
             }
             // Alternatives of a pattern, paths and macro variables do not nest.
             TokenTree::Punct(punct) if matches!(punct.as_char(), '|' | ':' | '$' | '\'') => {}
+            // Nor do ranges, or the signs of their ends.
+            TokenTree::Punct(punct) if is_in_range(previous, punct) => {}
             TokenTree::Punct(_) => *chain += 1,
             TokenTree::Ident(word) if follows_braces && word != "else" && word != "as" => {
                 *chain = 0
@@ -53,6 +55,10 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
             _ => {}
         }
         follows_braces = false;
+        previous = match &token {
+            TokenTree::Punct(punct) => Some(punct.as_char()),
+            _ => None,
+        };
         let (is_prefix, ends_prefix) = match &token {
             TokenTree::Punct(bar) if bar.as_char() == '|' => {
                 (true, bar.spacing() == Spacing::Alone)
@@ -86,6 +92,13 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
         ));
     }
     Ok(())
+}
+
+fn is_in_range(previous: Option<char>, punct: &Punct) -> bool {
+    match (previous, punct.as_char()) {
+        (Some('.'), '.' | '=') | (Some('|' | '=' | '.'), '-') => true,
+        (_, first) => first == '.' && punct.spacing() == Spacing::Joint,
+    }
 }
 
 /// Turns words that were plain names in the 2015 edition into raw identifiers, which mean the same.

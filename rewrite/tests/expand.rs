@@ -138,6 +138,13 @@ fn absurd_nesting_is_refused() {
     }
 }
 
+#[test]
+fn a_long_table_of_ranges_is_not_nesting() {
+    let ranges = "-9..=-8 | ".repeat(5000);
+    let item = format!("fn f(n: i8) -> R {{ match n {{ {ranges} 0 => g(), _ => h() }} }}");
+    assert_eq!(rewritten("", &item).unwrap().sites.len(), 2);
+}
+
 proptest! {
     #[test]
     fn any_arguments_give_code_or_a_message(

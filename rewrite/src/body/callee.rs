@@ -20,6 +20,7 @@ enum Capture {
 
 impl Rewriter<'_> {
     fn new_key(&mut self) -> Ident {
+        self.edits += 1;
         let key = self.new_local("callee");
         self.body
             .pending

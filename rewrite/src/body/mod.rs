@@ -258,6 +258,10 @@ impl<'a> Rewriter<'a> {
         !self.table.sites.is_empty()
     }
 
+    pub(crate) fn has_edits(&self) -> bool {
+        self.edits > 0
+    }
+
     pub(crate) fn finish(mut self) -> Table {
         self.scope.settle(&mut self.table);
         if self.has_untraced_closure {

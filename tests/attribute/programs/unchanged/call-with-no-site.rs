@@ -1,0 +1,18 @@
+// A matched call whose errors no arm takes alone leaves the function with no site.
+use smartcatch::smartcatch;
+
+fn decode(byte: u8) -> Option<Result<char, u8>> {
+    (byte != 0).then(|| if byte < 128 { Ok(byte as char) } else { Err(byte) })
+}
+
+#[smartcatch]
+fn is_letter(byte: u8) -> bool {
+    match decode(byte) {
+        None | Some(Err(_)) => false,
+        Some(Ok(letter)) => letter.is_alphabetic(),
+    }
+}
+
+fn main() {
+    assert_eq!([0, b'a', 200].map(is_letter), [false, true, false]);
+}
