@@ -1,7 +1,7 @@
 //! The constant tables that the attribute writes into each function.
 
 use crate::code::SiteCode;
-use crate::hook::chain::{Chain, Sources};
+use crate::hook::chain::{self, Chain};
 
 /// One traced function. Closures and async blocks share the table of the function around them.
 pub struct Function {
@@ -241,8 +241,8 @@ pub struct Types {
     pub(crate) callee: &'static str,
     /// The error, or [`Whole`] around the `Result`.
     pub(crate) error: &'static str,
-    /// Set if the declared error type is known to be an `Error`.
-    pub(crate) sources: Option<fn() -> Sources>,
+    /// More about the declared error type.
+    pub(crate) methods: Option<fn() -> chain::Declared>,
 }
 
 /// Its address stands for the types in a journal entry; the names are fetched only by a reader.
@@ -262,6 +262,6 @@ pub(crate) fn describe<Owner: ?Sized, Declared, Callee: ?Sized, Error: ?Sized, C
         declared: type_name::<Declared>(),
         callee: type_name::<Callee>(),
         error: type_name::<Error>(),
-        sources: C::SOURCES,
+        methods: Some(chain::declared::<Declared, C>),
     }
 }

@@ -1,5 +1,5 @@
-//! Finding out whether a function's declared error type is an `Error`, so that a report made in
-//! untraced code can still list its sources.
+//! What a traced function can tell about its declared error type, and a look-up cannot: a look-up
+//! takes any type, so it can neither read an enum's variant nor call `source()`.
 
 use crate::report;
 use std::any::TypeId;
@@ -20,19 +20,43 @@ pub(crate) fn sources<E: Error>() -> Sources {
     (typeid::of::<E>(), list::<E>)
 }
 
-/// What a frame knows about the sources of its errors.
-pub trait Chain {
-    const SOURCES: Option<fn() -> Sources>;
+/// What can be done with a value of a function's declared error type, given only its address.
+pub(crate) struct Declared {
+    pub(crate) id: TypeId,
+    /// Takes a pointer to a value of the type.
+    pub(crate) variant: unsafe fn(*const ()) -> Option<usize>,
+    pub(crate) sources: Option<Sources>,
 }
 
-impl Chain for () {
-    const SOURCES: Option<fn() -> Sources> = None;
+pub(crate) fn declared<E, C: Chain>() -> Declared {
+    /// # Safety
+    /// `value` must point to an `E`, with any lifetimes.
+    unsafe fn variant<E>(value: *const ()) -> Option<usize> {
+        // SAFETY: the caller's promise. None of the type's own code runs.
+        super::value::variant(unsafe { &*value.cast::<E>() })
+    }
+    Declared {
+        id: typeid::of::<E>(),
+        variant: variant::<E>,
+        sources: C::sources(),
+    }
 }
+
+/// What a frame knows about the sources of its errors.
+pub trait Chain {
+    fn sources() -> Option<Sources> {
+        None
+    }
+}
+
+impl Chain for () {}
 
 pub struct IsError<E>(PhantomData<fn() -> E>);
 
 impl<E: Error> Chain for IsError<E> {
-    const SOURCES: Option<fn() -> Sources> = Some(sources::<E>);
+    fn sources() -> Option<Sources> {
+        Some(sources::<E>())
+    }
 }
 
 /// A return type. An inherent `chain` applies where its error is an `Error`; everything else

@@ -58,7 +58,7 @@ pub(crate) fn fingerprint_of_any<E: ?Sized>(error: &E) -> Option<usize> {
 
 /// The number of an enum's variant, if it has the default representation.
 #[inline]
-fn variant<T>(value: &T) -> Option<usize> {
+pub(super) fn variant<T>(value: &T) -> Option<usize> {
     let discriminant = mem::discriminant(value);
     if const { size_of::<Discriminant<T>>() != size_of::<usize>() } {
         return None;

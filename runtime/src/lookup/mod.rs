@@ -60,6 +60,7 @@ pub fn trace_of<T: ?Sized>(error: &T) -> Trace {
             value,
         },
         address,
+        &|| declared::declared_variant(error),
     )
 }
 
@@ -70,7 +71,7 @@ pub(crate) fn find<T: ?Sized>(error: &T) -> Found {
     }
 }
 
-fn look_up(wanted: Wanted, address: usize) -> Trace {
+fn look_up(wanted: Wanted, address: usize, variant: &dyn Fn() -> Option<usize>) -> Trace {
     let _pause = Pause::new();
     if let Some(binding) = wanted.error_type.and_then(hint::take_binding)
         && let Some(journal) = binding.slot.journal()
@@ -84,12 +85,27 @@ fn look_up(wanted: Wanted, address: usize) -> Trace {
         return trace;
     }
 
-    let matches = Search {
-        wanted,
-        address: Some(address),
-        before: None,
+    let search = |wanted| {
+        let search = Search {
+            wanted,
+            address: Some(address),
+            before: None,
+        };
+        search.run()
+    };
+    let mut matches = search(wanted);
+    // Untraced code may have changed the variant on the way, so it only settles a doubt.
+    if !matches.is_proven && matches.candidates.len() > 1 && wanted.value.is_none() {
+        let narrowed = variant().map(|variant| {
+            search(Wanted {
+                value: Some(variant),
+                ..wanted
+            })
+        });
+        matches = narrowed
+            .filter(|narrowed| !narrowed.candidates.is_empty())
+            .unwrap_or(matches);
     }
-    .run();
     let mut candidates = matches.candidates.into_iter();
     let favourite = if matches.has_favourite {
         candidates.next().inspect(Candidate::mark_reported)

@@ -167,6 +167,10 @@ impl Search {
 
         let mut is_newest = true;
         for (index, node) in links.candidates(self.wanted, end) {
+            let is_latest = is_home
+                && is_newest
+                && (index + 1 == end
+                    || node.site().action() == Action::Exit && innermost.is_some());
             let strength = match () {
                 () if self.wanted.singles_out(node) => Strength::SameAllocation,
                 () if node.is_claimed_before(end)
@@ -174,13 +178,10 @@ impl Search {
                 {
                     Strength::Claimed
                 }
-                () if node.reported => Strength::Reported,
+                // The same error is often looked up twice in a row.
+                () if node.reported && !is_latest => Strength::Reported,
                 () => locality(index),
             };
-            let is_latest = is_home
-                && is_newest
-                && (index + 1 == end
-                    || node.site().action() == Action::Exit && innermost.is_some());
             if admits(found, strength) {
                 let entry = replay.entry(index).address();
                 add(
@@ -191,7 +192,7 @@ impl Search {
                         entry,
                         strength,
                         is_latest,
-                        was_reported: node.reported,
+                        was_reported: node.reported && strength != Strength::Here,
                     },
                 );
             }
@@ -230,7 +231,8 @@ impl Search {
             return None;
         }
         let mut history = replay.history_of(slot);
-        if !self.wanted.could_be(&history.last) {
+        let could_be = self.wanted.could_be(&history.last);
+        if !could_be && !history.last.error_type.is_some_and(hides_its_type) {
             return None;
         }
         let is_same_type = history.last.error_type == self.wanted.error_type
@@ -242,8 +244,10 @@ impl Search {
             Strength::SameVariable
         } else if self.wanted.is_unique() && history.last.value == self.wanted.value {
             Strength::SameAllocation
-        } else {
+        } else if could_be {
             Strength::Here
+        } else {
+            Strength::Claimed
         };
         history.caught_by(site);
         Some((
@@ -258,6 +262,11 @@ impl Search {
             },
         ))
     }
+}
+
+/// Whether a look-up may be about a value that was downcast from an error of this type.
+fn hides_its_type(name: &str) -> bool {
+    name.starts_with("alloc::boxed::Box<dyn ") || matches!(name, "anyhow::Error" | "eyre::Report")
 }
 
 fn admits(found: &[Candidate], strength: Strength) -> bool {
