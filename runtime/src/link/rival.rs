@@ -69,10 +69,13 @@ impl Links<'_> {
         let Some(rival) = linked.or_else(|| self.past_rival(taker, latest)) else {
             return false;
         };
-        // The callee is left out, because the second call runs it too.
-        let callee = self.nodes[latest].site();
+        // The second call runs the callee too, and a noisy site's function runs while it waits.
+        let (callee, site) = (self.nodes[latest].site(), self.nodes[taker].site());
+        let runs_anyway = |other: &Site| {
+            other.shares_function(callee) || site.has(NOISY) && other.shares_function(site)
+        };
         let callers = onward.map(|index| &self.nodes[index]);
-        let mut callers = callers.filter(|caller| !caller.site().shares_function(callee));
+        let mut callers = callers.filter(|caller| !runs_anyway(caller.site()));
         // A second call that went through other traced code would leave its exit claimed.
         self.nodes[latest].is_claimed_before(taker)
             || !callers.any(|caller| self.ran_between(caller, rival, latest))

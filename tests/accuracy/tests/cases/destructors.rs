@@ -209,6 +209,27 @@ fn a_map_err_function_that_fails_in_the_same_function() {
 }
 
 #[test]
+fn an_adapters_argument_that_fails_in_the_caller_and_in_the_same_function() {
+    trait Context {
+        fn context(self, _: u32) -> Self;
+    }
+    impl Context for Outcome {
+        fn context(self, _: u32) -> Self {
+            self
+        }
+    }
+    fn describe(number: u32) -> u32 {
+        save_again(1);
+        number
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        save(Some(Defer(|| ()))).context(describe(crate::left().unwrap_or(0))) //~ call
+    }
+    assert_honest(caught!(call()), &["first", "call"]);
+}
+
+#[test]
 fn a_guess_inside_a_destructor_takes_the_true_exit() {
     #[smartcatch]
     fn guess() {
