@@ -58,6 +58,17 @@ fn a_destructor_that_wraps_the_ring_with_other_errors() {
 }
 
 #[test]
+fn a_look_up_makes_a_busy_thread_read_evicted_events_again() {
+    fn cleanup() {
+        fail_elsewhere(9000);
+        save_again(1);
+    }
+    fail_elsewhere(100_000);
+    assert_proven(caught!(foreign()), &[]);
+    assert_honest(caught!(save(Some(Defer(cleanup)))), &["first"]);
+}
+
+#[test]
 fn a_destructor_that_outlasts_the_events_read_to_save_a_hold() {
     fn cleanup() {
         fail_elsewhere(100);
