@@ -37,6 +37,7 @@ pub(crate) unsafe fn leak_zeroed<T>() -> Option<&'static T> {
 }
 
 /// Nothing under these locks is left half-updated by a panic, so poison is ignored.
+#[cfg_attr(all(test, loom), allow(dead_code))]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

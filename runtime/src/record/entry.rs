@@ -1,8 +1,9 @@
 //! One event as it lies in a journal.
 
+use super::sync::{AtomicPtr, AtomicUsize};
 use crate::site::{Describe, Site};
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A site's address, with facts about the event in its four low bits.
 #[derive(Clone, Copy, PartialEq, Eq)]

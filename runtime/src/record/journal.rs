@@ -7,16 +7,15 @@ use super::entry::{Entry, HAS_VALUE, Tagged};
 use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
+use super::sync::{AtomicPtr, IS_MODEL, Mutex};
 use crate::link::{Evicted, History};
 use crate::memory::{self, List, list};
 use crate::site::{Describe, Types};
 use std::ptr;
-use std::sync::Mutex;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 pub(crate) const SEGMENTS: usize = 4;
-pub(crate) const SEGMENT_LEN: usize = 1024;
+pub(crate) const SEGMENT_LEN: usize = if IS_MODEL { 2 } else { 1024 };
 
 pub(crate) type Ring = [[Entry; SEGMENT_LEN]; SEGMENTS];
 

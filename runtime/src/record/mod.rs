@@ -10,11 +10,14 @@
 mod counting;
 pub(crate) mod entry;
 mod journal;
+#[cfg(all(test, loom))]
+mod model;
 mod replay;
 mod reuse;
 mod rotate;
 mod slot;
 mod stacks;
+mod sync;
 pub(crate) mod threads;
 
 #[cfg(feature = "__profile")]
@@ -289,8 +292,6 @@ extern "C" fn import(slot: &'static Slot) -> usize {
     journal.follower.resume(&slot.bookmark);
     let _pause = Pause::new();
     let history = slot.history(Effort::Recent);
-    crate::memory::lock(&journal.ledger)
-        .summaries
-        .push((entry, history));
+    sync::lock(&journal.ledger).summaries.push((entry, history));
     entry
 }

@@ -3,8 +3,9 @@
 use super::entry::{Entry, FILTERED, HAS_STACK, HAS_VALUE, REPORTED};
 use super::journal::{Journal, Ledger, SEGMENT_LEN, SEGMENTS};
 use super::slot::Slot;
+use super::sync::lock;
 use crate::link::{Earlier, Event, History, Links, Node};
-use crate::memory::{List, list, lock};
+use crate::memory::{List, list};
 use crate::site::{Describe, Origin, Site};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 

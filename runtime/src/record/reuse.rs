@@ -5,12 +5,13 @@
 
 use super::journal::{Journal, Ledger, SEGMENT_LEN, SEGMENTS};
 use super::replay::Replay;
+use super::sync::{AtomicUsize, IS_MODEL};
 use crate::link::History;
 use crate::memory::{Boxed, List, boxed, list};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// One report reads a journal a few times, which is no reason to keep a megabyte of links.
-const READS_BEFORE_KEEPING: u8 = 4;
+const READS_BEFORE_KEEPING: u8 = if IS_MODEL { 1 } else { 4 };
 /// How many more journals may keep their links.
 static PERMITS: AtomicUsize = AtomicUsize::new(64);
 

@@ -3,7 +3,7 @@
 use super::journal::{Journal, Ledger, SEGMENTS};
 use super::replay::Replay;
 use super::slot::NEVER_FREE;
-use crate::memory::lock;
+use super::sync::lock;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// A segment's worth of events from one climbing error unwinds at least this much stack.

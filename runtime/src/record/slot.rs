@@ -4,13 +4,12 @@
 //! overwrites a held event, its history is linked and saved in the slot.
 
 use super::journal::Journal;
+use super::sync::{AtomicBool, AtomicPtr, AtomicUsize, Mutex, lock};
 use crate::link::History;
-use crate::memory::{self, List, list, lock};
+use crate::memory::{self, List, list};
 use crate::site::Site;
 use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 pub(crate) struct Slot {
     /// The address of the held entry; 0 while the slot is free.
@@ -84,13 +83,14 @@ impl Slot {
     #[inline(always)]
     pub(crate) fn set_handler(&self, site: &'static Site, address: usize) {
         self.address.store(address, Relaxed);
-        self.handler.store(ptr::from_ref(site).cast_mut(), Relaxed);
+        // A look-up on another thread must not pair it with the last handler's address.
+        self.handler.store(ptr::from_ref(site).cast_mut(), Release);
     }
 
     /// The running handler, and where it keeps the error.
     pub(crate) fn handler(&self) -> Option<(&'static Site, usize)> {
         // SAFETY: the field is null or comes from a `&'static Site`.
-        let site = unsafe { self.handler.load(Relaxed).as_ref() }?;
+        let site = unsafe { self.handler.load(Acquire).as_ref() }?;
         Some((site, self.address.load(Relaxed)))
     }
 

@@ -1,11 +1,11 @@
 //! Which journal a thread writes to, and the list of them all.
 
 use super::journal::Journal;
+use super::sync::{Mutex, lock, per_thread};
 use crate::config::{self, Mode};
-use crate::memory::{List, list, lock};
+use crate::memory::{List, list};
 use std::cell::Cell;
 use std::ptr;
-use std::sync::Mutex;
 
 /// The stand-in of a thread that has not failed yet.
 static UNATTACHED: Journal = Journal::stand_in();
@@ -23,7 +23,7 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     idle: list(),
 });
 
-thread_local! {
+per_thread! {
     // A pointer, because in Rust 1.88 a constant cannot hold a reference to a mutable static.
     static CURRENT: Cell<*const Journal> = const { Cell::new(&raw const UNATTACHED) };
     /// Has no destructor, so that a report at process exit still finds the journal.
