@@ -141,6 +141,8 @@ mod tests {
         assert_marks(&[
             "cfg_if::cfg_if! { if #[cfg(a)] { @fn f() {} } else { @fn f() {} } }",
             "macro_rules! m { ($($i:item)*) => { $(#[cfg(a)] $i)* } } m! { @fn f() {} }",
+            "macro_rules! when { (true $($t:tt)*) => { $($t)* } } macro_rules! m { ($on:ident) => { when! { $on fn f() {} @fn g() {} } } }",
+            "macro_rules! m { (#[doc = $d:expr] $i:item) => { $i } } m! { #[doc = \"d\"] fn f() {} }",
             "macro_rules! m { ($i:item) => { stringify!($i) } } m! { fn f() {} }",
             "macro_rules! m { ($($t:tt)*) => { other!($($t)*); } } m! { fn f() {} }",
             "unknown! { fn f() {} }",

@@ -1,5 +1,7 @@
 //! Where an item starts and ends among tokens. `fragments` is set inside a `macro_rules!` body.
 
+use std::ops::Range;
+
 use proc_macro2::{Delimiter, TokenTree};
 
 use super::level::Level;
@@ -79,6 +81,15 @@ pub fn start_index(level: &Level, keyword: usize, fragments: Option<&Fragments>)
         };
     }
     Some(start)
+}
+
+/// Whether `header` has a metavariable that is not known to be a visibility.
+pub fn has_loose_variable(
+    level: &Level,
+    mut header: Range<usize>,
+    fragments: Option<&Fragments>,
+) -> bool {
+    header.any(|index| fragment(level, index, fragments).is_some_and(|kind| kind != "vis"))
 }
 
 /// The index of the body of the item at `keyword`, if it has one.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, Group, TokenStream};
 
-use super::extent::{body_index, call_start, is_repeated_items, start_index};
+use super::extent::{body_index, call_start, has_loose_variable, is_repeated_items, start_index};
 use super::level::Level;
 use super::macros::{Fragments, Macros, Rule};
 use super::skip::{self, Skip};
@@ -58,6 +58,8 @@ struct Place {
     is_exported: bool,
     /// False among the arguments of a macro that might not accept an attribute.
     may_mark: bool,
+    /// Among the arguments of any macro.
+    is_argument: bool,
 }
 
 /// `folder` holds the file's modules, and `package` its Cargo.toml.
@@ -88,6 +90,7 @@ pub fn outline(
         fragments: None,
         is_exported: false,
         may_mark: true,
+        is_argument: false,
     };
     scanner.scan(&text.top_level(), &place);
     scanner.outline
@@ -130,6 +133,11 @@ impl Scanner<'_> {
         let Some(start) = start_index(level, keyword, place.fragments.as_ref()) else {
             return end;
         };
+        // A variable before the item may be an argument of its own, which the macro matches on.
+        if place.is_argument && has_loose_variable(level, start..keyword, place.fragments.as_ref())
+        {
+            return end;
+        }
         let mut has_function = level.is_word(keyword, "fn");
         if let Some(body) = level.braces(end).filter(|_| !has_function) {
             Level::inside(body).walk(&mut |level, index| {
@@ -265,6 +273,7 @@ impl Scanner<'_> {
                     &arguments,
                     &Place {
                         may_mark,
+                        is_argument: true,
                         ..place.clone()
                     },
                 );

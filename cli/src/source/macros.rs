@@ -47,7 +47,7 @@ impl Rule {
 #[derive(Clone, Default, PartialEq)]
 pub struct Definition {
     takes_items: bool,
-    /// It matches on the parts of an item, quotes it, or hands its tokens to another macro.
+    /// It matches on the parts or attributes of an item, quotes it, or hands its tokens to another macro.
     inspects_items: bool,
     /// The files that it declares as modules.
     pub modules: BTreeSet<String>,
@@ -70,6 +70,8 @@ impl Macros {
                 definition.inspects_items |= ["fn", "impl", "trait"]
                     .iter()
                     .any(|word| level.is_word(index, word));
+                definition.inspects_items |= (level.outer_attribute(index))
+                    .is_some_and(|attribute| !Level::inside(attribute).is_punct(0, '$'));
             });
             rule.body.walk(&mut |level, index| {
                 if let Some(callee) = level.group(index).and_then(|_| level.macro_name(index)) {
