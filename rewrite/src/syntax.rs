@@ -4,7 +4,7 @@ use crate::shape;
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parse;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Error, Expr, Type, TypeParen, TypeReference};
+use syn::{Error, Expr, ExprCast, Type, TypeParen, TypeReference};
 
 /// Parsing and printing recurse, on the compiler's stack. These limits leave room in a debug build.
 const MAX_BRACKET_DEPTH: usize = 256;
@@ -156,6 +156,15 @@ impl VisitMut for Ungroup {
             }
         }
         visit_mut::visit_expr_mut(self, expr);
+    }
+
+    fn visit_expr_cast_mut(&mut self, cast: &mut ExprCast) {
+        while let Type::Group(group) = &*cast.ty
+            && matches!(*group.elem, Type::Path(_) | Type::Group(_))
+        {
+            cast.ty = group.elem.clone();
+        }
+        visit_mut::visit_expr_cast_mut(self, cast);
     }
 
     fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
