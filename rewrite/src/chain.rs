@@ -16,7 +16,7 @@ pub(crate) fn probe(
     is_in_generic: Option<bool>,
 ) -> TokenStream {
     if has_plain_error(output, generics, is_in_generic) {
-        quote!(__sc::Chained::<#output>::NEW.chain())
+        quote!(__sc::Chained::<#output>::NEW.__chain())
     } else {
         quote!(())
     }

@@ -138,7 +138,7 @@ impl Filter {
             quote!(CODE)
         };
         let test = &self.test;
-        let filtered = quote!(__sc::filter(#frame, __sc::#kind, #test).frame());
+        let filtered = quote!(__sc::filter(#frame, __sc::#kind, #test).__frame());
         let Some(below_marked) = self.depth.checked_sub(1) else {
             return filtered;
         };

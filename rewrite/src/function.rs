@@ -210,7 +210,7 @@ impl OwnBody<'_> {
             *block = Block {
                 brace_token: Default::default(),
                 stmts: vec![Stmt::Expr(
-                    Expr::Verbatim(quote!(#guard.finish(#value))),
+                    Expr::Verbatim(quote!(#guard.__finish(#value))),
                     None,
                 )],
             };

@@ -2,14 +2,15 @@
 
 pub use crate::code::SiteCode;
 pub use crate::hook::chain::Chained;
+pub use crate::hook::exit::{exit, filtered_exit, question, raise, succeed, tried};
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Opaque, Returns, blindly, matching, viewing};
 pub use crate::hook::guard::{Conversion, MacroGuard};
-pub use crate::hook::source::{Callee, Hold, tag};
-pub use crate::hook::{
-    UNNAMED, catch, exit, filtered_exit, handle, keep, matched, named, never, note, question,
-    raise, succeed, tried, unwrap, unwrap_held, unwrap_place,
+pub use crate::hook::handler::{
+    UNNAMED, catch, handle, keep, matched, named, note, unwrap, unwrap_held, unwrap_place,
 };
+pub use crate::hook::never;
+pub use crate::hook::source::{Callee, Hold, tag};
 pub use crate::lookup::hint::{about, probe};
 pub use crate::profile::hooks::{examine, glance};
 pub use crate::site::{

@@ -47,7 +47,7 @@ impl Entry {
     }
 
     /// Sees the value of a body that may have been left through a macro.
-    pub fn finish<R>(&mut self, result: R) -> R {
+    pub fn __finish<R>(&mut self, result: R) -> R {
         self.has_failed = crate::hook::value::is_err(&result);
         result
     }

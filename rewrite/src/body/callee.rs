@@ -24,7 +24,7 @@ impl Rewriter<'_> {
         let key = self.new_local("callee");
         self.body
             .pending
-            .push(quote!(let #key = __sc::Callee::NEW;));
+            .push(quote!(let mut #key = __sc::Callee::NEW;));
         key
     }
 

@@ -277,7 +277,7 @@ impl Rewriter<'_> {
         };
         // Whether it returns its error or evaluates to it, the error has the same origin.
         let guard = emit::local("__guard");
-        let mut source = Source::new(Origin::Macro, Some(quote!(#guard.clock())));
+        let mut source = Source::new(Origin::Macro, Some(quote!(#guard.__clock())));
         source.from = self.table.sites[site].from.clone();
         source
     }

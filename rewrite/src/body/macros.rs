@@ -149,7 +149,7 @@ impl Rewriter<'_> {
             let site = self.add_site(name.span(), Action::Relay, 0, &Source::unknown());
             self.body
                 .arming
-                .push((site, quote!(__sc::probe(&#name).offer();)));
+                .push((site, quote!(__sc::probe(&#name).__offer();)));
         }
     }
 
@@ -243,9 +243,9 @@ impl Rewriter<'_> {
         let index = self.exit_site(span, &source, self.body.parameters_drop);
         let site = table::reference(index);
         let statement = match relay {
-            Some((hold, relay)) => quote!(#guard.enter_handling(#site, #hold, #relay);),
-            None if may_call => quote!(#guard.enter_timed(#site);),
-            None => quote!(#guard.enter(#site);),
+            Some((hold, relay)) => quote!(#guard.__enter_handling(#site, #hold, #relay);),
+            None if may_call => quote!(#guard.__enter_timed(#site);),
+            None => quote!(#guard.__enter(#site);),
         };
         self.body.arming.push((index, statement));
     }

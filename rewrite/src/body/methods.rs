@@ -150,7 +150,7 @@ impl Rewriter<'_> {
 
     /// A method that hands on its receiver's error. Its arguments run while that is under way.
     fn passing(&mut self, call: &mut ExprMethodCall) -> Source {
-        let source = self.receiver_source(&mut call.receiver);
+        let source = self.receiver_source(&mut call.receiver).delayed();
         let effects = self.effects;
         let takes_variable = self.takes_variable(|this| {
             call.args
@@ -188,9 +188,9 @@ impl Rewriter<'_> {
         let converts = call.method == "map_err";
         let convert = |source: Source| {
             if converts {
-                source.with(Flag::Converted)
+                source.delayed().with(Flag::Converted)
             } else {
-                source
+                source.delayed()
             }
         };
         let received = self.receiver_source(&mut call.receiver);

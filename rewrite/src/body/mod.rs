@@ -421,9 +421,9 @@ impl<'a> Rewriter<'a> {
             };
             let mut value = match &self.body.setup.returns {
                 Returns::Declared { output, chain, .. } => {
-                    quote!(__sc::Returns::<#output>::NEW.frame::<#owner, _>(#chain))
+                    quote!(__sc::Returns::<#output>::NEW.__frame::<#owner, _>(#chain))
                 }
-                _ => quote!(__sc::Opaque.frame::<#owner, _>(())),
+                _ => quote!(__sc::Opaque.__frame::<#owner, _>(())),
             };
             for filter in &self.context.filters {
                 prelude.push(quote!(let #frame = #value;));

@@ -63,6 +63,16 @@ impl Source {
         self
     }
 
+    /// For a hook that comes after more of the user's code. A key's type may name the lifetimes of
+    /// the call's borrows, so it is made anew: while it has no value in use, they are free to end.
+    pub(super) fn delayed(mut self) -> Self {
+        let argument = self.argument.clone();
+        if let Some(key) = argument.and_then(|argument| syn::parse2::<Ident>(argument).ok()) {
+            self.argument = Some(quote!({ #key = __sc::Callee::NEW; #key }));
+        }
+        self
+    }
+
     pub(super) fn argument(&self) -> TokenStream {
         self.argument.clone().unwrap_or_else(|| quote!(()))
     }

@@ -108,7 +108,7 @@ impl Rewriter<'_> {
                     return Subject::Other(if is_result {
                         source
                     } else {
-                        source.with(Flag::Nested)
+                        source.delayed().with(Flag::Nested)
                     });
                 }
                 let hold = self.new_local("held");
@@ -209,7 +209,7 @@ impl Rewriter<'_> {
             &[quote!(&#matched)],
             &[],
         );
-        quote!(__sc::viewing(#frame, #matched.frame::<__sc::Unnamed, _>(())))
+        quote!(__sc::viewing(#frame, #matched.__frame::<__sc::Unnamed, _>(())))
     }
 }
 

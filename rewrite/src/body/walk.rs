@@ -364,7 +364,7 @@ impl Rewriter<'_> {
         }
         if wants_sources && self.may_borrow(id) {
             self.add_site(span, Action::Relay, 0, &super::source::Source::unknown());
-            hints.push(quote::quote!(__sc::probe(&#name).offer();));
+            hints.push(quote::quote!(__sc::probe(&#name).__offer();));
         }
         emit::precede(expr, hints);
     }

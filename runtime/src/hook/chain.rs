@@ -59,7 +59,7 @@ impl<E: Error> Chain for IsError<E> {
     }
 }
 
-/// A return type. An inherent `chain` applies where its error is an `Error`; everything else
+/// A return type. An inherent `__chain` applies where its error is an `Error`; everything else
 /// derefs to [`Unchained`].
 pub struct Chained<R>(PhantomData<fn() -> R>);
 
@@ -69,7 +69,7 @@ impl<R> Chained<R> {
 
 impl<T, E: Error> Chained<Result<T, E>> {
     #[inline(always)]
-    pub fn chain(&self) -> IsError<E> {
+    pub fn __chain(&self) -> IsError<E> {
         IsError(PhantomData)
     }
 }
@@ -78,7 +78,7 @@ pub struct Unchained;
 
 impl Unchained {
     #[inline(always)]
-    pub fn chain(&self) {}
+    pub fn __chain(&self) {}
 }
 
 impl<R> Deref for Chained<R> {

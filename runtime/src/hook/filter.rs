@@ -33,7 +33,7 @@ impl<F: Copy, X, Test: Copy> Clone for Filtered<F, X, Test> {
 
 impl<F: Copy, X, Test: Copy> Copy for Filtered<F, X, Test> {}
 
-/// A filter on `X` in a function whose declared error type is `Declared`. Its inherent `frame`
+/// A filter on `X` in a function whose declared error type is `Declared`. Its inherent `__frame`
 /// applies where the two are the same; otherwise it derefs to the other one.
 pub struct Candidate<Declared, X, F, Test>(
     Filtered<F, X, Test>,
@@ -60,7 +60,7 @@ pub fn filter<F: Frame, X, Test: Fn(&X) -> bool + Copy>(
 
 impl<X, F: Copy, Test: Copy> Candidate<X, X, F, Test> {
     #[inline(always)]
-    pub fn frame(&self) -> Filtered<F, X, Test> {
+    pub fn __frame(&self) -> Filtered<F, X, Test> {
         Filtered {
             is_declared: true,
             ..self.0
@@ -79,7 +79,7 @@ impl<Declared, X, F, Test> Deref for Candidate<Declared, X, F, Test> {
 
 impl<F: Copy, X, Test: Copy> Filtered<F, X, Test> {
     #[inline(always)]
-    pub fn frame(&self) -> Self {
+    pub fn __frame(&self) -> Self {
         *self
     }
 }

@@ -62,7 +62,7 @@ impl<O: ?Sized, D, V, C: Chain> Frame for Plain<O, D, V, C> {
     type View = V;
 }
 
-/// A type that may hold a `Result`. An inherent `frame` applies where it does, through any alias;
+/// A type that may hold a `Result`. An inherent `__frame` applies where it does, through any alias;
 /// everything else derefs to [`Opaque`].
 pub struct Returns<R>(Marker<R>);
 
@@ -80,7 +80,7 @@ pub struct Opaque;
 
 impl Opaque {
     #[inline(always)]
-    pub fn frame<O: ?Sized, C>(&self, _: C) -> Plain<O, Unnamed, Blind, C> {
+    pub fn __frame<O: ?Sized, C>(&self, _: C) -> Plain<O, Unnamed, Blind, C> {
         Plain::NEW
     }
 }
@@ -135,7 +135,7 @@ macro_rules! views {
 
         impl<T, E> Returns<$shape> {
             #[inline(always)]
-            pub fn frame<O: ?Sized, C>(&self, _: C) -> Plain<O, E, $view<E>, C> {
+            pub fn __frame<O: ?Sized, C>(&self, _: C) -> Plain<O, E, $view<E>, C> {
                 Plain::NEW
             }
         }

@@ -27,27 +27,27 @@ impl MacroGuard {
 
     /// Before a macro that raises only errors of its own.
     #[inline(always)]
-    pub fn enter(&mut self, site: &'static Site) {
+    pub fn __enter(&mut self, site: &'static Site) {
         self.site = Some(site);
     }
 
     /// Before a macro that may pass on the error of a call.
     #[inline]
-    pub fn enter_timed(&mut self, site: &'static Site) {
+    pub fn __enter_timed(&mut self, site: &'static Site) {
         self.site = Some(site);
         self.clock = record::clock();
     }
 
     /// Before a macro in a handler. The hold ends before the guard does, so it is relayed now.
     #[inline]
-    pub fn enter_handling(&mut self, site: &'static Site, held: &Hold, relay: &'static Site) {
+    pub fn __enter_handling(&mut self, site: &'static Site, held: &Hold, relay: &'static Site) {
         let earlier = held.0.and(held.earlier());
         self.site = Some(site);
         self.clock = relay_from(earlier, relay);
     }
 
     #[inline(always)]
-    pub fn clock(&self) -> Clock {
+    pub fn __clock(&self) -> Clock {
         Clock(self.clock)
     }
 }

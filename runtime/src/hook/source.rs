@@ -55,6 +55,10 @@ pub struct Hold(pub(super) Option<&'static Slot>);
 impl Hold {
     #[allow(clippy::declare_interior_mutable_const)]
     pub const EMPTY: Self = Self(None);
+
+    pub(crate) fn slot(&self) -> Option<&'static Slot> {
+        self.0
+    }
 }
 
 impl Drop for Hold {

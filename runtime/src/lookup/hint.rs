@@ -48,7 +48,7 @@ pub(super) fn take_binding(error_type: &str) -> Option<Binding> {
         .filter(|hint| hint.error_type == error_type && hint.slot.entry() == Some(hint.entry))
 }
 
-/// Finds out whether a `T` is an `Error`, or a reference to one, by which `offer` applies.
+/// Finds out whether a `T` is an `Error`, or a reference to one, by which `__offer` applies.
 pub struct Probe<'a, T: ?Sized>(Pointer<'a, T>);
 pub struct Pointer<'a, T: ?Sized>(&'a T, NoSources<T>);
 pub struct NoSources<T: ?Sized>(PhantomData<T>);
@@ -64,19 +64,19 @@ fn offer<T: Error>(value: &T) {
 }
 
 impl<T: Error> Probe<'_, &T> {
-    pub fn offer(&self) {
+    pub fn __offer(&self) {
         offer::<T>(self.0.0);
     }
 }
 
 impl<T: Error> Pointer<'_, T> {
-    pub fn offer(&self) {
+    pub fn __offer(&self) {
         offer(self.0);
     }
 }
 
 impl<T: ?Sized> NoSources<T> {
-    pub fn offer(&self) {}
+    pub fn __offer(&self) {}
 }
 
 impl<'a, T: ?Sized> Deref for Probe<'a, T> {

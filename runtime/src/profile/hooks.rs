@@ -19,6 +19,6 @@ pub fn glance<E, S: Source, F: Frame>(error: Option<&E>, source: S, frame: F, si
     // An empty hold means that the variable has no error.
     #[cfg(feature = "__profile")]
     if source.earlier() != Some(0) {
-        crate::hook::catch(error, source, frame, site);
+        crate::hook::handler::catch(error, source, frame, site);
     }
 }

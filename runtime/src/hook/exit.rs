@@ -1,0 +1,157 @@
+//! The hooks of sites that leave a body.
+
+use super::frame::{Frame, Leaves, Outcome, View};
+use super::source::Source;
+use super::{tagged, value};
+use crate::record;
+use crate::record::entry::{HAS_VALUE, Tagged};
+use crate::site::{Describe, Site, Whole, describe};
+use std::mem::ManuallyDrop;
+
+/// Most sites are exits, so those whose error is costly or rare anyway take the smaller code.
+#[inline(always)]
+fn append_exit<E>(site: Tagged, types: Describe, value: Option<usize>, earlier: Option<usize>) {
+    let is_seldom = std::mem::needs_drop::<E>() || value::is::<E, std::fmt::Error>();
+    match (value, earlier) {
+        (None, None) if is_seldom => record::append_seldom(site, types),
+        _ => record::append(site, types, value, earlier),
+    }
+}
+
+/// The operand of `?`.
+#[inline]
+pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
+    result: R,
+    source: S,
+    mut frame: F,
+    site: &'static Site,
+) -> R {
+    if let Some(error) = result.error() {
+        frame.leave(true);
+        let types = describe::<F::Owner, F::Declared, S::Callee, R::Error, F::Chain>;
+        let site = tagged(site, frame.hides(error, true));
+        match (value::fingerprint(error), source.earlier()) {
+            (Some(value), None) if const { size_of::<R>() <= size_of::<[usize; 2]>() } => {
+                return parked(result, || record::append(site, types, Some(value), None));
+            }
+            (Some(_), None) => {
+                let site = site.with(HAS_VALUE);
+                record::append_borrowed(record::threads::current(), site, types, error);
+            }
+            (value, earlier) => append_exit::<R::Error>(site, types, value, earlier),
+        }
+    }
+    result
+}
+
+/// Keeps a value that lives in registers on the stack while `record` runs. Otherwise the function
+/// would keep it in registers that it has to save and restore on success too.
+#[inline(always)]
+fn parked<R>(value: R, record: impl FnOnce()) -> R {
+    let value = ManuallyDrop::new(value);
+    record();
+    // SAFETY: the value is read once, and never dropped in its old place.
+    unsafe { std::ptr::from_ref::<R>(&value).read_volatile() }
+}
+
+/// The operand of `try!` or `tri!`. A project's own macro of that name may take any type.
+#[inline]
+pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &'static Site) -> R {
+    if value::is_err(&result) {
+        frame.leave(true);
+        record::append(
+            Tagged::new(site),
+            describe::<F::Owner, F::Declared, S::Callee, Whole<R>, F::Chain>,
+            None,
+            source.earlier(),
+        );
+    }
+    result
+}
+
+/// A returned value.
+///
+/// The compiler builds a value in the caller's place only if it is never borrowed and no unwinding
+/// could drop it. So the hook looks at a copy, of which the optimizer keeps just what is read.
+#[inline]
+pub fn exit<R, S: Source, F: Frame<View: View<R>>>(
+    result: R,
+    source: S,
+    frame: F,
+    site: &'static Site,
+) -> R {
+    // SAFETY: the copy is never dropped, and is out of use before the original is touched again.
+    // Without a filter, none of the user's code sees it.
+    let copy = unsafe { std::ptr::read(&result) };
+    exit_without_unwinding(&copy, &mut (source, frame), site);
+    std::mem::forget(copy);
+    result
+}
+
+#[inline(always)]
+extern "C" fn exit_without_unwinding<R, S: Source, F: Frame<View: View<R>>>(
+    result: &R,
+    (source, frame): &mut (S, F),
+    site: &'static Site,
+) {
+    see_exit(result, source, frame, site);
+}
+
+/// A returned value that a filter may look at.
+#[inline]
+pub fn filtered_exit<R, S: Source, F: Frame<View: View<R>>>(
+    result: R,
+    source: S,
+    mut frame: F,
+    site: &'static Site,
+) -> R {
+    see_exit(&result, &source, &mut frame, site);
+    result
+}
+
+#[inline(always)]
+fn see_exit<R, S: Source, F: Frame<View: View<R>>>(
+    result: &R,
+    source: &S,
+    frame: &mut F,
+    site: &'static Site,
+) {
+    let failure = F::View::failure(result);
+    frame.leave(failure.is_some());
+    if let Some(error) = failure {
+        let types =
+            describe::<F::Owner, F::Declared, S::Callee, <F::View as View<R>>::Error, F::Chain>;
+        let (is_filtered, value) = match error {
+            Some(error) => (frame.hides(error, true), value::fingerprint(error)),
+            None => (false, None),
+        };
+        let site = tagged(site, is_filtered);
+        append_exit::<<F::View as View<R>>::Error>(site, types, value, source.earlier());
+    }
+}
+
+/// The `e` of a returned `Err(e)`.
+#[inline]
+pub fn raise<E, S: Source, F: Leaves<E>>(
+    error: E,
+    source: S,
+    mut frame: F,
+    site: &'static Site,
+) -> E {
+    frame.leave(true);
+    let types = describe::<F::Owner, F::Declared, S::Callee, E, F::Chain>;
+    record::append(
+        tagged(site, frame.hides(&error, true)),
+        types,
+        value::fingerprint_or_variant(&error),
+        source.earlier(),
+    );
+    error
+}
+
+/// A returned value that is no error, in a body with a macro guard.
+#[inline(always)]
+pub fn succeed<R, F: Frame>(result: R, mut frame: F) -> R {
+    frame.leave(false);
+    result
+}
