@@ -207,7 +207,7 @@ impl Vacancy<'_> {
             .cursor
             .store(self.entry.wrapping_add(1), Release);
         #[cfg(feature = "__profile")]
-        self.journal.count(self.entry(), site, types);
+        self.journal.count(self.entry());
         self.entry.addr()
     }
 

@@ -63,6 +63,27 @@ impl Ledger {
     }
 }
 
+impl Entry {
+    /// The event, without its stack. `resolve` finds the entry that it points to, by its address.
+    pub(super) fn event(&self, resolve: impl FnOnce(usize) -> Earlier) -> Option<Event<'static>> {
+        let (tagged, types) = self.site().zip(self.types())?;
+        let site = tagged.site();
+        let points_back = matches!(site.origin(), Origin::Held | Origin::Macro);
+        Some(Event {
+            site,
+            types: types(),
+            filtered: tagged.has(FILTERED),
+            reported: tagged.has(REPORTED),
+            value: tagged.has(HAS_VALUE).then(|| self.value.load(Relaxed)),
+            earlier: match points_back.then(|| self.earlier.load(Relaxed)) {
+                None | Some(0) => Earlier::Nothing,
+                Some(address) => resolve(address),
+            },
+            stack: None,
+        })
+    }
+}
+
 impl Journal {
     /// The segment and offset of the entry at `address`, if it is one of this journal's.
     pub(super) fn place_of(&self, address: usize) -> Option<(usize, usize)> {
@@ -225,23 +246,12 @@ impl<'a> Replay<'a> {
             .stacks
             .map_or(0, |_| skipped.iter().filter(has_stack).count());
         for entry in linked {
-            let Some((tagged, types)) = entry.site().zip(entry.types()) else {
+            let Some(event) = entry.event(|address| self.earlier(address)) else {
                 continue;
             };
-            let stacks = self.journal.stacks.filter(|_| tagged.has(HAS_STACK));
-            let site = tagged.site();
-            self.links.push(Event {
-                site,
-                types: types(),
-                filtered: tagged.has(FILTERED),
-                reported: tagged.has(REPORTED),
-                value: tagged.has(HAS_VALUE).then(|| entry.value.load(Relaxed)),
-                earlier: match site.origin() {
-                    Origin::Held | Origin::Macro => self.earlier(entry.earlier.load(Relaxed)),
-                    _ => Earlier::Nothing,
-                },
-                stack: stacks.and_then(|stacks| stacks.get(segment, stacks_seen)),
-            });
+            let stacks = self.journal.stacks.filter(|_| has_stack(&entry));
+            let stack = stacks.and_then(|stacks| stacks.get(segment, stacks_seen));
+            self.links.push(Event { stack, ..event });
             self.entries.push(entry);
             stacks_seen += usize::from(stacks.is_some());
         }
@@ -249,9 +259,6 @@ impl<'a> Replay<'a> {
 
     /// Resolves an address found in the entry that is about to be linked.
     fn earlier(&self, address: usize) -> Earlier {
-        if address == 0 {
-            return Earlier::Nothing;
-        }
         // A clock read at the very end of the ring stands for its start.
         let ring = self.journal.ring.map(|ring| ring.as_ptr_range());
         let address = ring
