@@ -84,6 +84,7 @@ impl Search {
             .map(|(journal, _)| journal)
             .or_else(threads::own);
         let mut candidates = list();
+        candidates.extend(self.same_variable(home));
         let mut maybe_evicted = false;
         let is_home = |journal: &Journal| home.is_some_and(|home| ptr::eq(home, journal));
         for journal in home.into_iter().chain(
@@ -91,16 +92,16 @@ impl Search {
                 .into_iter()
                 .filter(|journal| !is_home(journal)),
         ) {
-            journal.replay(|replay| {
-                maybe_evicted |= replay.links.is_truncated;
-                self.collect(journal, replay, is_home(journal), &mut candidates);
-            });
             if candidates
                 .iter()
                 .any(|candidate| candidate.strength == Strength::SameVariable)
             {
                 break;
             }
+            journal.replay(|replay| {
+                maybe_evicted |= replay.links.is_truncated;
+                self.collect(journal, replay, is_home(journal), &mut candidates);
+            });
         }
 
         let best = candidates.iter().map(|candidate| candidate.strength).max();
@@ -125,6 +126,28 @@ impl Search {
             is_proven: best == Some(Strength::SameVariable),
             maybe_evicted,
         }
+    }
+
+    /// The handler that has the error at this very address, if just one has. A server may have
+    /// thousands of others, whose histories need not be read then.
+    fn same_variable(&self, home: Option<&'static Journal>) -> Option<Candidate> {
+        let address = self.address?;
+        let only_in = |journal: &'static Journal| {
+            let is_there = |slot: &&Slot| slot.handler().is_some_and(|(_, at)| at == address);
+            let mut slots = journal.held().filter(is_there);
+            let slot = slots.next().filter(|_| slots.next().is_none())?;
+            let (_, found) =
+                journal.replay(|replay| self.handler(journal, replay, slot, address, false))?;
+            Some(found).filter(|found| found.strength == Strength::SameVariable)
+        };
+        let is_other = |journal: &&Journal| home.is_none_or(|home| !ptr::eq(home, *journal));
+        let others = || {
+            threads::all()
+                .into_iter()
+                .filter(is_other)
+                .find_map(only_in)
+        };
+        home.and_then(only_in).or_else(others)
     }
 
     fn collect(
