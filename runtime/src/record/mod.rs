@@ -17,6 +17,7 @@ mod reuse;
 mod rotate;
 mod slot;
 mod stacks;
+mod sweep;
 mod sync;
 pub(crate) mod threads;
 

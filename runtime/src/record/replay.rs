@@ -324,6 +324,8 @@ impl Slot {
     }
 
     fn saved_history(&self) -> History {
-        lock(&self.saved).clone().unwrap_or_else(History::evicted)
+        lock(&self.saved)
+            .as_deref()
+            .map_or_else(History::evicted, History::clone)
     }
 }

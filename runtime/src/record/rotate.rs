@@ -3,6 +3,7 @@
 use super::journal::{Journal, Ledger, SEGMENTS};
 use super::replay::Replay;
 use super::slot::NEVER_FREE;
+use super::sweep::sweep;
 use super::sync::lock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,6 +18,7 @@ const SAMPLE_LENS: [usize; 2] = [48, 256];
 impl Journal {
     /// Recording must be paused.
     pub(super) fn rotate(&'static self) {
+        sweep();
         let mut ledger = lock(&self.ledger);
         ledger.reuse.forget();
         let current = ledger.filled % SEGMENTS;

@@ -4,9 +4,10 @@
 //! overwrites a held event, its history is linked and saved in the slot.
 
 use super::journal::Journal;
+use super::sweep::enlist;
 use super::sync::{AtomicBool, AtomicPtr, AtomicUsize, Mutex, lock};
 use crate::link::History;
-use crate::memory::{self, List, list};
+use crate::memory::{Boxed, List, boxed, list};
 use crate::site::Site;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -25,7 +26,7 @@ pub(crate) struct Slot {
     /// The journal's next slot, in a circle.
     next: AtomicPtr<Slot>,
     pub(super) home: Option<&'static Journal>,
-    pub(super) saved: Mutex<Option<History>>,
+    pub(super) saved: Mutex<Option<Boxed<History>>>,
     #[cfg(feature = "__profile")]
     pub(super) bookmark: crate::profile::Bookmark,
 }
@@ -100,9 +101,18 @@ impl Slot {
         ptr::eq(self.live_in.load(Relaxed), journal).then(|| self.entry.load(Relaxed))
     }
 
-    pub(super) fn save(&self, history: History) {
-        *lock(&self.saved) = Some(history);
+    pub(super) fn save(&'static self, history: History) {
+        let had_none = lock(&self.saved).replace(boxed(history)).is_none();
         self.live_in.store(ptr::null_mut(), Relaxed);
+        if had_none {
+            enlist(self);
+        }
+    }
+
+    /// Any thread may call it: the lock keeps the next hold's history from being saved meanwhile.
+    pub(super) fn drop_history_if_free(&self) -> bool {
+        let mut saved = lock(&self.saved);
+        saved.take_if(|_| self.entry().is_none()).is_some()
     }
 }
 
@@ -173,10 +183,9 @@ impl Journal {
         });
         let slot = match free {
             Some(slot) => slot,
-            None => (0..=taken / 2).filter_map(|_| self.add_slot()).last()?,
+            None => self.add_slots(taken / 2 + 1)?,
         };
         if !slot.watched.swap(true, Relaxed) {
-            *lock(&slot.saved) = None;
             slot.live_in.store(ptr::from_ref(self).cast_mut(), Relaxed);
             lock(&self.slots.watch_list).push(slot);
         }
@@ -185,18 +194,26 @@ impl Journal {
         Some(slot)
     }
 
-    fn add_slot(&'static self) -> Option<&'static Slot> {
-        let slot = memory::leak(Slot::new(0, Some(self)))?;
+    /// They share one block: scattered over the heap, they would keep it from being reused.
+    fn add_slots(&'static self, count: usize) -> Option<&'static Slot> {
+        let mut slots = list();
+        slots.try_reserve_exact(count).ok()?;
+        slots.extend((0..count).map(|_| Slot::new(0, Some(self))));
+        let slots: &'static [Slot] = slots.leak();
+        let (first, last) = slots.first().zip(slots.last())?;
+        for (slot, next) in slots.iter().zip(&slots[1..]) {
+            slot.next.store(raw(next), Relaxed);
+        }
         match follow(&self.slots.hand, Relaxed) {
             Some(hand) => {
-                slot.next.store(hand.next.load(Relaxed), Relaxed);
-                hand.next.store(raw(slot), Release);
+                last.next.store(hand.next.load(Relaxed), Relaxed);
+                hand.next.store(raw(first), Release);
             }
             None => {
-                slot.next.store(raw(slot), Relaxed);
-                self.slots.hand.store(raw(slot), Release);
+                last.next.store(raw(first), Relaxed);
+                self.slots.hand.store(raw(first), Release);
             }
         }
-        Some(slot)
+        Some(first)
     }
 }

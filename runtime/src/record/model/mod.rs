@@ -136,6 +136,21 @@ fn a_slot_that_another_thread_frees_gives_its_next_error_only_its_own_history() 
 }
 
 #[test]
+fn a_sweep_on_another_thread_spares_the_next_history_of_a_freed_slot() {
+    check(|| {
+        let first = held_error(1);
+        record(0..2 * SEGMENT_LEN);
+        first.free();
+        let sweeper = spawn(super::sweep::sweep);
+        let second = held_error(2);
+        record(0..RING_LEN);
+        sweeper.join().unwrap();
+        assert!(ptr::eq(first, second));
+        assert_eq!(lines(&second.history(Effort::Full)), [2, KEEP]);
+    });
+}
+
+#[test]
 fn a_walk_finds_every_older_hold_once_while_slots_are_added() {
     check(|| {
         let older = [held_error(0), held_error(1)];
