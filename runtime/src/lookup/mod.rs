@@ -147,8 +147,11 @@ pub(crate) fn complete(mut history: History, mut journal: &'static Journal) -> T
         // A call's own error is likelier than one from this thread that the linker passed over.
         let mut found = matches.candidates.into_iter().filter(|candidate| {
             let is_own_start = candidate.history.steps.first().zip(history.steps.first());
-            let is_own_start =
-                is_own_start.is_some_and(|(theirs, ours)| std::ptr::eq(theirs.site, ours.site));
+            // At the ring's far end, only the handler may be left of this site's earlier turn.
+            let is_own_start = is_own_start.is_some_and(|(theirs, ours)| {
+                std::ptr::eq(theirs.site, ours.site)
+                    || theirs.gap == Gap::Unknown && theirs.site.shares_function(ours.site)
+            });
             !is_own_start && (was_stored || candidate.is_from_elsewhere(wanted))
         });
         if !matches.has_favourite {
