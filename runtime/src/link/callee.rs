@@ -140,7 +140,7 @@ impl Callee {
     }
 }
 
-fn function_name(site: &Site) -> &'static str {
+pub(super) fn function_name(site: &Site) -> &'static str {
     let name = site.function.name;
     name.bytes()
         .rposition(|byte| byte == b':')

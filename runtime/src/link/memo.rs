@@ -5,7 +5,10 @@ use std::cell::Cell;
 
 type Place<const WORDS: usize, T> = Cell<Option<([usize; WORDS], T)>>;
 
-/// A table of fixed size that forgets an entry when another lands in its place.
+/// How many keys can share a hash. With fewer, two busy ones could keep evicting each other.
+const WAYS: usize = 8;
+
+/// A table of fixed size that forgets old entries to make room.
 pub(super) struct Memo<const WORDS: usize, T>(List<Place<WORDS, T>>);
 
 impl<const WORDS: usize, T: Copy> Memo<WORDS, T> {
@@ -15,23 +18,27 @@ impl<const WORDS: usize, T: Copy> Memo<WORDS, T> {
         Self(places)
     }
 
-    fn place(&self, key: [usize; WORDS]) -> &Place<WORDS, T> {
+    fn places(&self, key: [usize; WORDS]) -> &[Place<WORDS, T>] {
         let mix = |hash: u64, word| {
             (hash.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         };
-        &self.0[(key.into_iter().fold(0, mix) >> 32) as usize % self.0.len()]
+        let hash = key.into_iter().fold(0, mix) >> 32;
+        let start = ((hash * (self.0.len() / WAYS) as u64) >> 32) as usize * WAYS;
+        &self.0[start..start + WAYS]
     }
 
     pub(super) fn get_or(&self, key: [usize; WORDS], find: impl FnOnce() -> T) -> T {
-        let place = self.place(key);
-        let known = place.get().filter(|(known, _)| *known == key);
-        known.map_or_else(
-            || {
-                let value = find();
-                place.set(Some((key, value)));
-                value
-            },
-            |(_, value)| value,
-        )
+        let places = self.places(key);
+        let mut known = places.iter().map_while(Cell::get);
+        if let Some((_, value)) = known.find(|(known, _)| *known == key) {
+            return value;
+        }
+        let value = find();
+        // The oldest entry falls off the end.
+        let mut entry = Some((key, value));
+        for place in places {
+            entry = place.replace(entry);
+        }
+        value
     }
 }

@@ -3,8 +3,9 @@
 //! destructor that outlasts the ring.
 
 use super::THREAD_START;
-use super::callee::{Callee, Fit, Seen};
+use super::callee::{Callee, Fit, Seen, function_name};
 use super::memo::Memo;
+use crate::code::fnv1a;
 use crate::memory::{List, list};
 use crate::site::{Describe, Origin, Site};
 use std::cell::OnceCell;
@@ -15,6 +16,7 @@ use std::ptr;
 const ALLOWANCE: u8 = 64;
 /// How many open exits a site looks through. One that it misses only causes a doubt.
 const SEARCH_LEN: usize = 4;
+const VACANT: u32 = u32::MAX;
 
 pub(crate) type Kind = (&'static Site, Describe);
 
@@ -25,13 +27,16 @@ pub(super) struct Sighting {
     pub(super) last: u64,
     /// 0 if it was never left open.
     pub(super) last_open: u64,
+    /// The index of the kind that it took last, which it will most likely take again.
+    took: Option<usize>,
 }
 
 /// The events of a journal's present thread that came before the linked ones.
 #[derive(Clone)]
 pub(crate) struct Past {
-    /// Sorted by [`key`].
     sightings: List<Sighting>,
+    /// A hash table of their indexes, with open addressing. At least half of it is [`VACANT`].
+    indexes: List<u32>,
     now: u64,
 }
 
@@ -43,9 +48,8 @@ pub(crate) struct Evicted {
     allowance: u8,
 }
 
-fn key((site, types): Kind) -> [usize; 3] {
-    let function = ptr::from_ref(site.function).addr();
-    [function, ptr::from_ref(site).addr(), types as usize]
+fn key((site, types): Kind) -> [usize; 2] {
+    [ptr::from_ref(site).addr(), types as usize]
 }
 
 impl Sighting {
@@ -57,67 +61,102 @@ impl Sighting {
 impl Past {
     /// The sightings in the function of `site`.
     pub(super) fn near(&self, site: &'static Site) -> impl Iterator<Item = &Sighting> {
-        let function = ptr::from_ref(site.function).addr();
-        let is_before = |sighting: &Sighting| key(sighting.kind)[0] < function;
-        self.sightings[self.sightings.partition_point(is_before)..]
-            .iter()
-            .take_while(|sighting| sighting.kind.0.shares_function(site))
+        let is_near = move |sighting: &&Sighting| sighting.kind.0.shares_function(site);
+        self.sightings.iter().filter(is_near)
     }
 
-    /// `hints` has where some sites were found before, which spares most searches.
-    fn sighting(&mut self, kind: Kind, hints: &mut [usize]) -> &mut Sighting {
-        let wanted = key(kind);
-        let at = &mut hints[wanted[1] / size_of::<Site>() % hints.len()];
-        let own_key = |sighting: &Sighting| key(sighting.kind);
-        if self.sightings.get(*at).map(own_key) != Some(wanted) {
-            let found = self.sightings.binary_search_by_key(&wanted, own_key);
-            *at = found.unwrap_or_else(|at| {
-                let (last, last_open) = (0, 0);
-                self.sightings.insert(
-                    at,
-                    Sighting {
-                        kind,
-                        last,
-                        last_open,
-                    },
-                );
-                at
-            });
+    /// The index of the kind's sighting, or else its vacant place in the table.
+    #[inline(always)]
+    fn find(&self, kind: Kind) -> Result<usize, usize> {
+        let [site, types] = key(kind);
+        let mut at = ((site ^ types << 7) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) as usize
+            >> (usize::BITS / 2);
+        loop {
+            at &= self.indexes.len().wrapping_sub(1);
+            let index = self.indexes.get(at).map_or(VACANT, |&index| index) as usize;
+            match self.sightings.get(index) {
+                Some(sighting) if key(sighting.kind) == [site, types] => return Ok(index),
+                Some(_) => at += 1,
+                None => return Err(at),
+            }
         }
-        &mut self.sightings[*at]
+    }
+
+    #[cold]
+    fn insert(&mut self, kind: Kind) -> usize {
+        let index = self.sightings.len();
+        let mut unlisted = index..=index;
+        if 2 * index >= self.indexes.len() {
+            let len = (2 * self.indexes.len()).max(256);
+            self.indexes.clear();
+            self.indexes.resize(len, VACANT);
+            unlisted = 0..=index;
+        }
+        self.sightings.push(Sighting {
+            kind,
+            last: 0,
+            last_open: 0,
+            took: None,
+        });
+        for index in unlisted {
+            if let Err(at) = self.find(self.sightings[index].kind) {
+                self.indexes[at] = index as u32;
+            }
+        }
+        index
     }
 
     /// Adds all of `events` but the last, which only shows whether it takes an exit.
     fn add(&mut self, events: impl Iterator<Item = Kind>, takes: &OnceCell<Memo<4, bool>>) {
-        let (mut events, mut hints) = (events.peekable(), [0; 64]);
-        let mut open: List<(Kind, u64)> = list();
-        while let Some(kind @ (site, _)) = events.next() {
-            if site.from_body != 0 || matches!(site.origin(), Origin::Call | Origin::Method) {
-                let is_taken = |at: &usize| {
-                    let exit = open[*at].0;
-                    let ([_, a, b], [_, c, d]) = (key(kind), key(exit));
-                    let memo = takes.get_or_init(|| Memo::new(512));
-                    memo.get_or([a, b, c, d], || can_take(kind, exit))
-                };
-                if let Some(at) = (0..open.len()).rev().take(SEARCH_LEN).find(is_taken) {
-                    open.remove(at);
+        let mut open: List<(usize, u64)> = list();
+        let mut previous: Option<usize> = None;
+        events.for_each(|kind @ (site, _)| {
+            let index = self.find(kind).unwrap_or_else(|_| self.insert(kind));
+            if let Some(previous) = previous.replace(index) {
+                self.now += 1;
+                self.sightings[previous].last = self.now;
+                if self.sightings[index].took == Some(previous) {
+                    return;
                 }
+                self.leave_open(previous, &mut open);
             }
-            if events.peek().is_none() {
-                break;
+            if site.from_body != 0 || matches!(site.origin(), Origin::Call | Origin::Method) {
+                self.take(index, &mut open, takes);
             }
-            if ptr::eq(site, &THREAD_START) {
-                self.sightings.clear();
-                open.clear();
-            }
-            self.now += 1;
-            self.sighting(kind, &mut hints).last = self.now;
-            if site.passes_on() {
-                open.push((kind, self.now));
+        });
+        for (index, time) in open {
+            self.sightings[index].last_open = time;
+        }
+    }
+
+    /// The latest event, of the kind at `index`, was not taken at once.
+    fn leave_open(&mut self, index: usize, open: &mut List<(usize, u64)>) {
+        let site = self.sightings[index].kind.0;
+        if site.passes_on() {
+            open.push((index, self.now));
+        } else if ptr::eq(site, &THREAD_START) {
+            open.clear();
+            for sighting in &mut self.sightings {
+                (sighting.last, sighting.last_open) = (0, 0);
             }
         }
-        for (kind, time) in open {
-            self.sighting(kind, &mut hints).last_open = time;
+    }
+
+    fn take(
+        &mut self,
+        index: usize,
+        open: &mut List<(usize, u64)>,
+        takes: &OnceCell<Memo<4, bool>>,
+    ) {
+        let Sighting { kind, took, .. } = self.sightings[index];
+        let is_taken = |at: &usize| {
+            let exit = self.sightings[open[*at].0].kind;
+            let ([a, b], [c, d]) = (key(kind), key(exit));
+            let memo = takes.get_or_init(|| Memo::new(512));
+            took == Some(open[*at].0) || memo.get_or([a, b, c, d], || can_take(kind, exit))
+        };
+        if let Some(at) = (0..open.len()).rev().take(SEARCH_LEN).find(is_taken) {
+            self.sightings[index].took = Some(open.remove(at).0);
         }
     }
 }
@@ -125,6 +164,15 @@ impl Past {
 fn can_take(call: Kind, exit: Kind) -> bool {
     if call.0.from_body != 0 && call.0.from_body == exit.0.body && call.0.shares_function(exit.0) {
         return true;
+    }
+    // Taking type names apart is slow, and most pairs differ in the function's name.
+    let name = function_name(exit.0);
+    let has_name = match call.0.origin() {
+        Origin::Method => fnv1a(name.bytes()) as u32 == call.0.method,
+        _ => call.1().callee.contains(name),
+    };
+    if !has_name {
+        return false;
     }
     let (call, exit) = (Seen::new(call.0, call.1()), Seen::new(exit.0, exit.1()));
     Callee::of(&call).fit(&call, &exit) != Fit::No
@@ -135,6 +183,7 @@ impl Evicted {
         Self {
             past: Past {
                 sightings: list(),
+                indexes: list(),
                 now: 0,
             },
             takes: OnceCell::new(),

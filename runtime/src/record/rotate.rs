@@ -11,6 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 const UNWOUND_BYTES: usize = 2048;
 /// With more old holds than this, linking the whole ring once is quicker than a stretch for each.
 const QUICK_SAVES: usize = 16;
+/// This many free slots stay on the watch list, so that nested handlers can take them at once.
+const READY_SLOTS: usize = 16;
 /// How many of the latest events show whether one error is climbing through them all.
 /// The short sample is quick; a backtracking parser can pass it by chance.
 const SAMPLE_LENS: [usize; 2] = [48, 256];
@@ -40,10 +42,11 @@ impl Journal {
     /// Holds from before the segment just filled are saved now, while two more lie behind them.
     fn save_old_holds(&'static self, ledger: &Ledger, current: usize) {
         let (mut replay, mut quick_tries) = (None, 0..QUICK_SAVES);
+        let mut kept_ready = 0..READY_SLOTS;
         self.slot.store(NEVER_FREE, Relaxed);
         self.slots.review(|slot| {
             let Some(entry) = slot.entry() else {
-                return false;
+                return kept_ready.next().is_some();
             };
             let is_recent = self
                 .place_of(entry)
