@@ -189,6 +189,15 @@ pub(crate) fn hides_exit(call: &Macro) -> bool {
 impl<'ast> Visit<'ast> for Survey {
     fn visit_item(&mut self, _: &'ast Item) {}
 
+    // A macro that stands for a type or a pattern cannot leave the body.
+    fn visit_type(&mut self, _: &'ast syn::Type) {}
+
+    fn visit_pat(&mut self, pattern: &'ast syn::Pat) {
+        if !matches!(pattern, syn::Pat::Macro(_)) {
+            visit::visit_pat(self, pattern);
+        }
+    }
+
     fn visit_block(&mut self, block: &'ast Block) {
         if let Some(Stmt::Expr(tail, None)) = block.stmts.last() {
             self.yields(tail);

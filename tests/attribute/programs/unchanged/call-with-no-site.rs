@@ -1,4 +1,4 @@
-// A matched call whose errors no arm takes alone leaves the function with no site.
+// Functions that look as if they handle errors, but turn out to have no site.
 use smartcatch::smartcatch;
 
 fn decode(byte: u8) -> Option<Result<char, u8>> {
@@ -13,6 +13,19 @@ fn is_letter(byte: u8) -> bool {
     }
 }
 
+macro_rules! blank {
+    () => { ' ' | '\t' };
+}
+
+#[smartcatch]
+fn is_blank(letter: char) -> Result<bool, ()> {
+    Ok(match letter {
+        blank!() => true,
+        _ => false,
+    })
+}
+
 fn main() {
+    assert_eq!(is_blank(' '), Ok(true));
     assert_eq!([0, b'a', 200].map(is_letter), [false, true, false]);
 }
