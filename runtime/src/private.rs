@@ -2,8 +2,9 @@
 
 pub use crate::code::SiteCode;
 pub use crate::hook::chain::Chained;
-pub use crate::hook::exit::{exit, filtered_exit, question, raise, succeed, tried};
+pub use crate::hook::exit::{exit, question, raise, succeed, tried};
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
+pub use crate::hook::filtered::{filtered_exit, filtered_keep, filtered_matched};
 pub use crate::hook::frame::{Opaque, Returns, blindly, matching, viewing};
 pub use crate::hook::guard::{Conversion, MacroGuard};
 pub use crate::hook::handler::{

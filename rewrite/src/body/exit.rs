@@ -149,14 +149,9 @@ impl Rewriter<'_> {
         } else {
             frame
         });
-        let hook = if self.context.filters.is_empty() {
-            "exit"
-        } else {
-            "filtered_exit"
-        };
         emit::hook(
             expr,
-            hook,
+            &self.hook_name("exit"),
             &[source.argument(), frame, table::reference(site)],
         );
     }

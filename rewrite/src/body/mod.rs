@@ -394,6 +394,15 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    /// The name of a hook that has a form of its own for functions with a filter.
+    fn hook_name(&self, hook: &str) -> String {
+        if self.context.filters.is_empty() {
+            hook.to_owned()
+        } else {
+            format!("filtered_{hook}")
+        }
+    }
+
     /// The frame argument of a hook that leaves the body.
     fn leaving(&mut self, frame: TokenStream) -> TokenStream {
         let watcher = if self.body.has_guard() {
@@ -412,6 +421,7 @@ impl<'a> Rewriter<'a> {
         if !self.body.uses_frame {
             return prelude;
         }
+        self.edits += 1;
         let frame = self.frame();
         if self.has_frame() {
             let owner = if self.body.setup.has_self {

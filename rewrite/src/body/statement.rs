@@ -298,7 +298,7 @@ impl Rewriter<'_> {
             this.body.pending.append(&mut declarations);
             emit::operand_hook(
                 expr,
-                "keep",
+                &this.hook_name("keep"),
                 this.user_span(expr),
                 &[
                     source.argument(),

@@ -172,7 +172,7 @@ impl Rewriter<'_> {
                         arguments.push(quote!(&mut #hold));
                         declarations.push(declare_hold(&hold));
                     }
-                    let hook = if needs_hold { "keep" } else { "matched" };
+                    let hook = &self.hook_name(if needs_hold { "keep" } else { "matched" });
                     emit::operand_hook(expr, hook, self.user_span(expr), &arguments);
                 } else {
                     let action = if is_caught {

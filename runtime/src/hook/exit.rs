@@ -70,9 +70,6 @@ pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &
 }
 
 /// A returned value.
-///
-/// The compiler builds a value in the caller's place only if it is never borrowed and no unwinding
-/// could drop it. So the hook looks at a copy, of which the optimizer keeps just what is read.
 #[inline]
 pub fn exit<R, S: Source, F: Frame<View: View<R>>>(
     result: R,
@@ -80,41 +77,13 @@ pub fn exit<R, S: Source, F: Frame<View: View<R>>>(
     frame: F,
     site: &'static Site,
 ) -> R {
-    // SAFETY: the copy is never dropped, and is out of use before the original is touched again.
-    // Without a filter, none of the user's code sees it.
-    let copy = unsafe { std::ptr::read(&result) };
-    exit_without_unwinding(&copy, &mut (source, frame), site);
-    std::mem::forget(copy);
-    result
+    unmoved!(see_exit(result, (source, frame, site)))
 }
 
 #[inline(always)]
-extern "C" fn exit_without_unwinding<R, S: Source, F: Frame<View: View<R>>>(
+pub(super) extern "C" fn see_exit<R, S: Source, F: Frame<View: View<R>>>(
     result: &R,
-    (source, frame): &mut (S, F),
-    site: &'static Site,
-) {
-    see_exit(result, source, frame, site);
-}
-
-/// A returned value that a filter may look at.
-#[inline]
-pub fn filtered_exit<R, S: Source, F: Frame<View: View<R>>>(
-    result: R,
-    source: S,
-    mut frame: F,
-    site: &'static Site,
-) -> R {
-    see_exit(&result, &source, &mut frame, site);
-    result
-}
-
-#[inline(always)]
-fn see_exit<R, S: Source, F: Frame<View: View<R>>>(
-    result: &R,
-    source: &S,
-    frame: &mut F,
-    site: &'static Site,
+    (source, frame, site): &mut (S, F, &'static Site),
 ) {
     let failure = F::View::failure(result);
     frame.leave(failure.is_some());

@@ -36,15 +36,22 @@ pub fn keep<R, S: Source, F: Frame<View: View<R>>>(
     site: &'static Site,
     held: &mut Hold,
 ) -> R {
+    unmoved!(see_kept(result, (source, frame, site, held)))
+}
+
+#[inline(always)]
+pub(super) extern "C" fn see_kept<R, S: Source, F: Frame<View: View<R>>>(
+    result: &R,
+    (source, frame, site, held): &mut (S, F, &'static Site, &mut Hold),
+) {
     let mut slot = None;
-    if let Some(error) = F::View::failure(&result) {
+    if let Some(error) = F::View::failure(result) {
         let is_filtered = error.is_some_and(|error| frame.hides(error, false));
         let types = local_types::<S, <F::View as View<R>>::Error>();
         let value = error.and_then(value::fingerprint_or_variant);
         slot = record::hold(tagged(site, is_filtered), types, value, source.earlier());
     }
-    *held = Hold(slot);
-    result
+    **held = Hold(slot);
 }
 
 /// A value that is matched by handlers which need no hold.
@@ -55,13 +62,20 @@ pub fn matched<R, S: Source, F: Frame<View: View<R>>>(
     frame: F,
     site: &'static Site,
 ) -> R {
-    if let Some(error) = F::View::failure(&result) {
+    unmoved!(see_matched(result, (source, frame, site)))
+}
+
+#[inline(always)]
+pub(super) extern "C" fn see_matched<R, S: Source, F: Frame<View: View<R>>>(
+    result: &R,
+    (source, frame, site): &mut (S, F, &'static Site),
+) {
+    if let Some(error) = F::View::failure(result) {
         let is_filtered = error.is_some_and(|error| frame.hides(error, false));
         let types = local_types::<S, <F::View as View<R>>::Error>();
         let value = error.and_then(value::fingerprint_or_variant);
         record::append(tagged(site, is_filtered), types, value, source.earlier());
     }
-    result
 }
 
 /// The start of a handler for a value that went through [`keep`].

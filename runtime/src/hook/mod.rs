@@ -4,9 +4,25 @@
 //! The methods that generated code calls start with `__`, or a trait of the user's that every type
 //! implements could take the call.
 
+/// Calls `$see`, which must not unwind, on the value `$result` and on `$rest`. Gives back the value.
+///
+/// The compiler builds a value in its final place only if it is never borrowed and no unwinding
+/// could drop it. So `$see` gets a copy, of which the optimizer keeps just what is read.
+macro_rules! unmoved {
+    ($see:ident($result:ident, $rest:expr)) => {{
+        // SAFETY: the copy is never dropped, and is out of use before the original is touched
+        // again. None of the user's code sees it: functions with a filter use other hooks.
+        let copy = unsafe { std::ptr::read(&$result) };
+        $see(&copy, &mut $rest);
+        std::mem::forget(copy);
+        $result
+    }};
+}
+
 pub(crate) mod chain;
 pub(crate) mod exit;
 pub(crate) mod filter;
+pub(crate) mod filtered;
 pub(crate) mod frame;
 pub(crate) mod guard;
 pub(crate) mod handler;
