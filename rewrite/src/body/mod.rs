@@ -5,9 +5,12 @@
 
 mod callee;
 mod claim;
+mod declare;
 mod exit;
 mod fallback;
+mod frame;
 mod handler;
+mod hoist;
 mod ignoring;
 mod macros;
 mod methods;
@@ -24,10 +27,9 @@ use crate::table::{self, Action, Flag, Site, Table};
 use crate::{ListedSite, emit, shape};
 use exit::Sink;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
 use scope::{Scope, Variable};
 use source::Source;
-use syn::{Block, Expr, FnArg, Lifetime, Pat, ReceiverKind, Safety, Signature, Type};
+use syn::{Block, Expr, FnArg, Lifetime, ReceiverKind, Safety, Signature};
 
 /// What a body returns.
 pub(crate) enum Returns {
@@ -323,131 +325,6 @@ impl<'a> Rewriter<'a> {
         prelude
     }
 
-    fn declare_parameter(&mut self, pattern: &Pat, ty: Option<&Type>) {
-        let ty = ty.or(match pattern {
-            Pat::Type(typed) => Some(&typed.ty),
-            _ => None,
-        });
-        let drops = !ty.is_some_and(shape::is_inert_type);
-        // A parameter that binds no name is dropped on exit all the same.
-        self.body.parameters_drop |= drops;
-        for id in self.declare_pattern(pattern) {
-            let variable = &mut self.scope.variables[id];
-            variable.is_parameter = true;
-            variable.is_borrowed |= !drops;
-            variable.is_reference = matches!(
-                (pattern, ty.map(shape::peel_type)),
-                (Pat::Ident(_), Some(Type::Reference(_)))
-            );
-        }
-    }
-
-    /// Declares each name that a pattern binds.
-    fn declare_pattern(&mut self, pattern: &Pat) -> Vec<usize> {
-        scope::bindings(pattern)
-            .into_iter()
-            .map(|name| self.declare(name, false))
-            .collect()
-    }
-
-    fn declare(&mut self, name: &syn::PatIdent, drops: bool) -> usize {
-        let is_mutable = name.mutability.is_some();
-        let is_borrowed = is_mutable
-            || name.by_ref.is_some()
-            || self.body.survey.borrowed.contains(&name.ident.to_string());
-        self.scope.declare(
-            &name.ident,
-            Variable {
-                level: self.level,
-                is_mutable,
-                is_borrowed,
-                drops,
-                ..Variable::default()
-            },
-        )
-    }
-
-    fn has_frame(&self) -> bool {
-        let setup = &self.body.setup;
-        setup.has_self
-            || matches!(setup.returns, Returns::Declared { .. })
-            || !self.context.filters.is_empty()
-    }
-
-    /// The frame argument of a hook that does not leave the body.
-    fn frame(&mut self) -> TokenStream {
-        self.body.uses_frame = true;
-        let frame = emit::local("__frame");
-        if self.has_frame() {
-            quote!(#frame)
-        } else {
-            quote!(())
-        }
-    }
-
-    /// The frame argument of a hook that only needs the filters.
-    fn filters(&mut self) -> TokenStream {
-        if self.context.filters.is_empty() {
-            quote!(())
-        } else {
-            self.frame()
-        }
-    }
-
-    /// The name of a hook that has a form of its own for functions with a filter.
-    fn hook_name(&self, hook: &str) -> String {
-        if self.context.filters.is_empty() {
-            hook.to_owned()
-        } else {
-            format!("filtered_{hook}")
-        }
-    }
-
-    /// The frame argument of a hook that leaves the body.
-    fn leaving(&mut self, frame: TokenStream) -> TokenStream {
-        let watcher = if self.body.has_guard() {
-            "__guard"
-        } else if self.body.setup.reports {
-            "__entry"
-        } else {
-            return frame;
-        };
-        let watcher = emit::local(watcher);
-        quote!((#frame, &mut #watcher))
-    }
-
-    fn prelude(&mut self) -> Vec<TokenStream> {
-        let mut prelude = Vec::new();
-        if !self.body.uses_frame {
-            return prelude;
-        }
-        self.edits += 1;
-        let frame = self.frame();
-        if self.has_frame() {
-            let owner = if self.body.setup.has_self {
-                quote!(Self)
-            } else {
-                quote!(__sc::Unnamed)
-            };
-            let mut value = match &self.body.setup.returns {
-                Returns::Declared { output, chain, .. } => {
-                    quote!(__sc::Returns::<#output>::NEW.__frame::<#owner, _>(#chain))
-                }
-                _ => quote!(__sc::Opaque.__frame::<#owner, _>(())),
-            };
-            for filter in &self.context.filters {
-                prelude.push(quote!(let #frame = #value;));
-                value = filter.added_to(&frame);
-            }
-            prelude.push(quote!(let #frame = #value;));
-        }
-        if self.body.has_guard() {
-            let guard = emit::local("__guard");
-            prelude.push(quote!(let mut #guard = __sc::MacroGuard::new(#frame);));
-        }
-        prelude
-    }
-
     fn next_number(&mut self) -> usize {
         self.counter += 1;
         self.counter
@@ -501,53 +378,4 @@ impl<'a> Rewriter<'a> {
         );
         site
     }
-
-    /// Runs `rewrite`, and puts the declarations that it needs around `expr` if they cannot be hoisted.
-    fn scoped<T>(&mut self, expr: &mut Expr, rewrite: impl FnOnce(&mut Self, &mut Expr) -> T) -> T {
-        let mark = self.body.pending.len();
-        let outcome = rewrite(self, expr);
-        if !self.body.can_hoist {
-            emit::precede(expr, self.body.pending.split_off(mark));
-        }
-        outcome
-    }
-
-    /// Runs `rewrite` on code that may be compiled out or run again, so that nothing is hoisted from it.
-    fn unhoisted<T>(&mut self, rewrite: impl FnOnce(&mut Self) -> T) -> T {
-        let could_hoist = std::mem::replace(&mut self.body.can_hoist, false);
-        let outcome = rewrite(self);
-        self.body.can_hoist = could_hoist;
-        outcome
-    }
-
-    /// Runs `rewrite` under the attributes of an expression, an arm or a field.
-    fn attributed<T>(&mut self, attributes: Marks, rewrite: impl FnOnce(&mut Self) -> T) -> T {
-        self.skipped += usize::from(attributes.is_skipped);
-        let outcome = if attributes.has_others {
-            self.unhoisted(rewrite)
-        } else {
-            rewrite(self)
-        };
-        self.skipped -= usize::from(attributes.is_skipped);
-        outcome
-    }
-
-    fn marks(&mut self, attributes: Option<&mut Vec<syn::Attribute>>) -> Marks {
-        let Some(attributes) = attributes.filter(|attributes| !attributes.is_empty()) else {
-            return Marks::default();
-        };
-        let is_skipped = crate::marks::take_skip(attributes, &self.runtime_name);
-        self.edits += usize::from(is_skipped);
-        Marks {
-            is_skipped,
-            has_others: !attributes.is_empty(),
-        }
-    }
-}
-
-/// What a node's attributes mean for the rewrite.
-#[derive(Clone, Copy, Default)]
-struct Marks {
-    is_skipped: bool,
-    has_others: bool,
 }

@@ -1,0 +1,52 @@
+//! Bringing parameters and the names in patterns into scope.
+
+use super::Rewriter;
+use super::scope::{self, Variable};
+use crate::shape;
+use syn::{Pat, Type};
+
+impl Rewriter<'_> {
+    pub(super) fn declare_parameter(&mut self, pattern: &Pat, ty: Option<&Type>) {
+        let ty = ty.or(match pattern {
+            Pat::Type(typed) => Some(&typed.ty),
+            _ => None,
+        });
+        let drops = !ty.is_some_and(shape::is_inert_type);
+        // A parameter that binds no name is dropped on exit all the same.
+        self.body.parameters_drop |= drops;
+        for id in self.declare_pattern(pattern) {
+            let variable = &mut self.scope.variables[id];
+            variable.is_parameter = true;
+            variable.is_borrowed |= !drops;
+            variable.is_reference = matches!(
+                (pattern, ty.map(shape::peel_type)),
+                (Pat::Ident(_), Some(Type::Reference(_)))
+            );
+        }
+    }
+
+    /// Declares each name that a pattern binds.
+    pub(super) fn declare_pattern(&mut self, pattern: &Pat) -> Vec<usize> {
+        scope::bindings(pattern)
+            .into_iter()
+            .map(|name| self.declare(name, false))
+            .collect()
+    }
+
+    pub(super) fn declare(&mut self, name: &syn::PatIdent, drops: bool) -> usize {
+        let is_mutable = name.mutability.is_some();
+        let is_borrowed = is_mutable
+            || name.by_ref.is_some()
+            || self.body.survey.borrowed.contains(&name.ident.to_string());
+        self.scope.declare(
+            &name.ident,
+            Variable {
+                level: self.level,
+                is_mutable,
+                is_borrowed,
+                drops,
+                ..Variable::default()
+            },
+        )
+    }
+}
