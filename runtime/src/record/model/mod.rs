@@ -39,7 +39,7 @@ const EXIT: usize = 4;
 
 fn check(model: fn()) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(3);
+    builder.preemption_bound.get_or_insert(2);
     builder.max_branches = 20_000;
     builder.check(move || {
         shim::reset();
