@@ -2,7 +2,7 @@
 
 use super::Rewriter;
 use super::ignoring;
-use super::scope::{self, Content, Tracked};
+use super::scope::{self, Content, Tracked, Variable};
 use super::shortcut::{self, Pace};
 use super::source::Source;
 use super::subject::Subject;
@@ -233,6 +233,17 @@ impl Rewriter<'_> {
             error: None,
             variables: Vec::new(),
         });
+    }
+
+    /// After a guard or later conditions: keeps the handler's start from naming an error that they
+    /// have shadowed, or that they `may_have_taken` by a move or a lasting borrow.
+    pub(super) fn unname_if(&self, arm: &mut Arm, may_have_taken: fn(&Variable) -> bool) {
+        for claim in &mut arm.claims {
+            claim.error.take_if(|(name, id)| {
+                self.scope.find(&name.to_string()) != Some(*id)
+                    || may_have_taken(&self.scope.variables[*id])
+            });
+        }
     }
 
     /// Runs `rewrite` on a guard or a later condition, which runs before the arm's own events.

@@ -36,6 +36,7 @@ impl Rewriter<'_> {
                     // The arm's holds do not exist yet.
                     let effects = this.effects;
                     this.without_holds(&entered, |this| this.value(&mut guarded.guard));
+                    this.unname_if(&mut entered, |_| false);
                     is_guarded |= this.effects > effects;
                     entered.effects = this.effects;
                 }
@@ -171,6 +172,9 @@ impl Rewriter<'_> {
             let arm = self.enter(&test.pat, &mut subject);
             subject.set_pace(Pace::Late);
             entered.push(Some((subject, arm)));
+        }
+        for (_, arm) in entered.iter_mut().flatten() {
+            self.unname_if(arm, |variable| variable.is_mentioned);
         }
         self.block(block, sink);
         let mut subjects: Vec<Option<Subject>> = Vec::new();
