@@ -255,7 +255,8 @@ impl Search {
         }
         let mut history = replay.history_of(slot);
         let could_be = self.wanted.could_be(&history.last);
-        if !could_be && !history.last.error_type.is_some_and(hides_its_type) {
+        let may_hold = |name| hides_its_type(name) && Some(name) != self.wanted.error_type;
+        if !could_be && !history.last.error_type.is_some_and(may_hold) {
             return None;
         }
         let is_same_type = history.last.error_type == self.wanted.error_type
