@@ -60,7 +60,7 @@ impl<E: Error> Chain for IsError<E> {
 }
 
 /// A return type. An inherent `__chain` applies where its error is an `Error`; everything else
-/// derefs to [`Unchained`].
+/// derefs to `Unchained`.
 pub struct Chained<R>(PhantomData<fn() -> R>);
 
 impl<R> Chained<R> {
