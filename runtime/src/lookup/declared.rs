@@ -4,6 +4,9 @@ use crate::hook::chain::Declared;
 use crate::hook::filter::has_no_lifetime;
 use crate::record::{Pause, threads};
 
+/// Functions with the same error type mostly answer alike, so a refusal need not read every ring.
+const MOST_ASKED: usize = 64;
+
 /// The first answer that `ask` gets about `T` from an event in any journal.
 fn find<T: ?Sized, Answer>(ask: impl Fn(Declared) -> Option<Answer>) -> Option<Answer> {
     let _pause = Pause::new();
@@ -12,6 +15,7 @@ fn find<T: ?Sized, Answer>(ask: impl Fn(Declared) -> Option<Answer>) -> Option<A
         .flat_map(|journal| journal.types())
         .filter_map(|types| Some(types.methods?()))
         .filter(|declared| declared.id == typeid::of::<T>())
+        .take(MOST_ASKED)
         .find_map(ask)
 }
 
