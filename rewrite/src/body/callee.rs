@@ -224,7 +224,10 @@ impl Rewriter<'_> {
         self.body.temporaries += 1;
         let base_key = self.tag(shape::split_fields(place).0, span);
         let (key, base) = (self.new_key(), emit::local("__base"));
+        // Both keys are made anew, for the reason that `Source::delayed` gives.
         Some(Capture::Key(quote!({
+            #base_key = __sc::Callee::NEW;
+            #key = __sc::Callee::NEW;
             if false {
                 let #base = __sc::tag(#base_key, __sc::never());
                 #key.of(&raw const #base #(.#fields)*);

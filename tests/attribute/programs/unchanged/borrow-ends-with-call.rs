@@ -64,7 +64,25 @@ fn combined(path: PathBuf) -> io::Result<PathBuf> {
     File::open(&path).and(Ok(path))
 }
 
+struct Word<'a>(std::cell::Cell<&'a str>);
+
+impl Word<'_> {
+    fn size(&self) -> Result<usize, ()> {
+        Ok(self.0.get().len())
+    }
+}
+
+fn wrapped(text: &str) -> (Word<'_>,) {
+    (Word(text.into()),)
+}
+
+#[smartcatch]
+fn measured(text: String) -> Result<String, ()> {
+    wrapped(&text).0.size().map(|_| text)
+}
+
 fn main() {
+    assert_eq!(measured("word".into()).unwrap(), "word");
     let failure = open("absent".into()).err().unwrap();
     assert_eq!(failure.source.kind(), io::ErrorKind::NotFound);
     assert!(checked(failure.path).is_err() && combined("absent".into()).is_err());
