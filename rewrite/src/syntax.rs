@@ -27,12 +27,14 @@ pub(crate) fn parse_any_edition<T: Parse>(tokens: TokenStream) -> syn::Result<T>
 }
 
 pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
-    let mut levels = vec![(tokens.clone().into_iter(), 0)];
+    // Each has its tokens, the length of its chain, and the prefixes that are open around it.
+    let mut levels = vec![(tokens.clone().into_iter(), 0, 0)];
     let (mut follows_braces, mut previous) = (false, None);
     // Closures and `return`s nest with no operator between them.
     let (mut follows_prefix, mut stacked_prefixes) = (false, 0);
-    while let Some((level, chain)) = levels.last_mut() {
+    while let Some((level, chain, outer_prefixes)) = levels.last_mut() {
         let Some(token) = level.next() else {
+            stacked_prefixes = *outer_prefixes;
             levels.pop();
             follows_braces = true;
             continue;
@@ -53,6 +55,11 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
                 *chain = 0
             }
             _ => {}
+        }
+        let ends_arm_or_statement = shape::is_punct(Some(&token), ';')
+            || previous == Some('=') && shape::is_punct(Some(&token), '>');
+        if ends_arm_or_statement {
+            stacked_prefixes = *outer_prefixes;
         }
         follows_braces = false;
         previous = match &token {
@@ -81,7 +88,7 @@ pub(crate) fn check_nesting(tokens: &TokenStream) -> syn::Result<()> {
                 format!("brackets more than {MAX_BRACKET_DEPTH} deep")
             }
             TokenTree::Group(group) => {
-                levels.push((group.stream().into_iter(), 0));
+                levels.push((group.stream().into_iter(), 0, stacked_prefixes));
                 continue;
             }
             _ => continue,

@@ -145,6 +145,14 @@ fn a_long_table_of_ranges_is_not_nesting() {
     assert_eq!(rewritten("", &item).unwrap().sites.len(), 2);
 }
 
+#[test]
+fn many_shallow_closures_are_not_nesting() {
+    let statements = "let _ = |a| move |b| a + b; ".repeat(2000);
+    let arms = "0 => |a| |b| a, ".repeat(2000);
+    let item = format!("fn f() -> R {{ {statements} let _ = match n {{ {arms} }}; g() }}");
+    assert_eq!(rewritten("", &item).unwrap().sites.len(), 1);
+}
+
 proptest! {
     #[test]
     fn any_arguments_give_code_or_a_message(
