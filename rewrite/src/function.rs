@@ -60,7 +60,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         ReturnType::Type(_, output) => output,
         ReturnType::Default => &unit,
     };
-    let has_self = context.has_self
+    // Another attribute may move the body to an inner function, where `Self` means nothing.
+    let has_self = context.has_self && !context.has_other_macro
         || signature.receiver().is_some()
         || shape::has_word(&output.to_token_stream(), &["Self"]);
     let body = OwnBody {
@@ -169,11 +170,7 @@ impl OwnBody<'_> {
         let entry = self.entry.filter(|entry| entry.is_test || can_fail);
         // A macro guard cannot tell `return Err` from `return Ok`, but the value of a closure can.
         let is_enclosed = entry.is_some() && can_fail && survey.needs_guard;
-        let shadows_names = block
-            .stmts
-            .iter()
-            .any(|statement| matches!(statement, Stmt::Item(_)))
-            && block.stmts.len() > 1;
+        let shadows_names = block.stmts.iter().any(may_declare_items) && block.stmts.len() > 1;
 
         let reports = entry.is_some() && !is_enclosed;
         let setup = Setup {
@@ -229,7 +226,7 @@ impl OwnBody<'_> {
 
     /// With no parameters, moving the body into a closure changes nothing that it can observe.
     fn enclose(&self, block: &Block) -> TokenStream {
-        let output = self.output.filter(|output| !is_opaque(output));
+        let output = self.output.filter(|output| !shape::is_opaque(output));
         if self.is_async {
             let typed = output.map(|output| quote!(if false { return __sc::never::<#output>(); }));
             quote!(async { #typed #block }.await)
@@ -240,8 +237,13 @@ impl OwnBody<'_> {
     }
 }
 
-fn is_opaque(output: &Type) -> bool {
-    shape::has_word(&output.to_token_stream(), &["impl"])
+fn may_declare_items(statement: &Stmt) -> bool {
+    match statement {
+        Stmt::Macro(call) => {
+            known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Unknown
+        }
+        other => matches!(other, Stmt::Item(_)),
+    }
 }
 
 /// What the signature says about failure. An alias can hide a `Result`, so the last word is the
@@ -267,7 +269,7 @@ fn classify(output: &Type, survey: &Survey, chain: TokenStream) -> Returns {
     if !shows_result && (known::is_plain_type(&name) || survey.returns_plain || name == "Self") {
         return Returns::Never;
     }
-    if is_opaque(output) {
+    if shape::is_opaque(output) {
         Returns::Unknown
     } else {
         Returns::Declared {

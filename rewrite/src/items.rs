@@ -29,6 +29,8 @@ pub(crate) struct Context<'a> {
     pub(crate) parent: Option<String>,
     /// `Self` is known to exist.
     pub(crate) has_self: bool,
+    /// The function, or its `impl` or trait, has an attribute that may be a macro.
+    pub(crate) has_other_macro: bool,
     /// Whether the `impl` or trait around has parameters; `None` if the attribute cannot see.
     pub(crate) is_in_generic: Option<bool>,
 }
@@ -72,6 +74,7 @@ impl Marked {
             modules: Vec::new(),
             parent,
             has_self: false,
+            has_other_macro: false,
             is_in_generic: None,
         };
         let mut sites = Vec::new();
@@ -210,6 +213,8 @@ impl Context<'_> {
             .filter_map(marks::trace_arguments)
             .filter_map(|tokens| Arguments::parse(tokens).ok());
         let mut inner = self.clone();
+        inner.has_other_macro = self.has_self && self.has_other_macro
+            || attributes.iter().any(marks::may_be_other_macro);
         inner
             .filters
             .extend(own.flat_map(|arguments| arguments.filters));

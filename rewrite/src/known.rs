@@ -204,6 +204,14 @@ pub(crate) fn fetches_stored(name: &str) -> bool {
     )
 }
 
+/// Values with no fields whose type has a parameter.
+pub(crate) fn is_generic_unit(name: &str) -> bool {
+    matches!(
+        name,
+        "None" | "PhantomData" | "Pending" | "Unbounded" | "Nil"
+    )
+}
+
 /// Types that are no `Result` and hold none that the runtime would look at.
 pub(crate) fn is_plain_type(name: &str) -> bool {
     is_primitive(name)

@@ -12,8 +12,9 @@ use syn::{Expr, Ident, Pat, Token};
 pub(crate) enum Piece {
     Token(TokenTree),
     Operand(Expr),
-    /// The pattern of a `select!` arm, and the arm's code.
+    /// The pattern of `matches!` or of a `select!` arm.
     Binding(Pat),
+    /// The code of a `select!` arm.
     Arm(Expr),
 }
 
@@ -53,6 +54,13 @@ pub(crate) fn parse_operands(input: ParseStream<'_>, kind: MacroKind) -> syn::Re
     let mut is_pattern = false;
     while !input.is_empty() {
         if is_pattern {
+            let ahead = input.fork();
+            if let Ok(pattern) = Pat::parse_multi_with_leading_vert(&ahead)
+                && ahead.peek(Token![if])
+            {
+                input.advance_to(&ahead);
+                pieces.push(Piece::Binding(pattern));
+            }
             is_pattern = !input.peek(Token![if]);
             take_tokens(input, 1, &mut pieces)?;
             continue;

@@ -49,6 +49,31 @@ pub(crate) fn is_conditional_mark(attribute: &Attribute) -> bool {
     matches!(&attribute.meta, Meta::List(list) if list.path.is_ident("cfg_attr") && list.tokens.clone().into_iter().any(is_ours))
 }
 
+pub(crate) fn may_be_other_macro(attribute: &Attribute) -> bool {
+    const INERT: &[&str] = &[
+        "allow",
+        "cfg",
+        "cfg_attr",
+        "clippy",
+        "cold",
+        "deny",
+        "deprecated",
+        "doc",
+        "expect",
+        "forbid",
+        "inline",
+        "must_use",
+        "rustfmt",
+        "target_feature",
+        "track_caller",
+        "unsafe",
+        "warn",
+    ];
+    let first = attribute.path().segments.first();
+    !first.is_some_and(|first| INERT.iter().any(|name| first.ident == name))
+        && !ends_with(attribute.path(), "smartcatch")
+}
+
 /// Whether a function is a test. A `#[test]` above our attribute is gone by the time that ours
 /// runs, so the lines above the function are read too.
 pub(crate) fn is_test(attributes: &[Attribute], function: Span, host: &dyn Host) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::known;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, ExprCall, Member, Pat, Path, Stmt, Type, UnOp};
 
@@ -323,6 +324,14 @@ pub(crate) fn peel_type(ty: &Type) -> &Type {
         Type::Paren(inner) => peel_type(&inner.elem),
         other => other,
     }
+}
+
+/// Whether a type has an `impl` in it, or a macro that may give one, and so cannot be named.
+pub(crate) fn is_opaque(ty: &Type) -> bool {
+    any_token(&ty.to_token_stream(), &mut |_, token, after| {
+        // syn's `Token![..]` is too common to give up on.
+        matches!(token, TokenTree::Ident(word) if word == "impl" || is_punct(after.first(), '!') && word != "Token")
+    })
 }
 
 /// Whether a value of the type plainly has no destructor.

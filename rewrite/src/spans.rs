@@ -8,8 +8,9 @@ use crate::{emit, shape};
 use proc_macro2::Span;
 use quote::quote;
 use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprParen, Item, Stmt, token};
+use syn::{Expr, ExprParen, Item, LocalInit, Stmt, token};
 
 /// Puts each generated block that is an operand inside tokens with the span of its operator.
 pub(crate) struct RestoreSpans;
@@ -17,8 +18,26 @@ pub(crate) struct RestoreSpans;
 impl VisitMut for RestoreSpans {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 
+    fn visit_local_init_mut(&mut self, init: &mut LocalInit) {
+        visit_mut::visit_local_init_mut(self, init);
+        // The parentheses kept a brace from the `else`; around a hook they would draw a warning.
+        if let (Expr::Paren(inner), Some(_)) = (&mut *init.expr, &init.diverge)
+            && is_hook(&inner.expr)
+        {
+            *init.expr = shape::take(&mut inner.expr);
+        }
+    }
+
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
+        if let Expr::If(syn::ExprIf { cond: head, .. })
+        | Expr::While(syn::ExprWhile { cond: head, .. })
+        | Expr::Let(syn::ExprLet { expr: head, .. })
+        | Expr::Match(syn::ExprMatch { expr: head, .. })
+        | Expr::ForLoop(syn::ExprForLoop { expr: head, .. }) = expr
+        {
+            release_struct(head);
+        }
         match expr {
             Expr::Await(future) => parenthesize(&mut future.base, future.dot_token.span),
             Expr::Binary(binary) => {
@@ -72,6 +91,38 @@ impl VisitMut for RestoreSpans {
 
 fn is_generated(expr: &Expr) -> bool {
     matches!(expr, Expr::Block(block) if matches!(block.block.stmts.first(), Some(Stmt::Item(Item::Verbatim(_)))))
+}
+
+fn is_hook(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(call) if matches!(&*call.func, Expr::Path(hook) if hook.path.segments[0].ident == "__sc"))
+}
+
+/// Removes the parentheses that kept a struct literal from the block after it, if a hook now does
+/// that and they would draw a warning. The printer adds any that are still needed.
+fn release_struct(head: &mut Expr) {
+    #[derive(Default)]
+    struct Finder {
+        is_in_hook: bool,
+        has_found: bool,
+    }
+
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let was_in_hook = self.is_in_hook;
+            self.is_in_hook |= is_hook(expr) || is_generated(expr);
+            self.has_found |= self.is_in_hook && matches!(expr, Expr::Struct(_));
+            visit::visit_expr(self, expr);
+            self.is_in_hook = was_in_hook;
+        }
+    }
+
+    if let Expr::Paren(inner) = head {
+        let mut finder = Finder::default();
+        finder.visit_expr(&inner.expr);
+        if finder.has_found {
+            *head = shape::take(&mut inner.expr);
+        }
+    }
 }
 
 fn parenthesize(operand: &mut Expr, operator: Span) {

@@ -6,7 +6,7 @@ use super::walk::{Use, called_name};
 use crate::table::{Flag, Origin};
 use crate::{emit, known, shape};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Expr, ExprCall};
 
@@ -15,7 +15,9 @@ enum Capture {
     Nothing,
     /// The key is set by a statement that must come just before the call.
     Before(Ident, TokenStream),
-    Key(TokenStream),
+    Key(Ident),
+    /// An expression that gives a key.
+    Made(TokenStream),
 }
 
 impl Rewriter<'_> {
@@ -29,15 +31,9 @@ impl Rewriter<'_> {
     }
 
     /// Captures the type of a value as it passes.
-    fn tag(&mut self, value: &mut Expr, span: Span) -> TokenStream {
-        let key = self.new_key().into_token_stream();
-        emit::call(
-            shape::peel_mut(value),
-            "tag",
-            span,
-            std::slice::from_ref(&key),
-            &[],
-        );
+    fn tag(&mut self, value: &mut Expr, span: Span) -> Ident {
+        let key = self.new_key();
+        emit::call(shape::peel_mut(value), "tag", span, &[quote!(#key)], &[]);
         key
     }
 
@@ -69,16 +65,20 @@ impl Rewriter<'_> {
             Some(_)
                 if shape::as_name(place).is_some_and(|name| name == "self" || name == "__self") =>
             {
-                return Capture::Key(quote!(__sc::Callee::<Self>::NEW));
+                return Capture::Made(quote!(__sc::Callee::<Self>::NEW));
             }
+            // The name may be an item's after all, by hygiene or a `cfg`, and have no address.
+            Some(id) if self.may_name(id) && shape::as_name(place).is_some() => quote!(&#place),
             Some(id) if self.may_name(id) => quote!(&raw const #place),
             // What a reference points to is just what a closure captures to call a method on it.
             Some(id) if self.scope.variables[id].is_reference => match shape::as_name(place) {
                 Some(_) => quote!(&raw const *#place),
                 None => return Capture::Nothing,
             },
-            // A static. One that is mutable would draw a warning.
-            None if self.unsafety == 0 && !root.to_string().contains(char::is_lowercase) => {
+            // A static, a constant or a unit struct. A mutable static would draw a warning.
+            None if !shape::is_variable(root)
+                && (self.unsafety == 0 || root.to_string().contains(char::is_lowercase)) =>
+            {
                 quote!(&#place)
             }
             _ => return Capture::Nothing,
@@ -92,10 +92,11 @@ impl Rewriter<'_> {
     fn finish_capture(&mut self, call: &mut Expr, capture: Capture, origin: Origin) -> Source {
         match capture {
             Capture::Nothing => Source::unknown(),
-            Capture::Key(key) => Source::new(origin, Some(key)),
+            Capture::Key(key) => Source::keyed(origin, key),
+            Capture::Made(key) => Source::new(origin, Some(key)),
             Capture::Before(key, statement) => {
                 emit::precede(call, vec![statement]);
-                Source::new(origin, Some(key.into_token_stream()))
+                Source::keyed(origin, key)
             }
         }
     }
@@ -120,9 +121,7 @@ impl Rewriter<'_> {
             .any(|argument| matches!(argument, Expr::Closure(_)));
         let body = self.scope.body_of(&call.func);
         let capture = self.capture_function(call);
-        call.args
-            .iter_mut()
-            .for_each(|argument| self.value(argument));
+        self.arguments(call);
         let source = self
             .finish_capture(expr, capture, Origin::Call)
             .or_from_body(body);
@@ -135,9 +134,7 @@ impl Rewriter<'_> {
 
     fn capture_function(&mut self, call: &mut ExprCall) -> Capture {
         let span = shape::start(&call.func);
-        let is_local = shape::as_name(&call.func)
-            .is_some_and(|name| self.scope.find(&name.to_string()).is_some());
-        if matches!(*call.func, Expr::Path(_)) && !is_local {
+        if matches!(*call.func, Expr::Path(_)) && !self.is_local(&call.func) {
             return if takes_constant_arguments(call) {
                 Capture::Nothing
             } else {
@@ -149,24 +146,23 @@ impl Rewriter<'_> {
 
     /// Rewrites a function that is passed to `and_then`.
     pub(super) fn function_source(&mut self, function: &mut Expr) -> Source {
-        let is_local = shape::as_name(function)
-            .is_some_and(|name| self.scope.find(&name.to_string()).is_some());
-        if is_local || !matches!(function, Expr::Path(_)) {
+        if self.is_local(function) || !matches!(function, Expr::Path(_)) {
             self.value(function);
             return Source::unknown();
         }
-        Source::new(
+        Source::keyed(
             Origin::Call,
-            Some(self.tag(function, emit::near(shape::start(function)))),
+            self.tag(function, emit::near(shape::start(function))),
         )
     }
 
     /// Rewrites and captures a callee or a receiver.
     fn capture_operand(&mut self, operand: &mut Expr, usage: Use) -> Capture {
         let span = shape::start(operand);
-        let is_unit = shape::as_name(operand).is_some_and(|name| {
-            !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
-        });
+        // A second mention of it, in dead code, would have a type that nothing settles.
+        let is_unit = !self.is_local(operand)
+            && shape::as_name(operand)
+                .is_some_and(|name| known::is_generic_unit(&name.to_string()));
         if let Some(capture) = self.capture_field_of_temporary(operand, usage) {
             return capture;
         }
@@ -225,7 +221,7 @@ impl Rewriter<'_> {
         let base_key = self.tag(shape::split_fields(place).0, span);
         let (key, base) = (self.new_key(), emit::local("__base"));
         // Both keys are made anew, for the reason that `Source::delayed` gives.
-        Some(Capture::Key(quote!({
+        Some(Capture::Made(quote!({
             #base_key = __sc::Callee::NEW;
             #key = __sc::Callee::NEW;
             if false {
@@ -297,7 +293,8 @@ impl Rewriter<'_> {
                 self.async_block(block, number);
                 return Source::unknown().or_from_body(number);
             }
-            Expr::Call(call) if !shape::is_constructor(call) && !self.is_local_call(call) => {
+            // A closure that returns a future says less than that future does.
+            Expr::Call(call) if !shape::is_constructor(call) && !self.is_local(&call.func) => {
                 self.call_source(future)
             }
             Expr::MethodCall(_) => self.plain_method_source(future),
@@ -309,12 +306,32 @@ impl Rewriter<'_> {
         if source.from.origin != Origin::Unknown || source.from.from_body != 0 {
             return source;
         }
-        Source::new(Origin::Call, Some(self.tag(future, span))).or_from_body(body)
+        Source::keyed(Origin::Call, self.tag(future, span)).or_from_body(body)
     }
 
-    /// A closure that returns a future says less than that future does.
-    fn is_local_call(&self, call: &ExprCall) -> bool {
-        shape::as_name(&call.func).is_some_and(|name| self.scope.find(&name.to_string()).is_some())
+    pub(super) fn is_local(&self, expr: &Expr) -> bool {
+        self.scope.named_by(expr).is_some()
+    }
+
+    pub(super) fn arguments(&mut self, call: &mut ExprCall) {
+        let (outer, takes_constants) = (self.body.may_be_constant, takes_constant_arguments(call));
+        for argument in &mut call.args {
+            self.body.may_be_constant = outer || takes_constants && is_formula(argument);
+            self.value(argument);
+        }
+        self.body.may_be_constant = outer;
+    }
+}
+
+/// Whether an expression is made of names, literals and macros, by operators and calls alone.
+fn is_formula(expr: &Expr) -> bool {
+    match shape::peel(expr) {
+        Expr::Lit(_) | Expr::Macro(_) | Expr::Path(_) => true,
+        Expr::Binary(binary) => is_formula(&binary.left) && is_formula(&binary.right),
+        Expr::Call(call) => is_formula(&call.func) && call.args.iter().all(is_formula),
+        Expr::Cast(cast) => is_formula(&cast.expr),
+        Expr::Unary(unary) => is_formula(&unary.expr),
+        _ => false,
     }
 }
 

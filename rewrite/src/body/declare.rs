@@ -14,7 +14,8 @@ impl Rewriter<'_> {
         let drops = !ty.is_some_and(shape::is_inert_type);
         // A parameter that binds no name is dropped on exit all the same.
         self.body.parameters_drop |= drops;
-        for id in self.declare_pattern(pattern) {
+        for name in scope::irrefutable_bindings(pattern) {
+            let id = self.declare(name, false);
             let variable = &mut self.scope.variables[id];
             variable.is_parameter = true;
             variable.is_borrowed |= !drops;
@@ -26,11 +27,10 @@ impl Rewriter<'_> {
     }
 
     /// Declares each name that a pattern binds.
-    pub(super) fn declare_pattern(&mut self, pattern: &Pat) -> Vec<usize> {
-        scope::bindings(pattern)
-            .into_iter()
-            .map(|name| self.declare(name, false))
-            .collect()
+    pub(super) fn declare_pattern(&mut self, pattern: &Pat) {
+        for name in scope::bindings(pattern) {
+            self.declare(name, false);
+        }
     }
 
     pub(super) fn declare(&mut self, name: &syn::PatIdent, drops: bool) -> usize {

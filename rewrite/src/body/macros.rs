@@ -290,8 +290,11 @@ impl Rewriter<'_> {
             Use::Read
         };
         let edits = self.edits;
-        let mut is_first = true;
+        let (mut is_first, mark) = (true, self.scope.mark());
         for piece in &mut pieces {
+            if let Piece::Binding(pattern) = piece {
+                self.declare_pattern(pattern);
+            }
             let Piece::Operand(operand) = piece else {
                 continue;
             };
@@ -313,6 +316,7 @@ impl Rewriter<'_> {
                 _ => this.place(operand, usage),
             });
         }
+        self.scope.close(mark);
         self.replace_input(call, &mut pieces, edits)
     }
 
@@ -373,7 +377,7 @@ impl Rewriter<'_> {
                     binding
                         .take()
                         .iter()
-                        .for_each(|pattern| drop(this.declare_pattern(pattern)));
+                        .for_each(|pattern| this.declare_pattern(pattern));
                     this.flow(arm, sink);
                     this.scope.close(mark);
                 }

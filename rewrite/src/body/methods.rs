@@ -112,14 +112,14 @@ impl Rewriter<'_> {
                 self.flow(&mut call.args[0], Some(Sink::Relay(relay)));
                 Source::unknown().or_from_body(relay)
             }
-            MethodKind::MapsError => self.map_err(call, span),
+            MethodKind::MapsError => self.map_err(call),
             MethodKind::OrElse => self.or_else(call, span),
             MethodKind::And
                 if self.is_result_like(&call.receiver) && self.can_keep(&call.receiver) =>
             {
                 self.and(call)
             }
-            MethodKind::AndThen => self.and_then(call, span),
+            MethodKind::AndThen => self.and_then(call),
             MethodKind::Raises => {
                 self.place(&mut call.receiver, Use::Move);
                 self.raised(&mut call.args[0])
@@ -178,13 +178,26 @@ impl Rewriter<'_> {
     }
 
     /// Hands a receiver's error on as an exit of `body`, unless it is a place of unknown type.
-    fn relay_receiver(&mut self, receiver: &mut Expr, span: Span, body: usize, source: &Source) {
-        if !shape::is_place(receiver) || source.from.origin == Origin::Held {
-            self.note(shape::peel_mut(receiver), span, Action::Relay, body, source);
+    fn relay_receiver(&mut self, call: &mut ExprMethodCall, body: usize, source: &Source) {
+        let span = call.method.span();
+        if !shape::is_place(&call.receiver) {
+            self.note(
+                shape::peel_mut(&mut call.receiver),
+                span,
+                Action::Relay,
+                body,
+                source,
+            );
+        } else if source.from.origin == Origin::Held {
+            // The variable may be a guard or a reference that the call does not move, so only its hold is used.
+            let relay = table::reference(self.add_site(span, Action::Relay, body, source));
+            let held = source.argument();
+            let statement = quote!(let _ = __sc::Conversion { held: #held, relay: #relay };);
+            emit::precede(shape::peel_parentheses(&mut call.args[0]), vec![statement]);
         }
     }
 
-    fn map_err(&mut self, call: &mut ExprMethodCall, span: Span) -> Source {
+    fn map_err(&mut self, call: &mut ExprMethodCall) -> Source {
         let converts = call.method == "map_err";
         let convert = |source: Source| {
             if converts {
@@ -223,7 +236,7 @@ impl Rewriter<'_> {
                 received
             });
         }
-        self.relay_receiver(&mut call.receiver, span, head, &received);
+        self.relay_receiver(call, head, &received);
         convert(Source::unknown().or_from_body(tail))
     }
 
@@ -240,7 +253,7 @@ impl Rewriter<'_> {
             Source::stored().or_from_body(head),
             Role::Fallback { body },
         ) {
-            self.relay_receiver(&mut call.receiver, span, head, &received);
+            self.relay_receiver(call, head, &received);
         } else {
             let action = ending_in(&call.args[0]);
             self.drop_source(shape::peel_mut(&mut call.receiver), span, action, &received);
@@ -264,10 +277,9 @@ impl Rewriter<'_> {
     }
 
     /// The receiver's error counts as an exit of the closure, which then does not run.
-    fn and_then(&mut self, call: &mut ExprMethodCall, span: Span) -> Source {
+    fn and_then(&mut self, call: &mut ExprMethodCall) -> Source {
         let received = self.receiver_source(&mut call.receiver);
         let body = self.next_number();
-        self.relay_receiver(&mut call.receiver, span, body, &received);
         let source = match &mut call.args[0] {
             Expr::Closure(closure) => {
                 self.closure(closure, body, Some(true));
@@ -275,7 +287,18 @@ impl Rewriter<'_> {
             }
             function => self.function_source(function),
         };
-        source.or_from_body(body)
+        self.relay_receiver(call, body, &received);
+        // An error that was put in the variable unseen has no hold, and would pass for the function's.
+        let is_mutable = self
+            .scope
+            .named_by(&call.receiver)
+            .is_some_and(|id| self.scope.variables[id].is_mutable);
+        let source = source.or_from_body(body);
+        if is_mutable && source.from.origin == Origin::Call {
+            source.with(Flag::Loose)
+        } else {
+            source
+        }
     }
 
     /// `unwrap_or_else` and its like.
@@ -294,7 +317,7 @@ impl Rewriter<'_> {
             }
         };
         if is_handled {
-            self.relay_receiver(&mut call.receiver, span, head, &received);
+            self.relay_receiver(call, head, &received);
         } else if let Some(site) = self.drop_source(
             shape::peel_mut(&mut call.receiver),
             span,

@@ -76,6 +76,8 @@ struct Body {
     can_hoist: bool,
     /// Macro guards to arm before the nearest expression that is not a place.
     arming: Vec<(usize, TokenStream)>,
+    /// The present expression may have to be a constant, so no guard is armed inside it.
+    may_be_constant: bool,
     /// How many values with destructors the statements around may have alive.
     temporaries: usize,
     dropping_outside: usize,
@@ -131,6 +133,7 @@ impl Body {
             pending: Vec::new(),
             can_hoist: false,
             arming: Vec::new(),
+            may_be_constant: false,
             temporaries: 0,
             dropping_outside: 0,
             parameters_drop: false,

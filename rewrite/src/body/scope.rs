@@ -4,6 +4,7 @@ use crate::shape;
 use crate::table::{Flag, Table};
 use proc_macro2::Ident;
 use std::collections::HashMap;
+use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{Expr, Pat};
 
@@ -74,13 +75,20 @@ impl Scope {
         let id = self.variables.len();
         self.dropping += usize::from(variable.drops);
         self.variables.push(variable);
-        self.visible.entry(name.to_string()).or_default().push(id);
-        self.declared.push((name.to_string(), id));
+        let name = name.unraw().to_string();
+        self.visible.entry(name.clone()).or_default().push(id);
+        self.declared.push((name, id));
         id
     }
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {
+        let name = name.trim_start_matches("r#");
         self.visible.get(name)?.last().copied()
+    }
+
+    /// The variable that `expr` is, if it is just the name of one.
+    pub(super) fn named_by(&self, expr: &Expr) -> Option<usize> {
+        self.find(&shape::as_name(expr)?.to_string())
     }
 
     /// Notes a `let`, just rewritten, that names a closure or async block. With no declared type
@@ -95,8 +103,8 @@ impl Scope {
 
     /// The number of the closure or async block that `expr` names; 0 for none.
     pub(super) fn body_of(&self, expr: &Expr) -> usize {
-        let id = shape::as_name(expr).and_then(|name| self.find(&name.to_string()));
-        id.map(|id| &self.variables[id])
+        self.named_by(expr)
+            .map(|id| &self.variables[id])
             .filter(|variable| !variable.is_suspected)
             .and_then(|variable| variable.body)
             .unwrap_or(0)
@@ -139,13 +147,18 @@ impl Scope {
 
 /// The names that a pattern binds, leaving out its guard.
 pub(super) fn bindings(pattern: &Pat) -> Vec<&syn::PatIdent> {
+    let mut names = irrefutable_bindings(pattern);
+    names.retain(|name| shape::is_variable(&name.ident) || name.mutability.is_some());
+    names
+}
+
+/// The same where the pattern cannot fail, so that a name with a capital is no constant or variant.
+pub(super) fn irrefutable_bindings(pattern: &Pat) -> Vec<&syn::PatIdent> {
     struct Names<'a>(Vec<&'a syn::PatIdent>);
 
     impl<'a> Visit<'a> for Names<'a> {
         fn visit_pat_ident(&mut self, name: &'a syn::PatIdent) {
-            if shape::is_variable(&name.ident) || name.mutability.is_some() {
-                self.0.push(name);
-            }
+            self.0.push(name);
             syn::visit::visit_pat_ident(self, name);
         }
 

@@ -14,12 +14,19 @@ use syn::Expr;
 #[derive(Clone, Default)]
 pub(super) struct Source {
     pub(super) from: Provenance,
-    /// What the hook is given: a key to the callee's type, or a hold.
-    argument: Option<TokenStream>,
+    argument: Option<Argument>,
     /// The variable that the error is taken from.
     pub(super) variable: Option<usize>,
     /// Declarations that must go just around the hook.
     pub(super) confined: Vec<TokenStream>,
+}
+
+/// What the hook is given.
+#[derive(Clone)]
+enum Argument {
+    /// A variable whose type names the callee.
+    Key(Ident),
+    Expression(TokenStream),
 }
 
 impl Source {
@@ -29,8 +36,15 @@ impl Source {
                 origin,
                 ..Provenance::default()
             },
-            argument,
+            argument: argument.map(Argument::Expression),
             ..Self::default()
+        }
+    }
+
+    pub(super) fn keyed(origin: Origin, key: Ident) -> Self {
+        Self {
+            argument: Some(Argument::Key(key)),
+            ..Self::new(origin, None)
         }
     }
 
@@ -66,15 +80,19 @@ impl Source {
     /// For a hook that comes after more of the user's code. A key's type may name the lifetimes of
     /// the call's borrows, so it is made anew: while it has no value in use, they are free to end.
     pub(super) fn delayed(mut self) -> Self {
-        let argument = self.argument.clone();
-        if let Some(key) = argument.and_then(|argument| syn::parse2::<Ident>(argument).ok()) {
-            self.argument = Some(quote!({ #key = __sc::Callee::NEW; #key }));
+        if let Some(Argument::Key(key)) = &self.argument {
+            let renewed = quote!({ #key = __sc::Callee::NEW; #key });
+            self.argument = Some(Argument::Expression(renewed));
         }
         self
     }
 
     pub(super) fn argument(&self) -> TokenStream {
-        self.argument.clone().unwrap_or_else(|| quote!(()))
+        match &self.argument {
+            Some(Argument::Key(key)) => quote!(#key),
+            Some(Argument::Expression(tokens)) => tokens.clone(),
+            None => quote!(()),
+        }
     }
 
     /// Whether the value may come from storage or another thread.
@@ -108,15 +126,20 @@ impl Rewriter<'_> {
                 Source::unknown().or_from_body(relay)
             }
             _ if is_look_up(expr) => {
+                // If it gives an error, it is a function of the user's with the same name.
                 self.look_up(expr);
-                Source::default()
+                Source::unknown()
             }
             Expr::Path(_) => self.variable_source(expr),
             Expr::Call(call) => match shape::built_variant(call) {
                 Some(Variant::Err) => self.raised(&mut call.args[0]),
-                _ if shape::is_constructor(call) => {
+                _ if shape::is_constructor(call) && !self.is_local(&call.func) => {
                     self.call_parts(call);
-                    Source::default()
+                    // Only these names can build a `Result`; other capitals may be a function's.
+                    match called_name(call).as_deref() {
+                        Some("Ok" | "Err" | "Some" | "Ready") => Source::default(),
+                        _ => Source::unknown(),
+                    }
                 }
                 _ => self.call_source(expr),
             },
@@ -173,8 +196,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn variable_source(&mut self, expr: &Expr) -> Source {
-        let Some(id) = shape::as_name(expr).and_then(|name| self.scope.find(&name.to_string()))
-        else {
+        let Some(id) = self.scope.named_by(expr) else {
             let is_constant = matches!(shape::peel(expr), Expr::Path(path) if shape::last_name(&path.path).is_some_and(|name| !shape::is_variable(name)));
             return if is_constant {
                 Source::default()
@@ -264,8 +286,7 @@ impl Rewriter<'_> {
         let mut named_values = Vec::new();
         shape::for_each_leaf(value, &mut |leaf| {
             if self.stored_error(leaf).is_some() {
-                named_values
-                    .push(shape::as_name(leaf).and_then(|name| self.scope.find(&name.to_string())));
+                named_values.push(self.scope.named_by(leaf));
             }
         });
         let outer = self.raising.replace(Vec::new());

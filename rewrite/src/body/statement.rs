@@ -164,7 +164,7 @@ impl Rewriter<'_> {
     }
 
     fn bind(&mut self, pattern: &Pat, drops: bool, tracked: Option<Tracked>) {
-        for name in scope::bindings(pattern) {
+        for name in scope::irrefutable_bindings(pattern) {
             let id = self.declare(name, drops);
             let variable = &mut self.scope.variables[id];
             (variable.tracked, variable.owns_hold) = (tracked.clone(), tracked.is_some());
@@ -264,7 +264,14 @@ impl Rewriter<'_> {
                     "write" | "writeln" | "try_join" | "select" | "bail"
                 ),
                 _ => shape::as_name(leaf).is_some_and(|name| {
-                    self.tracked(name).is_some() || shape::branches(shape::peel(expr))
+                    // A hook would move a reference that a branch only reborrows.
+                    let variable = self
+                        .scope
+                        .named_by(leaf)
+                        .map(|id| &self.scope.variables[id]);
+                    self.tracked(name).is_some()
+                        || shape::branches(shape::peel(expr))
+                            && !variable.is_some_and(|variable| variable.is_reference)
                 }),
             };
         });

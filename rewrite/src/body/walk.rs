@@ -53,7 +53,7 @@ impl Rewriter<'_> {
     ) -> T {
         let (mark, first_site) = (self.body.arming.len(), self.table.sites.len());
         let outcome = rewrite(self, expr);
-        if self.body.arming.len() > mark && !is_condition(expr) {
+        if self.body.arming.len() > mark && !is_condition(expr) && !self.body.may_be_constant {
             emit::precede(shape::peel_mut(expr), self.take_arming(mark, first_site));
         }
         outcome
@@ -90,6 +90,8 @@ impl Rewriter<'_> {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 self.place(&mut unary.expr, projected(usage))
             }
+            // A macro may give a literal that is in range only with its sign.
+            Expr::Unary(unary) => self.place(&mut unary.expr, Use::Move),
             Expr::Reference(reference) => {
                 self.body.temporaries += usize::from(
                     shape::place_root(&reference.expr).is_none_or(|root| !shape::is_variable(root)),
@@ -172,7 +174,8 @@ impl Rewriter<'_> {
                     .iter_mut()
                     .for_each(|rest| self.place(rest, Use::Read));
             }
-            Expr::Repeat(repeat) => self.value(&mut repeat.expr),
+            // A macro may give a constant, which need not be `Copy`.
+            Expr::Repeat(repeat) => self.place(&mut repeat.expr, Use::Move),
             Expr::Const(_) | Expr::TryBlock(_) => {}
             _ => visit_mut::visit_expr_mut(&mut Children(self), expr),
         }
@@ -259,9 +262,7 @@ impl Rewriter<'_> {
     pub(super) fn call_parts(&mut self, call: &mut ExprCall) {
         self.count_call(call);
         self.place(&mut call.func, Use::Read);
-        call.args
-            .iter_mut()
-            .for_each(|argument| self.value(argument));
+        self.arguments(call);
     }
 
     pub(super) fn count_call(&mut self, call: &ExprCall) {
@@ -295,7 +296,7 @@ impl Rewriter<'_> {
         }
         let says_result = matches!(&closure.output, ReturnType::Type(_, output) if quote::quote!(#output).to_string().contains("Result"));
         // Only a closure that is called where it stands has a known kind of value.
-        let is_immediate = can_fail.is_some();
+        let is_immediate = can_fail.is_some() && !self.may_return_closure();
         let can_fail = can_fail.or(says_result.then_some(true));
         let inner = Inner {
             number,
@@ -318,6 +319,16 @@ impl Rewriter<'_> {
             spans::enclose_closure_body(&mut closure.body, closure.inputs_end.span);
         }
         emit::prepend(shape::peel_parentheses(&mut closure.body), prelude);
+    }
+
+    /// Parsers and futures have an `and_then` too, which keeps its closure for later.
+    fn may_return_closure(&self) -> bool {
+        let ReturnType::Type(_, output) = &self.signature.output else {
+            return false;
+        };
+        let text = quote::quote!(#output).to_string();
+        let outermost = text.split('<').next().unwrap_or_default();
+        !outermost.contains("Result") && (text.contains("Box") || shape::is_opaque(output))
     }
 
     pub(super) fn async_block(&mut self, block: &mut ExprAsync, number: usize) {
