@@ -26,6 +26,18 @@ pub fn kept(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
 }
 
+/// A shell starts a background job with SIGINT ignored, and children inherit that.
+#[cfg(unix)]
+fn heed_interrupts(command: &mut Command) {
+    let restore = || {
+        // SAFETY: `signal` takes plain numbers.
+        unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+        Ok(())
+    };
+    // SAFETY: the closure makes one system call, which is safe after `fork`.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, restore) };
+}
+
 impl Project {
     /// The copy's path has a space and a letter outside ASCII.
     pub fn new(fixture: &str) -> Self {
@@ -80,6 +92,8 @@ impl Project {
     fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).stdin(Stdio::null());
+        #[cfg(unix)]
+        heed_interrupts(&mut command);
         for name in [
             "CARGO_BUILD_BUILD_DIR",
             "CARGO_ENCODED_RUSTFLAGS",
