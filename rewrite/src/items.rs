@@ -264,6 +264,8 @@ fn type_name(owner: &Type) -> String {
         Type::Reference(owner) => type_name(&owner.elem),
         Type::Group(owner) => type_name(&owner.elem),
         Type::Paren(owner) => type_name(&owner.elem),
-        _ => quote!(#owner).to_string().replace(' ', ""),
+        _ => crate::archaic::as_written(quote!(#owner))
+            .to_string()
+            .replace(' ', ""),
     }
 }

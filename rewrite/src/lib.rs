@@ -2,6 +2,7 @@
 //!
 //! It is a crate of its own because a procedural macro crate cannot export functions.
 
+mod archaic;
 mod arguments;
 mod body;
 mod chain;
@@ -83,15 +84,25 @@ pub fn rewrite(
 ) -> syn::Result<Rewritten> {
     let arguments = arguments::Arguments::parse(arguments)?;
     syntax::check_nesting(&item)?;
-    let Some(mut parsed) = items::Marked::parse(&item)? else {
+    let mut parsed = items::Marked::parse(&item)?;
+    let is_archaic = parsed.is_none();
+    if is_archaic {
+        parsed = items::Marked::parse(&archaic::spell_out(item.clone(), archaic::REVERSIBLE))?;
+    }
+    let Some(mut parsed) = parsed else {
         return Ok(Rewritten {
             tokens: without_marks(item),
             sites: Vec::new(),
         });
     };
     let sites = parsed.rewrite(arguments, host);
+    let tokens = parsed.into_token_stream();
     Ok(Rewritten {
-        tokens: parsed.into_token_stream(),
+        tokens: if is_archaic {
+            archaic::as_written(tokens)
+        } else {
+            tokens
+        },
         sites,
     })
 }

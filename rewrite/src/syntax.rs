@@ -1,6 +1,6 @@
 //! Parsing source of any edition, so that printing it back keeps its meaning.
 
-use crate::shape;
+use crate::{archaic, shape};
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parse;
 use syn::visit_mut::{self, VisitMut};
@@ -14,7 +14,8 @@ const MAX_CHAIN_LEN: usize = 1500;
 /// Parses source of any edition, and refuses nesting that would overflow the stack.
 pub fn parse<T: Parse>(tokens: TokenStream) -> syn::Result<T> {
     check_nesting(&tokens)?;
-    parse_any_edition(tokens)
+    parse_any_edition(tokens.clone())
+        .or_else(|_| parse_any_edition(archaic::spell_out(tokens, archaic::MODERN)))
 }
 
 pub(crate) fn parse_any_edition<T: Parse>(tokens: TokenStream) -> syn::Result<T> {

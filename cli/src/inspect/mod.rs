@@ -128,11 +128,13 @@ fn read_package(
                 .enumerate()
                 .filter(|(_, item)| !item.is_template)
             {
-                match smartcatch_rewrite::rewrite(
-                    TokenStream::new(),
-                    item.as_received(&file.text)?,
-                    &host,
-                ) {
+                let tokens = item.as_received(&file.text)?;
+                let outcome = match item.unknown_syntax() {
+                    Some(reason) => Err(reason),
+                    None => smartcatch_rewrite::rewrite(TokenStream::new(), tokens, &host)
+                        .map_err(|error| error.to_string()),
+                };
+                match outcome {
                     Ok(item) => rewritten.push((index, item)),
                     Err(error) => gaps.push(format!(
                         "the item at {path}:{}: {error}",

@@ -40,6 +40,15 @@ impl Item {
         edits
     }
 
+    /// Why the attribute would hand this item back as it is, if it would.
+    pub fn unknown_syntax(&self) -> Option<String> {
+        if self.is_template {
+            return None;
+        }
+        let error = smartcatch_rewrite::parse::<syn::Item>(self.tokens.clone()).err()?;
+        Some(format!("{error} (line {})", error.span().start().line))
+    }
+
     /// The item as the attribute receives it. Its tokens keep their lines and columns in `text`.
     pub fn as_received(&self, text: &Text) -> Result<TokenStream> {
         if self.skips.is_empty() {

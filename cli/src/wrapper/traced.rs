@@ -115,9 +115,22 @@ impl<'a> Job<'a> {
             .unreadable
             .iter()
             .filter(|(path, _)| !excluded.contains(path));
-        let gaps = unreadable
+        let mut gaps: Vec<String> = unreadable
             .map(|(path, reason)| format!("{}: {reason}", shown(call, path)))
             .collect();
+        for File {
+            path, text, items, ..
+        } in &mut sources.files
+        {
+            items.retain(|item| {
+                let Some(reason) = item.unknown_syntax() else {
+                    return true;
+                };
+                let (path, line) = (shown(call, path), text.line_of(item.bytes.start));
+                gaps.push(format!("the item at {path}:{line}: {reason}"));
+                false
+            });
+        }
 
         let mut externs = call.externs();
         externs.insert("core".to_owned());

@@ -52,6 +52,19 @@ fn a_file_that_cannot_be_read_is_named() {
 }
 
 #[test]
+fn an_item_with_unknown_syntax_is_named() {
+    let project = Project::new("app");
+    project.append(
+        "src/lib.rs",
+        "\n#[cfg(any())]\nfn call(_: Box<FnBox(u8)>) {}\n",
+    );
+    let warning = "cannot trace the item at src/lib.rs:12: ";
+    project.run("build").exits(0).says(warning);
+    project.run("sites").exits(0).says(warning);
+    project.run("--strict build").exits(101).says(warning);
+}
+
+#[test]
 fn errors_and_warnings_are_those_of_plain_cargo() {
     let project = Project::new("app");
     let original = project.read("src/port.rs");
