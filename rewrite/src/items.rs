@@ -4,12 +4,15 @@ use crate::arguments::Arguments;
 use crate::filter::Filter;
 use crate::function::{self, Function};
 use crate::syntax::{self, Ungroup};
-use crate::{Host, ListedSite, marks};
+use crate::{Host, ListedSite, marks, shape};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Error, ImplItem, Item, Path, TraitItem, TraitItemFn, Type, parse_quote};
+use syn::{
+    Attribute, Error, Generics, ImplItem, Item, Path, Signature, TraitItem, TraitItemFn, Type,
+    parse_quote,
+};
 
 /// What the attribute was put on.
 pub(crate) enum Marked {
@@ -33,6 +36,8 @@ pub(crate) struct Context<'a> {
     pub(crate) has_other_macro: bool,
     /// Whether the `impl` or trait around has parameters; `None` if the attribute cannot see.
     pub(crate) is_in_generic: Option<bool>,
+    /// Some of them are known to be types or constants, as a trait's `Self` is.
+    pub(crate) has_type_parameters: bool,
 }
 
 const SUPPORTED: &str =
@@ -76,6 +81,7 @@ impl Marked {
             has_self: false,
             has_other_macro: false,
             is_in_generic: None,
+            has_type_parameters: false,
         };
         let mut sites = Vec::new();
         Ungroup.visit_item_mut(item);
@@ -103,15 +109,23 @@ impl Context<'_> {
             .unwrap_or_default()
     }
 
+    /// Whether a function here is known to be compiled anew for each use.
+    pub(crate) fn is_generic(&self, signature: &Signature) -> bool {
+        self.has_type_parameters
+            || has_type_parameters(&signature.generics)
+            || shape::has_word(&signature.inputs.to_token_stream(), &["impl"])
+    }
+
     pub(crate) fn item(&self, item: &mut Item, sites: &mut Vec<ListedSite>) {
         match item {
             Item::Fn(item) => {
                 if let Some(mut inner) = self.enter(&mut item.attrs) {
                     inner.has_self = false;
+                    inner.has_type_parameters = false;
                     inner.is_in_generic = inner.parent.as_ref().map(|_| false);
                     function::rewrite(
                         Function {
-                            attributes: &item.attrs,
+                            attributes: &mut item.attrs,
                             signature: &item.sig,
                             block: &mut item.block,
                         },
@@ -129,14 +143,14 @@ impl Context<'_> {
                     Some((name, _)) => format!("<{owner} as {}>", last_name(name)),
                     None => owner,
                 };
-                let inner = inner.within(owner, !item.generics.params.is_empty());
+                let inner = inner.within(owner, Some(&item.generics));
                 for member in &mut item.items {
                     if let ImplItem::Fn(method) = member
                         && let Some(inner) = inner.enter(&mut method.attrs)
                     {
                         function::rewrite(
                             Function {
-                                attributes: &method.attrs,
+                                attributes: &mut method.attrs,
                                 signature: &method.sig,
                                 block: &mut method.block,
                             },
@@ -150,7 +164,7 @@ impl Context<'_> {
                 let Some(inner) = self.enter(&mut item.attrs) else {
                     return;
                 };
-                let inner = inner.within(item.ident.unraw().to_string(), true);
+                let inner = inner.within(item.ident.unraw().to_string(), None);
                 for member in &mut item.items {
                     if let TraitItem::Fn(TraitItemFn {
                         attrs,
@@ -221,11 +235,13 @@ impl Context<'_> {
         Some(inner)
     }
 
-    fn within(self, owner: String, is_generic: bool) -> Self {
+    /// `generics` are those of an `impl`, or `None` in a trait.
+    fn within(self, owner: String, generics: Option<&Generics>) -> Self {
         Self {
             parent: Some(owner),
             has_self: true,
-            is_in_generic: Some(is_generic),
+            is_in_generic: Some(generics.is_none_or(|generics| !generics.params.is_empty())),
+            has_type_parameters: generics.is_none_or(has_type_parameters),
             ..self
         }
     }
@@ -248,6 +264,10 @@ impl Context<'_> {
             ..self
         }
     }
+}
+
+fn has_type_parameters(generics: &Generics) -> bool {
+    generics.lifetimes().count() < generics.params.len()
 }
 
 fn last_name(path: &Path) -> String {

@@ -70,6 +70,8 @@ pub(crate) struct Site {
 #[derive(Default)]
 pub(crate) struct Table {
     pub(crate) sites: Vec<Site>,
+    /// Some site is named by its [`row`].
+    pub(crate) has_rows: bool,
 }
 
 /// The runtime keeps indexes in 16 bits.
@@ -105,9 +107,16 @@ pub(crate) fn reference(index: usize) -> TokenStream {
     quote!(&__SITES[#index])
 }
 
+/// The same as a value of a type of its own, which only some hooks take.
+pub(crate) fn row(index: usize) -> TokenStream {
+    let index = Literal::usize_unsuffixed(index);
+    quote!(__sc::Row::<__Here, #index>::NEW)
+}
+
 /// A table whose sites have been located.
 pub(crate) struct Located<'a> {
     sites: &'a [Site],
+    has_rows: bool,
     positions: Vec<Position>,
     files: Vec<String>,
 }
@@ -127,6 +136,7 @@ impl Table {
         }
         Located {
             sites: &self.sites,
+            has_rows: self.has_rows,
             positions,
             files,
         }
@@ -177,8 +187,16 @@ impl Located<'_> {
             .iter()
             .zip(&self.positions)
             .map(|(site, position)| self.row(site, position, is_bare_name, host));
+        let for_rows = self.has_rows.then(|| {
+            quote! {
+                impl __sc::Table for __Here {
+                    const SITES: &'static [__sc::Site] = &__SITES;
+                }
+            }
+        });
         quote! {
             enum __Here {}
+            #for_rows
             static __SMARTCATCH: __sc::Function = __sc::Function {
                 marker: __sc::type_name::<__Here>,
                 module: __sc::module_path!(),

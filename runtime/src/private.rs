@@ -10,6 +10,7 @@ pub use crate::hook::guard::{Conversion, MacroGuard};
 pub use crate::hook::handler::{
     UNNAMED, catch, handle, keep, matched, named, note, unwrap, unwrap_held, unwrap_place,
 };
+pub use crate::hook::locator::{Row, Table};
 pub use crate::hook::never;
 pub use crate::hook::source::{Callee, Hold, tag};
 pub use crate::lookup::hint::{about, probe};

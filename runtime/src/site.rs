@@ -17,7 +17,7 @@ pub struct Function {
 }
 
 /// A place where an error can be seen. Aligned so that a journal entry can tag its address.
-#[repr(align(16))]
+#[repr(align(32))]
 pub struct Site {
     pub(crate) function: &'static Function,
     /// The index of the file in the top byte, the line below.

@@ -152,7 +152,7 @@ impl Rewriter<'_> {
         emit::hook(
             expr,
             &self.hook_name("exit"),
-            &[source.argument(), frame, table::reference(site)],
+            &[source.argument(), frame, self.locator(site)],
         );
     }
 
@@ -169,7 +169,7 @@ impl Rewriter<'_> {
         emit::hook(
             error,
             "raise",
-            &[source.argument(), frame, table::reference(site)],
+            &[source.argument(), frame, self.locator(site)],
         );
     }
 
@@ -204,12 +204,16 @@ impl Rewriter<'_> {
             let start = shape::start(operand);
             let source = this.source(operand).with(Flag::Question);
             let site = this.exit_site(span, &source, this.may_drop());
+            let locator = match hook {
+                "question" => this.locator(site),
+                _ => table::reference(site),
+            };
             emit::call(
                 operand,
                 hook,
                 start,
                 &[],
-                &[source.argument(), this.exit_frame(), table::reference(site)],
+                &[source.argument(), this.exit_frame(), locator],
             );
         });
     }

@@ -1,7 +1,7 @@
 //! The frame: what a body tells each of its hooks about itself.
 
 use super::{Returns, Rewriter};
-use crate::emit;
+use crate::{emit, table};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -31,6 +31,15 @@ impl Rewriter<'_> {
         } else {
             self.frame()
         }
+    }
+
+    /// The site argument of a hook that can write its event in place.
+    pub(super) fn locator(&mut self, site: usize) -> TokenStream {
+        if !self.context.is_generic(self.signature) || !self.context.filters.is_empty() {
+            return table::reference(site);
+        }
+        self.table.has_rows = true;
+        table::row(site)
     }
 
     /// The name of a hook that has a form of its own for functions with a filter.

@@ -23,7 +23,7 @@ mod walk;
 
 use crate::items::Context;
 use crate::survey::Survey;
-use crate::table::{self, Action, Flag, Site, Table};
+use crate::table::{Action, Flag, Site, Table};
 use crate::{ListedSite, emit, shape};
 use exit::Sink;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -377,7 +377,7 @@ impl<'a> Rewriter<'a> {
             expr,
             "note",
             self.user_span(expr),
-            &[source.argument(), table::reference(site)],
+            &[source.argument(), self.locator(site)],
         );
         site
     }

@@ -167,10 +167,12 @@ impl Rewriter<'_> {
                         .into_iter()
                         .for_each(|id| self.scope.variables[id].keeper = Some(site));
                     let frame = self.matching_frame(expr, &source, declarations);
-                    let mut arguments = vec![source.argument(), frame, table::reference(site)];
+                    let mut arguments = vec![source.argument(), frame];
                     if needs_hold {
-                        arguments.push(quote!(&mut #hold));
+                        arguments.extend([table::reference(site), quote!(&mut #hold)]);
                         declarations.push(declare_hold(&hold));
+                    } else {
+                        arguments.push(self.locator(site));
                     }
                     let hook = &self.hook_name(if needs_hold { "keep" } else { "matched" });
                     emit::operand_hook(expr, hook, self.user_span(expr), &arguments);

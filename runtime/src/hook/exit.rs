@@ -1,6 +1,7 @@
 //! The hooks of sites that leave a body.
 
-use super::frame::{Frame, Leaves, Outcome, View};
+use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
+use super::locator::Locator;
 use super::source::Source;
 use super::{tagged, value};
 use crate::record;
@@ -8,28 +9,27 @@ use crate::record::entry::{HAS_VALUE, Tagged};
 use crate::site::{Describe, Site, Whole, describe};
 use std::mem::ManuallyDrop;
 
-/// Most sites are exits, so those whose error is costly or rare anyway take the smaller code.
+/// Most sites are exits, so they take the smaller code where they can.
 #[inline(always)]
 fn append_exit<E>(site: Tagged, types: Describe, value: Option<usize>, earlier: Option<usize>) {
-    let is_seldom = std::mem::needs_drop::<E>() || value::is::<E, std::fmt::Error>();
     match (value, earlier) {
-        (None, None) if is_seldom => record::append_seldom(site, types),
+        (None, None) if value::is_seldom::<E>() => record::append_seldom(site, types),
         _ => record::append(site, types, value, earlier),
     }
 }
 
 /// The operand of `?`.
 #[inline]
-pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
+pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>, L: Locator>(
     result: R,
     source: S,
     mut frame: F,
-    site: &'static Site,
+    locator: L,
 ) -> R {
     if let Some(error) = result.error() {
         frame.leave(true);
         let types = describe::<F::Owner, F::Declared, S::Callee, R::Error, F::Chain>;
-        let site = tagged(site, frame.hides(error, true));
+        let site = tagged(locator.site(), frame.hides(error, true));
         match (value::fingerprint(error), source.earlier()) {
             (Some(value), None) if const { size_of::<R>() <= size_of::<[usize; 2]>() } => {
                 return parked(result, || record::append(site, types, Some(value), None));
@@ -38,6 +38,8 @@ pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>>(
                 let site = site.with(HAS_VALUE);
                 record::append_borrowed(record::threads::current(), site, types, error);
             }
+            (value, earlier)
+                if const { L::CAN_STAMP } && L::stamp::<S, F, R::Error>(value, earlier) => {}
             (value, earlier) => append_exit::<R::Error>(site, types, value, earlier),
         }
     }
@@ -71,50 +73,51 @@ pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &
 
 /// A returned value.
 #[inline]
-pub fn exit<R, S: Source, F: Frame<View: View<R>>>(
+pub fn exit<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
     result: R,
     source: S,
     frame: F,
-    site: &'static Site,
+    locator: L,
 ) -> R {
-    unmoved!(see_exit(result, (source, frame, site)))
+    unmoved!(see_exit(result, (source, frame, locator)))
 }
 
 #[inline(always)]
-pub(super) extern "C" fn see_exit<R, S: Source, F: Frame<View: View<R>>>(
+pub(super) extern "C" fn see_exit<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
     result: &R,
-    (source, frame, site): &mut (S, F, &'static Site),
+    (source, frame, locator): &mut (S, F, L),
 ) {
     let failure = F::View::failure(result);
     frame.leave(failure.is_some());
     if let Some(error) = failure {
-        let types =
-            describe::<F::Owner, F::Declared, S::Callee, <F::View as View<R>>::Error, F::Chain>;
+        let types = describe::<F::Owner, F::Declared, S::Callee, ErrorIn<R, F>, F::Chain>;
         let (is_filtered, value) = match error {
             Some(error) => (frame.hides(error, true), value::fingerprint(error)),
             None => (false, None),
         };
-        let site = tagged(site, is_filtered);
-        append_exit::<<F::View as View<R>>::Error>(site, types, value, source.earlier());
+        let earlier = source.earlier();
+        if const { L::CAN_STAMP } && L::stamp::<S, F, ErrorIn<R, F>>(value, earlier) {
+            return;
+        }
+        append_exit::<ErrorIn<R, F>>(tagged(locator.site(), is_filtered), types, value, earlier);
     }
 }
 
 /// The `e` of a returned `Err(e)`.
 #[inline]
-pub fn raise<E, S: Source, F: Leaves<E>>(
+pub fn raise<E, S: Source, F: Leaves<E>, L: Locator>(
     error: E,
     source: S,
     mut frame: F,
-    site: &'static Site,
+    locator: L,
 ) -> E {
     frame.leave(true);
     let types = describe::<F::Owner, F::Declared, S::Callee, E, F::Chain>;
-    record::append(
-        tagged(site, frame.hides(&error, true)),
-        types,
-        value::fingerprint_or_variant(&error),
-        source.earlier(),
-    );
+    let site = tagged(locator.site(), frame.hides(&error, true));
+    let (value, earlier) = (value::fingerprint_or_variant(&error), source.earlier());
+    if !(const { L::CAN_STAMP } && L::stamp::<S, F, E>(value, earlier)) {
+        record::append(site, types, value, earlier);
+    }
     error
 }
 

@@ -102,6 +102,9 @@ pub trait View<R> {
     fn failure(value: &R) -> Option<Option<&Self::Error>>;
 }
 
+/// The error that the frame `F` finds in an `R`.
+pub(super) type ErrorIn<R, F> = <<F as Frame>::View as View<R>>::Error;
+
 /// Works on any type, even one that is still being inferred, but cannot reach the error.
 pub struct Blind;
 

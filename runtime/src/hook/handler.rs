@@ -1,6 +1,7 @@
 //! The hooks of sites that take an error: handlers, variables, discards and `unwrap`.
 
-use super::frame::{Frame, View};
+use super::frame::{ErrorIn, Frame, View};
+use super::locator::Locator;
 use super::source::{Hold, Source};
 use super::{tagged, value};
 use crate::record;
@@ -15,14 +16,12 @@ fn local_types<S: Source, E>() -> Describe {
 
 /// A value that is dropped, or handed to the next site.
 #[inline]
-pub fn note<R, S: Source>(result: R, source: S, site: &'static Site) -> R {
+pub fn note<R, S: Source, L: Locator>(result: R, source: S, locator: L) -> R {
     if value::is_err(&result) {
-        record::append(
-            Tagged::new(site),
-            local_types::<S, Whole<R>>(),
-            None,
-            source.earlier(),
-        );
+        let (types, earlier) = (local_types::<S, Whole<R>>(), source.earlier());
+        if !(const { L::CAN_STAMP } && L::stamp::<S, (), Whole<R>>(None, earlier)) {
+            record::append(Tagged::new(locator.site()), types, None, earlier);
+        }
     }
     result
 }
@@ -47,7 +46,7 @@ pub(super) extern "C" fn see_kept<R, S: Source, F: Frame<View: View<R>>>(
     let mut slot = None;
     if let Some(error) = F::View::failure(result) {
         let is_filtered = error.is_some_and(|error| frame.hides(error, false));
-        let types = local_types::<S, <F::View as View<R>>::Error>();
+        let types = local_types::<S, ErrorIn<R, F>>();
         let value = error.and_then(value::fingerprint_or_variant);
         slot = record::hold(tagged(site, is_filtered), types, value, source.earlier());
     }
@@ -56,25 +55,28 @@ pub(super) extern "C" fn see_kept<R, S: Source, F: Frame<View: View<R>>>(
 
 /// A value that is matched by handlers which need no hold.
 #[inline]
-pub fn matched<R, S: Source, F: Frame<View: View<R>>>(
+pub fn matched<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
     result: R,
     source: S,
     frame: F,
-    site: &'static Site,
+    locator: L,
 ) -> R {
-    unmoved!(see_matched(result, (source, frame, site)))
+    unmoved!(see_matched(result, (source, frame, locator)))
 }
 
 #[inline(always)]
-pub(super) extern "C" fn see_matched<R, S: Source, F: Frame<View: View<R>>>(
+pub(super) extern "C" fn see_matched<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
     result: &R,
-    (source, frame, site): &mut (S, F, &'static Site),
+    (source, frame, locator): &mut (S, F, L),
 ) {
     if let Some(error) = F::View::failure(result) {
         let is_filtered = error.is_some_and(|error| frame.hides(error, false));
-        let types = local_types::<S, <F::View as View<R>>::Error>();
+        let types = local_types::<S, ErrorIn<R, F>>();
         let value = error.and_then(value::fingerprint_or_variant);
-        record::append(tagged(site, is_filtered), types, value, source.earlier());
+        let earlier = source.earlier();
+        if !(const { L::CAN_STAMP } && L::stamp::<S, (), ErrorIn<R, F>>(value, earlier)) {
+            record::append(tagged(locator.site(), is_filtered), types, value, earlier);
+        }
     }
 }
 

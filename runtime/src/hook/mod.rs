@@ -26,6 +26,7 @@ pub(crate) mod filtered;
 pub(crate) mod frame;
 pub(crate) mod guard;
 pub(crate) mod handler;
+pub(crate) mod locator;
 pub(crate) mod source;
 pub(crate) mod value;
 

@@ -19,6 +19,12 @@ pub(super) fn is<E: ?Sized, Known: 'static + ?Sized>() -> bool {
     typeid::of::<E>() == TypeId::of::<Known>()
 }
 
+/// Whether errors of this type are costly or rare anyway, so that smaller code beats faster code.
+#[inline(always)]
+pub(super) fn is_seldom<E>() -> bool {
+    mem::needs_drop::<E>() || is::<E, std::fmt::Error>()
+}
+
 /// A word that stays the same while the error moves, for the types that have one.
 /// An optimized build keeps only the branch that applies.
 #[inline]

@@ -5,7 +5,7 @@ use crate::site::{Describe, Site};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// A site's address, with facts about the event in its four low bits.
+/// A site's address, with facts about the event in its five low bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Tagged(*mut Site);
@@ -18,7 +18,39 @@ pub(crate) const HAS_VALUE: usize = 2;
 pub(crate) const HAS_STACK: usize = 4;
 /// A report has shown this event as the end of an error's path.
 pub(crate) const REPORTED: usize = 8;
-const TAGS: usize = 15;
+/// The address is that of a [`Stamp`]. Only the word in an entry can have this tag.
+const STAMPED: usize = 16;
+const TAGS: usize = 31;
+
+/// A site and its types as one constant, so that an entry needs one word for both.
+#[repr(align(32))]
+pub(crate) struct Stamp {
+    pub(crate) site: &'static Site,
+    pub(crate) types: Describe,
+}
+
+/// A stamp's address, with tags.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Stamped(*mut Site);
+
+impl Stamp {
+    #[inline(always)]
+    pub(crate) fn with(&'static self, tags: usize) -> Stamped {
+        let address = ptr::from_ref(self).cast_mut();
+        Stamped(address.wrapping_byte_add(STAMPED + tags).cast())
+    }
+}
+
+impl Stamped {
+    #[inline]
+    pub(crate) fn unpack(self) -> (Tagged, Describe) {
+        // SAFETY: made from a `&'static Stamp`, whose alignment leaves the tag bits free.
+        let stamp = unsafe { &*self.0.map_addr(|address| address & !TAGS).cast::<Stamp>() };
+        let tags = self.0.addr() & TAGS & !STAMPED;
+        (Tagged::new(stamp.site).with(tags), stamp.types)
+    }
+}
 
 impl Tagged {
     #[inline(always)]
@@ -52,7 +84,9 @@ impl Tagged {
 /// The fields are atomic because other threads read them; the owner's stores are plain moves.
 #[repr(C)]
 pub(crate) struct Entry {
+    /// A [`Tagged`] or a [`Stamped`].
     site: AtomicPtr<Site>,
+    /// Left over from an older event if there is a stamp.
     types: AtomicPtr<()>,
     /// The error's fingerprint, if tagged [`HAS_VALUE`]; otherwise left over from an older event.
     pub(crate) value: AtomicUsize,
@@ -67,21 +101,30 @@ impl Entry {
         self.types.store(types as *mut (), Relaxed);
     }
 
-    /// `None` if it was never written.
     #[inline(always)]
-    pub(crate) fn site(&self) -> Option<Tagged> {
-        Some(Tagged(self.site.load(Relaxed))).filter(|site| !site.0.is_null())
+    pub(crate) fn write_stamp(&self, stamp: Stamped) {
+        self.site.store(stamp.0, Relaxed);
     }
 
-    pub(crate) fn types(&self) -> Option<Describe> {
+    /// The site and types, or `None` if it was never written.
+    #[inline]
+    pub(crate) fn read(&self) -> Option<(Tagged, Describe)> {
+        let word = ptr::NonNull::new(self.site.load(Relaxed))?.as_ptr();
+        if word.addr() & STAMPED != 0 {
+            return Some(Stamped(word).unpack());
+        }
+        let types = self.types.load(Relaxed);
         // SAFETY: the field is null or was stored from a `Describe`, and null is that option's `None`.
-        unsafe { std::mem::transmute::<*mut (), Option<Describe>>(self.types.load(Relaxed)) }
+        let types = unsafe { std::mem::transmute::<*mut (), Option<Describe>>(types) };
+        Some((Tagged(word), types?))
     }
 
     /// The caller holds the journal's lock, so the entry is not being rewritten.
     pub(crate) fn mark_reported(&self) {
-        if let Some(site) = self.site().filter(|site| !site.has(REPORTED)) {
-            self.site.store(site.with(REPORTED).0, Relaxed);
+        let word = self.site.load(Relaxed);
+        if !word.is_null() {
+            let word = word.map_addr(|address| address | REPORTED);
+            self.site.store(word, Relaxed);
         }
     }
 

@@ -3,7 +3,7 @@
 //! Only the owning thread appends, and it publishes each entry by moving `cursor`. It takes the
 //! lock only to move on to the next segment, so a reader that holds the lock sees no entry change.
 
-use super::entry::{Entry, HAS_VALUE, Tagged};
+use super::entry::{Entry, HAS_VALUE, Stamped, Tagged};
 use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
@@ -114,7 +114,7 @@ impl Journal {
     /// The types of the events in the ring, in no order of time.
     pub(crate) fn types(&self) -> impl Iterator<Item = Types> + use<> {
         let entries = self.ring.into_iter().flatten().flatten();
-        entries.filter_map(|entry| Some(entry.types()?()))
+        entries.filter_map(|entry| Some(entry.read()?.1()))
     }
 
     /// The address of the next entry.
@@ -143,9 +143,7 @@ impl Journal {
     /// The place for an event that needs nothing but writing.
     #[inline(always)]
     pub(super) fn quick_vacancy(&self, site: Tagged) -> Result<Vacancy<'_>, Miss> {
-        // SAFETY: only this thread writes the field. A plain read folds into the comparison.
-        let limit = unsafe { *self.limit.as_ptr() };
-        if let Some(vacancy) = self.vacancy_before(limit) {
+        if let Some(vacancy) = self.vacancy_before_limit() {
             return Ok(vacancy);
         }
         if super::threads::is_silent(self) {
@@ -154,6 +152,13 @@ impl Journal {
         self.vacancy()
             .filter(|_| self.continuations.admit(site))
             .ok_or(Miss::NeedsMore)
+    }
+
+    /// The entry at the cursor, unless the segment is full or stacks are on.
+    #[inline(always)]
+    pub(super) fn vacancy_before_limit(&self) -> Option<Vacancy<'_>> {
+        // SAFETY: only this thread writes the field. A plain read folds into the comparison.
+        self.vacancy_before(unsafe { *self.limit.as_ptr() })
     }
 
     /// The entry at the cursor, unless the segment is full.
@@ -203,6 +208,17 @@ impl Vacancy<'_> {
     #[inline(always)]
     pub(super) fn fill(self, site: Tagged, types: Describe) -> usize {
         self.entry().write(site, types);
+        self.publish()
+    }
+
+    #[inline(always)]
+    pub(super) fn fill_stamp(self, stamp: Stamped) {
+        self.entry().write_stamp(stamp);
+        self.publish();
+    }
+
+    #[inline(always)]
+    fn publish(self) -> usize {
         self.journal
             .cursor
             .store(self.entry.wrapping_add(1), Release);

@@ -31,7 +31,7 @@ pub(crate) use threads::Pause;
 use crate::hook::value::fingerprint;
 use crate::link;
 use crate::site::{Describe, Site, Unnamed, describe};
-use entry::{HAS_VALUE, Tagged};
+use entry::{HAS_VALUE, Stamp, Stamped, Tagged};
 use journal::Miss;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -47,6 +47,35 @@ pub(crate) fn append(site: Tagged, types: Describe, value: Option<usize>, earlie
             append_linked(journal, record.site, types, record.value, earlier)
         }
     };
+}
+
+/// Appends an event with no call, unless it needs more than writing.
+#[inline(always)]
+pub(crate) fn append_stamp(stamp: &'static Stamp, value: Option<usize>) {
+    let stamp = stamp.with(if value.is_some() { HAS_VALUE } else { 0 });
+    match (threads::current().vacancy_before_limit(), value) {
+        (Some(vacancy), None) => vacancy.fill_stamp(stamp),
+        (Some(vacancy), Some(value)) => {
+            vacancy.entry().value.store(value, Relaxed);
+            vacancy.fill_stamp(stamp);
+        }
+        (None, None) => unpack_plain(stamp),
+        (None, Some(value)) => unpack_valued(stamp, value),
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn unpack_plain(stamp: Stamped) {
+    let (site, types) = stamp.unpack();
+    append_plain(threads::current(), site, types);
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn unpack_valued(stamp: Stamped, value: usize) {
+    let (site, types) = stamp.unpack();
+    append_valued(threads::current(), site, types, value);
 }
 
 /// Appends a plain event, with less code at the site and more time in the call.

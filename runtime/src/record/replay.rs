@@ -66,7 +66,7 @@ impl Ledger {
 impl Entry {
     /// The event, without its stack. `resolve` finds the entry that it points to, by its address.
     pub(super) fn event(&self, resolve: impl FnOnce(usize) -> Earlier) -> Option<Event<'static>> {
-        let (tagged, types) = self.site().zip(self.types())?;
+        let (tagged, types) = self.read()?;
         let site = tagged.site();
         let points_back = matches!(site.origin(), Origin::Held | Origin::Macro);
         Some(Event {
@@ -109,7 +109,7 @@ impl Journal {
         let segments = ledger.oldest_first();
         let entries =
             segments.flat_map(move |at| ring.map_or(&[][..], |ring| &ring[at][..lengths[at]]));
-        entries.filter_map(|entry| Some((entry.site()?.site(), entry.types()?)))
+        entries.filter_map(|entry| entry.read().map(|(tagged, types)| (tagged.site(), types)))
     }
 
     /// Links all that the ring holds and hands it to `read`, which must not use the global
@@ -240,7 +240,7 @@ impl<'a> Replay<'a> {
         if linked.is_empty() {
             return;
         }
-        let has_stack = |entry: &&Entry| entry.site().is_some_and(|site| site.has(HAS_STACK));
+        let has_stack = |entry: &&Entry| entry.read().is_some_and(|(site, _)| site.has(HAS_STACK));
         let mut stacks_seen = self
             .journal
             .stacks

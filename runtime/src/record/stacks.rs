@@ -1,6 +1,6 @@
 //! The native stacks of a journal, and the choice of which events get one.
 
-use super::entry::{FILTERED, HAS_STACK, Tagged};
+use super::entry::{Entry, FILTERED, HAS_STACK, Tagged};
 use super::journal::{Record, SEGMENTS, Vacancy};
 use crate::link;
 use crate::memory;
@@ -131,9 +131,7 @@ impl Stacks {
         }
         let site = tagged.site();
         let settled = site.origin() == Origin::Held || site.action() == Action::Discard;
-        let previous = vacancy
-            .previous()
-            .and_then(|entry| entry.site().zip(entry.types()));
+        let previous = vacancy.previous().and_then(Entry::read);
         let Some((previous, previous_types)) = previous else {
             return settled;
         };
