@@ -4,7 +4,7 @@ use crate::body::{Returns, Rewriter, Setup};
 use crate::items::Context;
 use crate::survey::Survey;
 use crate::wrappers::{self, Wrapper};
-use crate::{ListedSite, emit, known, marks, shape, table};
+use crate::{ListedSite, emit, inlining, known, marks, shape, table};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -14,7 +14,7 @@ use syn::{
 };
 
 pub(crate) struct Function<'a> {
-    pub(crate) attributes: &'a [Attribute],
+    pub(crate) attributes: &'a mut Vec<Attribute>,
     pub(crate) signature: &'a Signature,
     pub(crate) block: &'a mut Block,
 }
@@ -44,6 +44,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         return;
     }
 
+    let needs_inline =
+        context.is_generic(signature) && inlining::is_thin_wrapper(attributes, signature, block);
     let own_name = signature.ident.unraw().to_string();
     let name = match context.parent.as_deref() {
         None | Some("") => own_name.clone(),
@@ -94,6 +96,9 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         return;
     }
     let table = rewriter.finish();
+    if needs_inline {
+        attributes.push(syn::parse_quote!(#[inline]));
+    }
     let located = table.locate(context.host);
     listed.extend(
         located

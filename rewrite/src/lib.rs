@@ -9,6 +9,7 @@ mod chain;
 mod emit;
 mod filter;
 mod function;
+mod inlining;
 mod items;
 mod known;
 mod macro_input;

@@ -80,6 +80,34 @@ fn a_function_that_sees_no_error_is_left_alone() {
 }
 
 #[test]
+fn only_a_thin_generic_wrapper_is_marked_inline() {
+    let hints = |item: &str| expand("", item).matches("#[inline").count();
+    for wrapper in [
+        "fn f<P: Parser>(p: P) -> R { p.parse(1) }",
+        "fn f(p: impl Parser) -> R { run(p, |a| a + a + a + a + a + a + a + a) }",
+        "impl<F> Parser for F { /// Text\n fn parse(&self) -> R { self() } }",
+        "trait Parser { fn twice(&self) -> R { self.repeat(2) } }",
+    ] {
+        assert_eq!(hints(wrapper), 1, "{wrapper}");
+    }
+    for other in [
+        "fn f<'a>(p: &'a P) -> R { p.parse(1) }",
+        "fn f<P>(p: P) -> R { p.reset(); p.parse(1) }",
+        "fn f<P>(p: P) -> R { run(p, (a, b, c, d, e, f, g, h, i, j)) }",
+        "fn f<P>(p: P) -> u8 { p.len() }",
+        "async fn f<P>(p: P) -> R { p.parse(1) }",
+        "#[cold] fn f<P>(p: P) -> R { p.parse(1) }",
+        "#[cfg_attr(x, inline)] fn f<P>(p: P) -> R { p.parse(1) }",
+    ] {
+        assert_eq!(hints(other), 0, "{other}");
+    }
+    assert_eq!(
+        hints("#[inline(never)] fn f<P>(p: P) -> R { p.parse(1) }"),
+        1
+    );
+}
+
+#[test]
 fn a_second_mark_changes_nothing() {
     let once = expand("", "mod m { fn f() -> Result<u8, u8> { Ok(g()?) } }");
     assert_eq!(expand("", &once), once);
