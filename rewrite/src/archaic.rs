@@ -3,7 +3,8 @@
 //! It is spelled out for parsing and put back afterwards, so the compiler sees what the user wrote.
 
 use crate::shape::is_punct;
-use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+use crate::syntax::refilled;
+use proc_macro2::{Delimiter, Ident, Punct, Spacing, TokenStream, TokenTree};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Spelling {
@@ -177,16 +178,6 @@ pub(crate) fn as_written(tokens: TokenStream) -> TokenStream {
         }
     }
     done.into_iter().collect()
-}
-
-/// `group` with other tokens. Rebuilding an unchanged one would lose a macro fragment's kind.
-fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {
-    if tokens.to_string() == group.stream().to_string() {
-        return group.clone().into();
-    }
-    let mut refilled = Group::new(group.delimiter(), tokens);
-    refilled.set_span(group.span());
-    refilled.into()
 }
 
 fn is_word(token: Option<&TokenTree>, words: &[&str]) -> bool {

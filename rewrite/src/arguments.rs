@@ -10,6 +10,8 @@ use syn::{Error, Path, Token};
 pub(crate) struct Arguments {
     pub(crate) filters: Vec<Filter>,
     pub(crate) runtime: Option<Path>,
+    /// From `__namesake = name`, by which the command tells what it saw elsewhere in the crate.
+    pub(crate) namesakes: Vec<String>,
 }
 
 impl Arguments {
@@ -39,7 +41,7 @@ impl Arguments {
         let name = input.call(Ident::parse_any).map_err(|error| {
             Error::new(error.span(), "expected `filter = ...` or `crate = ...`")
         })?;
-        if name != "filter" && name != "crate" {
+        if name != "filter" && name != "crate" && name != "__namesake" {
             return Err(Error::new(
                 name.span(),
                 format!("unknown argument `{name}`: expected `filter` or `crate`"),
@@ -58,6 +60,9 @@ impl Arguments {
         }
         if name == "filter" {
             self.filters.push(input.parse()?);
+        } else if name == "__namesake" {
+            self.namesakes
+                .push(input.call(Ident::parse_any)?.unraw().to_string());
         } else if self
             .runtime
             .replace(input.call(Path::parse_mod_style)?)

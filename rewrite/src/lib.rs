@@ -14,6 +14,7 @@ mod items;
 mod known;
 mod macro_input;
 mod marks;
+mod namesakes;
 mod patterns;
 mod shape;
 mod spans;
@@ -23,6 +24,7 @@ mod table;
 mod wrappers;
 
 pub use marks::without_marks;
+pub use namesakes::is_namesake;
 pub use syntax::parse;
 
 use proc_macro2::{Span, TokenStream};
@@ -83,12 +85,18 @@ pub fn rewrite(
     item: TokenStream,
     host: &dyn Host,
 ) -> syn::Result<Rewritten> {
-    let arguments = arguments::Arguments::parse(arguments)?;
+    let mut arguments = arguments::Arguments::parse(arguments)?;
     syntax::check_nesting(&item)?;
-    let mut parsed = items::Marked::parse(&item)?;
+    arguments.namesakes.extend(namesakes::defined_in(&item));
+    let has_namesakes = !arguments.namesakes.is_empty();
+    let mut tokens = item.clone();
+    if has_namesakes {
+        tokens = namesakes::disguise(tokens, &arguments.namesakes);
+    }
+    let mut parsed = items::Marked::parse(&tokens)?;
     let is_archaic = parsed.is_none();
     if is_archaic {
-        parsed = items::Marked::parse(&archaic::spell_out(item.clone(), archaic::REVERSIBLE))?;
+        parsed = items::Marked::parse(&archaic::spell_out(tokens, archaic::REVERSIBLE))?;
     }
     let Some(mut parsed) = parsed else {
         return Ok(Rewritten {
@@ -97,15 +105,14 @@ pub fn rewrite(
         });
     };
     let sites = parsed.rewrite(arguments, host);
-    let tokens = parsed.into_token_stream();
-    Ok(Rewritten {
-        tokens: if is_archaic {
-            archaic::as_written(tokens)
-        } else {
-            tokens
-        },
-        sites,
-    })
+    let mut tokens = parsed.into_token_stream();
+    if is_archaic {
+        tokens = archaic::as_written(tokens);
+    }
+    if has_namesakes {
+        tokens = namesakes::reveal(tokens);
+    }
+    Ok(Rewritten { tokens, sites })
 }
 
 /// Checks `arguments` as [`rewrite`] would, for builds in which nothing is traced.

@@ -140,6 +140,16 @@ fn escape_keywords(tokens: TokenStream, keywords: &[&str]) -> TokenStream {
     escaped.collect()
 }
 
+/// `group` with other tokens. Rebuilding an unchanged one would lose a macro fragment's kind.
+pub(crate) fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {
+    if tokens.to_string() == group.stream().to_string() {
+        return group.clone().into();
+    }
+    let mut refilled = Group::new(group.delimiter(), tokens);
+    refilled.set_span(group.span());
+    refilled.into()
+}
+
 fn starts_trait_object(word: &Ident, next: Option<&TokenTree>) -> bool {
     word == "dyn"
         && match next {

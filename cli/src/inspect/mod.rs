@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use cargo_metadata::Package;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use smartcatch_rewrite::{Host, Position, Rewritten};
 
 use crate::args::{Options, Query, Scope, Verb};
@@ -128,10 +128,11 @@ fn read_package(
                 .enumerate()
                 .filter(|(_, item)| !item.is_template)
             {
+                let arguments = source::lex(&item.namesake_arguments())?;
                 let tokens = item.as_received(&file.text)?;
                 let outcome = match item.unknown_syntax() {
                     Some(reason) => Err(reason),
-                    None => smartcatch_rewrite::rewrite(TokenStream::new(), tokens, &host)
+                    None => smartcatch_rewrite::rewrite(arguments, tokens, &host)
                         .map_err(|error| error.to_string()),
                 };
                 match outcome {

@@ -16,7 +16,9 @@ impl Item {
             .iter()
             .map(|filter| format!(",filter={filter}"))
             .collect();
-        let mut attribute = format!("::{INJECTED}::smartcatch(crate=::{INJECTED}{filters})");
+        let namesakes = self.namesake_arguments();
+        let mut attribute =
+            format!("::{INJECTED}::smartcatch({namesakes}crate=::{INJECTED}{filters})");
         if self.is_exported {
             attribute = format!("cfg_attr({INJECTED},{attribute})");
         }
@@ -38,6 +40,12 @@ impl Item {
         };
         edits.extend(self.skip_edits().filter(|edit| !is_hidden(edit)));
         edits
+    }
+
+    /// Each ends with a comma.
+    pub fn namesake_arguments(&self) -> String {
+        let names = self.namesakes.iter();
+        names.map(|name| format!("__namesake={name},")).collect()
     }
 
     /// Why the attribute would hand this item back as it is, if it would.

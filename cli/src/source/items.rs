@@ -1,5 +1,6 @@
 //! Finds the outermost functions, impls and traits in one file, and the files that it declares.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,8 @@ pub struct Item {
     pub is_template: bool,
     /// That macro may be expanded in other crates.
     pub is_exported: bool,
+    /// The crate's own macros, among those that it calls, whose names would mislead the rewriter.
+    pub namesakes: BTreeSet<String>,
     /// Where `skip` attributes go inside it.
     pub skips: Vec<usize>,
     /// Each `mod name;` inside it, with its attributes.
@@ -157,12 +160,14 @@ impl Scanner<'_> {
             if place.is_exported && !skips.is_empty() {
                 return end; // Crates that are not traced would not know the `skip` attribute.
             }
-            let mut file_modules = Vec::new();
-            if let Some(body) = level.braces(end) {
-                self.find_file_modules(&Level::inside(body), place, &mut file_modules);
+            let (mut file_modules, mut namesakes) = (Vec::new(), BTreeSet::new());
+            if let Some(body) = level.braces(end).map(Level::inside) {
+                self.find_file_modules(&body, place, &mut file_modules);
+                namesakes = self.macros.namesakes_in(&body);
             }
             self.outline.items.push(Item {
                 file_modules,
+                namesakes,
                 offset: self.offset_before(level, start),
                 tokens: level.trees[start..=end].iter().cloned().collect(),
                 modules: place.modules.clone(),

@@ -49,6 +49,8 @@ pub struct Definition {
     takes_items: bool,
     /// It matches on the parts or attributes of an item, quotes it, or hands its tokens to another macro.
     inspects_items: bool,
+    /// It has the name of a macro that the rewriter knows, and behaves otherwise.
+    pub is_namesake: bool,
     /// The files that it declares as modules.
     pub modules: BTreeSet<String>,
     /// It also declares modules that its arguments name.
@@ -61,7 +63,11 @@ pub struct Macros(BTreeMap<String, Definition>);
 impl Macros {
     /// Definitions of the same name are merged, so that the doubts about each count.
     pub fn define(&mut self, name: String, rules: &[Rule]) {
+        let is_namesake = rules.iter().any(|rule| {
+            smartcatch_rewrite::is_namesake(&name, &rule.body.trees.iter().cloned().collect())
+        });
         let definition = self.0.entry(name).or_default();
+        definition.is_namesake |= is_namesake;
         for rule in rules {
             let fragments = rule.fragments();
             let has = |kind: &str| fragments.values().any(|fragment| fragment == kind);
@@ -92,6 +98,21 @@ impl Macros {
 
     pub fn get(&self, name: &str) -> Option<&Definition> {
         self.0.get(name)
+    }
+
+    /// Those of the macros called in `level` that the rewriter must not take for the usual ones.
+    pub fn namesakes_in(&self, level: &Level) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        if self.0.values().any(|definition| definition.is_namesake) {
+            level.walk(&mut |level, index| {
+                let name = level.group(index).and_then(|_| level.macro_name(index));
+                names.extend(name.filter(|name| {
+                    self.get(name)
+                        .is_some_and(|definition| definition.is_namesake)
+                }));
+            });
+        }
+        names
     }
 
     /// Whether an item among the arguments of `name!` may be given an attribute.

@@ -23,6 +23,23 @@ fn modules_macros_and_editions_are_reached_but_not_build_code() {
 }
 
 #[test]
+fn a_crates_own_macro_with_a_known_name_quotes_what_was_written() {
+    let project = Project::new("app");
+    let quoting = "macro_rules! assert_eq { ($a:expr, $b:expr) => { println!(\"{}\", stringify!($a)) } }\n\
+                   \nfn main() { assert_eq!(one().unwrap(), 1); }\n";
+    project.write("src/main.rs", quoting);
+    assert_eq!(
+        project.run("--strict run").exits(0).stdout,
+        "one().unwrap()\n"
+    );
+    let expanded = project.run("expand main").exits(0).stdout;
+    assert!(
+        expanded.contains("assert_eq!(one().unwrap(), 1)"),
+        "{expanded}"
+    );
+}
+
+#[test]
 fn line_endings_marks_and_shebangs_change_nothing() {
     let project = Project::new("app");
     for (name, first_line) in [

@@ -10,7 +10,7 @@ use crate::macro_input::{Piece, parse_operands, parse_select};
 use crate::spans::RestoreSpans;
 use crate::syntax::{self, Ungroup};
 use crate::table::{self, Action, Flag, Origin};
-use crate::{emit, shape, survey};
+use crate::{emit, namesakes, shape, survey};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
@@ -224,7 +224,7 @@ impl Rewriter<'_> {
             None => Source::default(),
         };
         let mut source = Source::new(Origin::Macro, None);
-        source.from.method = Some(known::macro_name(call));
+        source.from.method = Some(namesakes::real_name(&known::macro_name(call)).to_owned());
         source.from.flags.extend(may_call.then_some(Flag::Callback));
         let mut relay = None;
         if handled.from.origin == Origin::Held {
