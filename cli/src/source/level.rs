@@ -109,8 +109,11 @@ impl Level {
     pub fn macro_name(&self, index: usize) -> Option<String> {
         let back = |distance: usize| index.wrapping_sub(distance);
         let name = self.word(back(2)).filter(|_| self.is_punct(back(1), '!'))?;
-        let is_negation = ["if", "in", "match", "return", "while"].contains(&name.as_str());
-        (!is_negation).then(|| {
+        // After these, `!` is a negation or the never type.
+        let keywords = [
+            "break", "const", "for", "if", "in", "match", "mut", "return", "while",
+        ];
+        (!keywords.contains(&name.as_str())).then(|| {
             if self.is_punct(back(3), '$') {
                 "$".to_owned()
             } else {
