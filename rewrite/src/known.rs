@@ -50,11 +50,10 @@ pub(crate) fn macro_kind(name: &str) -> MacroKind {
         "assert" | "debug_assert" => Assert,
         "matches" => Matches,
         "select" | "select_biased" => Select,
-        "dbg" | "json" => Quotes,
+        "dbg" | "json" | "addr_of" | "addr_of_mut" | "asm" => Quotes,
         "stringify" | "concat" | "line" | "column" | "file" | "module_path" | "cfg" | "env"
         | "option_env" | "include_str" | "include_bytes" | "compile_error" | "thread_local"
-        | "macro_rules" | "offset_of" | "addr_of" | "addr_of_mut" | "asm" | "quote"
-        | "quote_spanned" | "parse_quote" => Inert,
+        | "macro_rules" | "offset_of" | "quote" | "quote_spanned" | "parse_quote" => Inert,
         "try" | "tri" => Try,
         "bail" | "ensure" => Raises,
         _ => Unknown,

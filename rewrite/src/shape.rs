@@ -209,13 +209,15 @@ pub(crate) fn is_constructor(call: &ExprCall) -> bool {
 /// Whether the value of the expression plainly is no `Result`.
 pub(crate) fn is_no_result(expr: &Expr) -> bool {
     let is_drop = matches!(peel(expr), Expr::Call(call) if as_name(&call.func).is_some_and(|name| name == "drop"));
+    // A cast may only be there to name the type.
+    let is_cast = matches!(peel(expr), Expr::Cast(cast) if !cast.ty.to_token_stream().to_string().contains("Result"));
     is_drop
+        || is_cast
         || matches!(
             peel(expr),
             Expr::Array(_)
                 | Expr::Assign(_)
                 | Expr::Async(_)
-                | Expr::Cast(_)
                 | Expr::Closure(_)
                 | Expr::ForLoop(_)
                 | Expr::Lit(_)

@@ -63,7 +63,8 @@ impl Rewriter<'_> {
         let place = shape::peel(place);
         let pointer = match self.scope.find(&root.to_string()) {
             Some(_)
-                if shape::as_name(place).is_some_and(|name| name == "self" || name == "__self") =>
+                if shape::as_name(place).is_some_and(|name| name == "self" || name == "__self")
+                    && self.signature.receiver().is_some() =>
             {
                 return Capture::Made(quote!(__sc::Callee::<Self>::NEW));
             }

@@ -120,6 +120,7 @@ impl Rewriter<'_> {
     fn unmarked_source(&mut self, expr: &mut Expr) -> Source {
         match expr {
             Expr::Paren(inner) => self.source(&mut inner.expr),
+            Expr::Cast(cast) => self.source(&mut cast.expr),
             _ if shape::branches(expr) || self.is_select(expr) => {
                 let relay = self.next_number();
                 self.leaf_or_branches(expr, Sink::Relay(relay));

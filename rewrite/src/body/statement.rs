@@ -51,6 +51,12 @@ impl Rewriter<'_> {
                 Some(_) if index + 1 == count => {}
                 _ => self.statement(&mut statement, sink),
             }
+            // A hook around `#[cfg(..)] name! { .. }` is a call, which cannot stand before another statement.
+            if let Stmt::Expr(hooked @ Expr::Call(_), None) = &mut statement
+                && index + 1 < count
+            {
+                emit::enclose(hooked, Vec::new(), None);
+            }
             let conditions = attributes(&mut statement)
                 .map(|attributes| conditions(attributes))
                 .unwrap_or_default();
@@ -298,7 +304,7 @@ impl Rewriter<'_> {
             let mut declarations = Vec::new();
             // Only a receiver is sure to have a type that is no longer being inferred.
             let frame = if is_receiver {
-                this.matching_frame(expr, &source, &mut declarations)
+                this.matching_frame(expr, &source, None, &mut declarations)
             } else {
                 quote!(())
             };
@@ -441,10 +447,11 @@ fn is_conditional(statement: &mut Stmt) -> bool {
 /// The attributes that a declaration must share with the statement that it is hoisted from.
 fn conditions(attributes: &[Attribute]) -> TokenStream {
     let is_shared = |attribute: &&Attribute| {
+        let (path, shared) = (attribute.path(), ["cfg", "allow"]);
+        let has = |words: &[&str]| shape::has_word(&attribute.to_token_stream(), words);
         matches!(attribute.style, AttrStyle::Outer)
-            && ["cfg", "allow"]
-                .iter()
-                .any(|name| attribute.path().is_ident(name))
+            && (shared.iter().any(|name| path.is_ident(name))
+                || path.is_ident("cfg_attr") && has(&shared) && !has(&["expect"]))
     };
     attributes
         .iter()

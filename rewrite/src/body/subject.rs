@@ -13,7 +13,7 @@ use crate::shape::{self};
 use crate::table::{self, Action, Flag, Origin};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-use syn::{Expr, Pat};
+use syn::{Expr, Pat, Path};
 
 /// What is matched.
 pub(super) enum Subject {
@@ -30,6 +30,8 @@ pub(super) enum Subject {
         is_caught: bool,
         escaping: Vec<usize>,
         caught_at: Option<Span>,
+        /// The `Ok` or `Err` of the first pattern that has one.
+        variant: Option<Path>,
     },
     /// Anything else. An arm that names `Err` makes its own event from this source.
     Other(Source),
@@ -122,6 +124,7 @@ impl Rewriter<'_> {
                     is_caught: false,
                     escaping: Vec::new(),
                     caught_at: None,
+                    variant: shapes.iter().copied().find_map(result_variant).cloned(),
                 }
             }
         }
@@ -157,6 +160,7 @@ impl Rewriter<'_> {
                     is_caught,
                     escaping,
                     caught_at,
+                    variant,
                     ..
                 },
             ) => {
@@ -166,7 +170,7 @@ impl Rewriter<'_> {
                     escaping
                         .into_iter()
                         .for_each(|id| self.scope.variables[id].keeper = Some(site));
-                    let frame = self.matching_frame(expr, &source, declarations);
+                    let frame = self.matching_frame(expr, &source, variant.as_ref(), declarations);
                     let mut arguments = vec![source.argument(), frame];
                     if needs_hold {
                         arguments.extend([table::reference(site), quote!(&mut #hold)]);
@@ -190,12 +194,13 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The frame for a value whose type is known by now. The hook must reach the error if there
-    /// are filters, or if only its fingerprint can tell where it came from.
+    /// The frame for a value whose type is known by now, or that is matched against `variant`. The hook
+    /// must reach the error if there are filters, or if only its fingerprint can tell where it came from.
     pub(super) fn matching_frame(
         &mut self,
         expr: &mut Expr,
         source: &Source,
+        variant: Option<&Path>,
         declarations: &mut Vec<TokenStream>,
     ) -> TokenStream {
         let frame = self.filters();
@@ -211,7 +216,18 @@ impl Rewriter<'_> {
             &[quote!(&#matched)],
             &[],
         );
-        quote!(__sc::viewing(#frame, #matched.__frame::<__sc::Unnamed, _>(())))
+        // The pattern may be the first thing to say what the type is, and it comes after the hook.
+        let inference = variant.map(|variant| quote!(if false {
+            match __sc::matching(&#matched, __sc::never()) { #variant { .. } => loop {}, _ => loop {} }
+        }));
+        quote!(__sc::viewing(#frame, { #inference #matched.__frame::<__sc::Unnamed, _>(()) }))
+    }
+}
+
+fn result_variant(pattern: &Pat) -> Option<&Path> {
+    match pattern {
+        Pat::TupleStruct(tuple) if shape::matches_result(pattern) => Some(&tuple.path),
+        _ => None,
     }
 }
 

@@ -27,6 +27,11 @@ fn shadowed(parse: u8) -> Outcome {
     Ok(inner + parse)
 }
 
+#[smartcatch]
+fn no_receiver(__self: &str) -> Result<u8, std::num::ParseIntError> {
+    __self.parse()
+}
+
 macro_rules! calling {
     ($function:ident) => {
         #[smartcatch]
@@ -42,5 +47,6 @@ calling!(one);
 fn main() {
     let boxed: Option<Box<dyn Fn() -> Outcome>> = Some(Box::new(one));
     assert!(matches!(boxed, Some(call) if call().is_ok()), "in a guard");
+    assert_eq!(no_receiver("1"), Ok(1));
     assert_eq!([raw(one), compiled_out(), shadowed(1), hygienic()], [Ok(1), Ok(1), Ok(2), Ok(3)]);
 }
