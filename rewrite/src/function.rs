@@ -28,13 +28,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
     if is_rewritten(block) {
         return;
     }
-    // Hooks cannot run at compile time, and a naked function is nothing but its assembly.
-    if signature.constness.is_some()
-        || attributes.iter().any(|attribute| {
-            attribute.meta.path().is_ident("unsafe")
-                && shape::has_word(&attribute.to_token_stream(), &["naked"])
-        })
-    {
+    // Hooks cannot run at compile time.
+    if signature.constness.is_some() || attributes.iter().any(marks::forbids_hooks) {
         if let Ok(unmarked) =
             crate::syntax::parse_any_edition(marks::without_marks(block.to_token_stream()))
         {

@@ -1,6 +1,6 @@
 //! Recognising smartcatch's own attributes, and `#[test]`.
 
-use crate::Host;
+use crate::{Host, shape};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, Meta, Path};
@@ -72,6 +72,24 @@ pub(crate) fn may_be_other_macro(attribute: &Attribute) -> bool {
     let first = attribute.path().segments.first();
     !first.is_some_and(|first| INERT.iter().any(|name| first.ident == name))
         && !ends_with(attribute.path(), "smartcatch")
+}
+
+/// Whether the attribute makes its function `const` or bare assembly, or promises what a hook would
+/// break: that a call is the last thing done, or that nothing can panic.
+pub(crate) fn forbids_hooks(attribute: &Attribute) -> bool {
+    let has = |words: &[&str]| shape::has_word(&attribute.to_token_stream(), words);
+    let is_wrapper = ["attr", "cfg_attr", "unsafe"]
+        .iter()
+        .any(|name| ends_with(attribute.path(), name));
+    let names = [
+        "const",
+        "const_fn",
+        "naked",
+        "no_panic",
+        "tailcall",
+        "tailcall_res",
+    ];
+    names.iter().any(|name| ends_with(attribute.path(), name)) || is_wrapper && has(&names)
 }
 
 /// Whether a function is a test. A `#[test]` above our attribute is gone by the time that ours

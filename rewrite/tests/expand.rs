@@ -108,6 +108,24 @@ fn only_a_thin_generic_wrapper_is_marked_inline() {
 }
 
 #[test]
+fn a_function_whose_attribute_allows_no_hook_is_left_alone() {
+    let sites = |attribute: &str| {
+        let item = format!("impl A {{ #[{attribute}] fn f() -> R {{ g() }} }}");
+        rewritten("", &item).unwrap().sites.len()
+    };
+    for attribute in [
+        "rustversion::attr(since(1.40), const)",
+        "cfg_attr(feature = \"a\", const_fn::const_fn)",
+        "no_panic",
+        "tailcall::tailcall",
+        "unsafe(naked)",
+    ] {
+        assert_eq!(sites(attribute), 0, "{attribute}");
+    }
+    assert_eq!(sites("cfg(const_fn)"), 1);
+}
+
+#[test]
 fn a_second_mark_changes_nothing() {
     let once = expand("", "mod m { fn f() -> Result<u8, u8> { Ok(g()?) } }");
     assert_eq!(expand("", &once), once);

@@ -127,6 +127,7 @@ mod tests {
             "@impl<const N: usize> A for B<{ N }> where F: Fn() -> u8 { fn f() {} } @trait T { fn f() {} }",
             "mod m { #![allow(x)] @fn f() {} } const _: () = { @impl A { fn f() {} } };",
             "impl Send for A {} extern \"C\" { fn f(); } type F = fn(u8); struct S { f: fn() }",
+            "#[cfg(a)] #[duplicate::duplicate_item(name; [f]; [g])] @#[inline] fn name() {}",
             "@impl A for ! { fn f() {} } @fn g() -> *const ! { h() } @fn h() {}",
             "@fn f() -> m! { a } {} @fn g() -> ! { loop {} }",
         ]);

@@ -20,7 +20,7 @@ pub struct Item {
     pub tokens: TokenStream,
     /// The inline modules around it, outermost first.
     pub modules: Vec<String>,
-    /// It is part of a `macro_rules!` body.
+    /// It is part of a `macro_rules!` body, or a template for an attribute.
     pub is_template: bool,
     /// That macro may be expanded in other crates.
     pub is_exported: bool,
@@ -59,6 +59,8 @@ struct Place {
     /// Inside a `macro_rules!` body.
     fragments: Option<Fragments>,
     is_exported: bool,
+    /// Inside a module that is a template for an attribute.
+    is_in_template: bool,
     /// False among the arguments of a macro that might not accept an attribute.
     may_mark: bool,
     /// Among the arguments of any macro.
@@ -92,6 +94,7 @@ pub fn outline(
         path_base: file_folder.to_owned(),
         fragments: None,
         is_exported: false,
+        is_in_template: false,
         may_mark: true,
         is_argument: false,
     };
@@ -165,13 +168,16 @@ impl Scanner<'_> {
                 self.find_file_modules(&body, place, &mut file_modules);
                 namesakes = self.macros.namesakes_in(&body);
             }
+            let template_start = template_start(level, start..keyword);
             self.outline.items.push(Item {
                 file_modules,
                 namesakes,
-                offset: self.offset_before(level, start),
+                offset: self.offset_before(level, template_start.unwrap_or(start)),
                 tokens: level.trees[start..=end].iter().cloned().collect(),
                 modules: place.modules.clone(),
-                is_template: place.fragments.is_some(),
+                is_template: place.fragments.is_some()
+                    || place.is_in_template
+                    || template_start.is_some(),
                 is_exported: place.is_exported,
                 bytes,
                 skips,
@@ -225,6 +231,8 @@ impl Scanner<'_> {
                 &Place {
                     modules,
                     path_base: folder.clone(),
+                    is_in_template: place.is_in_template
+                        || template_start(level, start..keyword).is_some(),
                     folder,
                     ..place.clone()
                 },
@@ -362,6 +370,22 @@ impl Scanner<'_> {
                 .filter_map(|index| level.outer_attribute(index))
                 .any(is_skip)
     }
+}
+
+/// The index after the last attribute at `header` that substitutes words in its item, and so must run first.
+fn template_start(level: &Level, header: Range<usize>) -> Option<usize> {
+    let substitutes = |attribute: Level| {
+        let names = ["duplicate_item", "substitute_item"];
+        (0..attribute.len()).any(|index| names.iter().any(|name| attribute.is_word(index, name)))
+    };
+    let mut indices = header.rev();
+    let last = indices.find(|&index| {
+        level
+            .outer_attribute(index)
+            .map(Level::inside)
+            .is_some_and(substitutes)
+    });
+    last.map(|index| index + 2)
 }
 
 fn file_name(module: &str) -> &str {
