@@ -33,9 +33,18 @@ fn top_level(text: &str) -> impl Iterator<Item = usize> {
 }
 
 fn split_last<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
-    let at = top_level(text)
-        .filter(|&at| text.as_bytes()[at..].starts_with(separator.as_bytes()))
-        .last()?;
+    // Names of combinators run to many kilobytes, and the end is seldom far from the separator.
+    let (bytes, wanted) = (text.as_bytes(), separator.as_bytes());
+    let mut depth = 0usize;
+    let at = (0..bytes.len()).rfind(|&at| {
+        match bytes[at] {
+            b'>' if at > 0 && bytes[at - 1] == b'-' => {}
+            b'>' | b')' | b']' => depth += 1,
+            b'<' | b'(' | b'[' => depth = depth.saturating_sub(1),
+            byte => return depth == 0 && byte == wanted[0] && bytes[at..].starts_with(wanted),
+        }
+        false
+    })?;
     Some((&text[..at], &text[at + separator.len()..]))
 }
 
