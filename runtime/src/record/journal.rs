@@ -8,6 +8,7 @@ use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
 use super::sync::{AtomicPtr, IS_MODEL, Mutex};
+use super::unwinding::Unwinding;
 use crate::link::{Evicted, History};
 use crate::memory::{self, List, list};
 use crate::site::{Describe, Types};
@@ -47,8 +48,7 @@ pub(crate) struct Ledger {
     pub(super) lengths: [usize; SEGMENTS],
     /// The whole history up to an entry, by its address, where the ring alone would not give it.
     pub(super) summaries: List<(usize, History)>,
-    /// How deep the thread's stack was at the last two changes of segment.
-    pub(super) depths: [usize; 2],
+    pub(super) unwinding: Unwinding,
     pub(super) reuse: Reuse,
     pub(super) evicted: Evicted,
 }
@@ -87,7 +87,7 @@ impl Journal {
                 filled: 0,
                 lengths: [0; SEGMENTS],
                 summaries: list(),
-                depths: [0; 2],
+                unwinding: Unwinding::new(),
                 reuse: Reuse::new(),
                 evicted: Evicted::new(),
             }),

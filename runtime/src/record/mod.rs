@@ -20,6 +20,7 @@ mod stacks;
 mod sweep;
 mod sync;
 pub(crate) mod threads;
+mod unwinding;
 
 #[cfg(feature = "__profile")]
 pub(crate) use counting::RING_LEN;

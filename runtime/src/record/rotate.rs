@@ -7,8 +7,6 @@ use super::sweep::sweep;
 use super::sync::lock;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// A segment's worth of events from one climbing error unwinds at least this much stack.
-const UNWOUND_BYTES: usize = 2048;
 /// With more old holds than this, linking the whole ring once is quicker than a stretch for each.
 const QUICK_SAVES: usize = 16;
 /// This many free slots stay on the watch list, so that nested handlers can take them at once.
@@ -68,11 +66,8 @@ impl Journal {
     /// An error that climbs through more frames than the ring has room for keeps its raise site in
     /// a summary. Linking is slow, so it is tried only while the stack unwinds steadily.
     fn save_climbing_error(&'static self, ledger: &mut Ledger) {
-        let depth = (&raw const ledger).addr();
-        let [older, old] = ledger.depths;
-        ledger.depths = [old, depth];
-        let (first, second) = (old.saturating_sub(older), depth.saturating_sub(old));
-        if first.min(second) < UNWOUND_BYTES || first.abs_diff(second) > first.min(second) / 2 {
+        let on_stack = (&raw const ledger).addr();
+        if !ledger.unwinding.is_steady(on_stack) {
             return;
         }
         let spans = |count| {
@@ -81,7 +76,7 @@ impl Journal {
                 .spans_all_events()
         };
         if !SAMPLE_LENS.into_iter().all(spans) {
-            return;
+            return ledger.unwinding.was_false_alarm();
         }
         let summary = {
             let replay = Replay::all(self, ledger);
