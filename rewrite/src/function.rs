@@ -40,7 +40,7 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
     }
 
     let needs_inline =
-        context.is_generic(signature) && inlining::is_thin_wrapper(attributes, signature, block);
+        context.is_generic(signature) && inlining::is_small(attributes, signature, block);
     let own_name = signature.ident.unraw().to_string();
     let name = match context.parent.as_deref() {
         None | Some("") => own_name.clone(),

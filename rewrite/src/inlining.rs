@@ -1,14 +1,14 @@
-//! Keeping a thin generic wrapper inlined.
+//! Keeping a small generic function inlined.
 //!
 //! The optimizer inlines across codegen units only what is very small, or marked. Hooks take a
-//! wrapper past that size, and every call would then pay for a frame, on success too.
+//! function past that size, and every call would then pay for a frame, on success too.
 
 use crate::marks;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Expr, Signature, Stmt};
+use syn::{Attribute, Block, Expr, Macro, Signature};
 
-/// The most expressions in a thin wrapper. Closures are compiled apart, and count as one.
-const MOST_EXPRESSIONS: usize = 12;
+/// The most expressions in a small function. Closures are compiled apart, and count as one.
+const MOST_EXPRESSIONS: usize = 20;
 
 /// Attributes that neither rule on inlining nor turn the function into something else.
 const NEUTRAL: &[&str] = &[
@@ -24,21 +24,14 @@ const NEUTRAL: &[&str] = &[
     "warn",
 ];
 
-/// Whether the function, as written, is one short call and says nothing about inlining.
-pub(crate) fn is_thin_wrapper(
-    attributes: &[Attribute],
-    signature: &Signature,
-    block: &Block,
-) -> bool {
+/// Whether the function, as written, is small and says nothing about inlining.
+pub(crate) fn is_small(attributes: &[Attribute], signature: &Signature, block: &Block) -> bool {
     let is_neutral = |attribute: &Attribute| {
         NEUTRAL.iter().any(|name| attribute.path().is_ident(name))
             || marks::trace_arguments(attribute).is_some()
     };
-    let [Stmt::Expr(call @ (Expr::Call(_) | Expr::MethodCall(_)), None)] = &block.stmts[..] else {
-        return false;
-    };
     let mut size = Size(0);
-    size.visit_expr(call);
+    size.visit_block(block);
     size.0 <= MOST_EXPRESSIONS && signature.asyncness.is_none() && attributes.iter().all(is_neutral)
 }
 
@@ -50,5 +43,10 @@ impl Visit<'_> for Size {
         if !matches!(expr, Expr::Closure(_)) {
             visit::visit_expr(self, expr);
         }
+    }
+
+    /// It may expand to anything.
+    fn visit_macro(&mut self, _: &Macro) {
+        self.0 += MOST_EXPRESSIONS + 1;
     }
 }

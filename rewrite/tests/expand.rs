@@ -80,20 +80,20 @@ fn a_function_that_sees_no_error_is_left_alone() {
 }
 
 #[test]
-fn only_a_thin_generic_wrapper_is_marked_inline() {
+fn only_a_small_generic_function_is_marked_inline() {
     let hints = |item: &str| expand("", item).matches("#[inline").count();
-    for wrapper in [
-        "fn f<P: Parser>(p: P) -> R { p.parse(1) }",
-        "fn f(p: impl Parser) -> R { run(p, |a| a + a + a + a + a + a + a + a) }",
+    for small in [
+        "fn f<P: Parser>(p: P) -> R { let n = p.parse(1)?; Ok(n + 1) }",
+        "fn f(p: impl Parser) -> R { run(p, |a| a + a + a + a + a + a + a + a + a + a + a) }",
         "impl<F> Parser for F { /// Text\n fn parse(&self) -> R { self() } }",
         "trait Parser { fn twice(&self) -> R { self.repeat(2) } }",
     ] {
-        assert_eq!(hints(wrapper), 1, "{wrapper}");
+        assert_eq!(hints(small), 1, "{small}");
     }
     for other in [
         "fn f<'a>(p: &'a P) -> R { p.parse(1) }",
-        "fn f<P>(p: P) -> R { p.reset(); p.parse(1) }",
-        "fn f<P>(p: P) -> R { run(p, (a, b, c, d, e, f, g, h, i, j)) }",
+        "fn f<P>(p: P) -> R { reset!(p); p.parse(1) }",
+        "fn f<P>(p: P) -> R { run(p, [1, 2, 3, 4, 5, 6, 7, 8, 9], [1, 2, 3, 4, 5, 6, 7, 8, 9]) }",
         "fn f<P>(p: P) -> u8 { p.len() }",
         "async fn f<P>(p: P) -> R { p.parse(1) }",
         "#[cold] fn f<P>(p: P) -> R { p.parse(1) }",

@@ -84,6 +84,7 @@ pub struct Conversion<'a> {
 }
 
 impl Drop for Conversion<'_> {
+    #[inline]
     fn drop(&mut self) {
         if self.held.0.is_some() && !std::thread::panicking() {
             relay_from(self.held.earlier(), self.relay);
