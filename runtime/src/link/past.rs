@@ -17,6 +17,7 @@ const ALLOWANCE: u8 = 64;
 /// How many open exits a site looks through. One that it misses only causes a doubt.
 const SEARCH_LEN: usize = 4;
 const VACANT: u32 = u32::MAX;
+const NO_INDEX: usize = usize::MAX;
 
 pub(crate) type Kind = (&'static Site, Describe);
 
@@ -28,7 +29,9 @@ pub(super) struct Sighting {
     /// 0 if it was never left open.
     pub(super) last_open: u64,
     /// The index of the kind that it took last, which it will most likely take again.
-    took: Option<usize>,
+    took: usize,
+    /// The index of the kind that came after it last, which will most likely do so again.
+    next: usize,
 }
 
 /// The events of a journal's present thread that came before the linked ones.
@@ -96,7 +99,8 @@ impl Past {
             kind,
             last: 0,
             last_open: 0,
-            took: None,
+            took: NO_INDEX,
+            next: NO_INDEX,
         });
         for index in unlisted {
             if let Err(at) = self.find(self.sightings[index].kind) {
@@ -109,24 +113,44 @@ impl Past {
     /// Adds all of `events` but the last, which only shows whether it takes an exit.
     fn add(&mut self, events: impl Iterator<Item = Kind>, takes: &OnceCell<Memo<4, bool>>) {
         let mut open: List<(usize, u64)> = list();
-        let mut previous: Option<usize> = None;
-        events.for_each(|kind @ (site, _)| {
-            let index = self.find(kind).unwrap_or_else(|_| self.insert(kind));
-            if let Some(previous) = previous.replace(index) {
+        events.fold(NO_INDEX, |previous, kind| {
+            let mut expected = NO_INDEX;
+            if let Some(sighting) = self.sightings.get_mut(previous) {
                 self.now += 1;
-                self.sightings[previous].last = self.now;
-                if self.sightings[index].took == Some(previous) {
-                    return;
-                }
-                self.leave_open(previous, &mut open);
+                sighting.last = self.now;
+                expected = sighting.next;
             }
-            if site.from_body != 0 || matches!(site.origin(), Origin::Call | Origin::Method) {
-                self.take(index, &mut open, takes);
+            match self.sightings.get(expected) {
+                Some(next) if next.took == previous && key(next.kind) == key(kind) => expected,
+                _ => self.add_after(previous, kind, &mut open, takes),
             }
         });
         for (index, time) in open {
             self.sightings[index].last_open = time;
         }
+    }
+
+    /// Adds an event that may do other than take the one before it. Returns the index of its kind.
+    #[inline(never)]
+    fn add_after(
+        &mut self,
+        previous: usize,
+        kind @ (site, _): Kind,
+        open: &mut List<(usize, u64)>,
+        takes: &OnceCell<Memo<4, bool>>,
+    ) -> usize {
+        let index = self.find(kind).unwrap_or_else(|_| self.insert(kind));
+        if let Some(sighting) = self.sightings.get_mut(previous) {
+            sighting.next = index;
+            if self.sightings[index].took == previous {
+                return index;
+            }
+            self.leave_open(previous, open);
+        }
+        if site.from_body != 0 || matches!(site.origin(), Origin::Call | Origin::Method) {
+            self.take(index, open, takes);
+        }
+        index
     }
 
     /// The latest event, of the kind at `index`, was not taken at once.
@@ -153,10 +177,10 @@ impl Past {
             let exit = self.sightings[open[*at].0].kind;
             let ([a, b], [c, d]) = (key(kind), key(exit));
             let memo = takes.get_or_init(|| Memo::new(512));
-            took == Some(open[*at].0) || memo.get_or([a, b, c, d], || can_take(kind, exit))
+            took == open[*at].0 || memo.get_or([a, b, c, d], || can_take(kind, exit))
         };
         if let Some(at) = (0..open.len()).rev().take(SEARCH_LEN).find(is_taken) {
-            self.sightings[index].took = Some(open.remove(at).0);
+            self.sightings[index].took = open.remove(at).0;
         }
     }
 }

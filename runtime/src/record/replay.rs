@@ -100,15 +100,18 @@ impl Journal {
         SEGMENT_LEN.saturating_sub(room / size_of::<Entry>())
     }
 
-    /// The site and types of each event, oldest first.
+    /// The site and types of the oldest `count` events, oldest first.
     pub(super) fn kinds(
         &self,
         ledger: &Ledger,
+        count: usize,
     ) -> impl Iterator<Item = (&'static Site, Describe)> + use<> {
-        let (ring, lengths) = (self.ring, Layout::of(self, ledger).lengths);
-        let segments = ledger.oldest_first();
-        let entries =
-            segments.flat_map(move |at| ring.map_or(&[][..], |ring| &ring[at][..lengths[at]]));
+        let (ring, layout) = (self.ring, Layout::of(self, ledger));
+        // Cut here, since a `take` would make the loop over a segment much slower.
+        let entries = ledger.oldest_first().flat_map(move |at| {
+            let len = layout.lengths[at].min(count.saturating_sub(layout.starts[at]));
+            ring.map_or(&[][..], |ring| &ring[at][..len])
+        });
         entries.filter_map(|entry| entry.read().map(|(tagged, types)| (tagged.site(), types)))
     }
 
@@ -182,7 +185,7 @@ impl<'a> Replay<'a> {
 
     /// Tells the links what came before the first linked event.
     pub(super) fn recall(&mut self, ledger: &Ledger) {
-        let skipped = self.journal.kinds(ledger).take(self.layout.first + 1);
+        let skipped = self.journal.kinds(ledger, self.layout.first + 1);
         self.links.past = Some(ledger.evicted.before(skipped));
     }
 

@@ -26,7 +26,7 @@ impl Journal {
         self.save_climbing_error(&mut ledger);
 
         let next = (current + 1) % SEGMENTS;
-        let leaving = self.kinds(&ledger).take(ledger.lengths[next] + 1);
+        let leaving = self.kinds(&ledger, ledger.lengths[next] + 1);
         ledger.evicted.add(leaving);
         ledger.lengths[current] = self.current_len();
         ledger.filled = ledger.filled.wrapping_add(1);
