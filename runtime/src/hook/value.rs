@@ -3,10 +3,16 @@
 use std::any::{TypeId, type_name};
 use std::mem::{self, Discriminant};
 
+/// Types that wrap any error, as a `Box<dyn Error>` does.
+#[inline(always)]
+pub(crate) fn is_catch_all(name: &str) -> bool {
+    name == "anyhow::Error" || name == "eyre::Report"
+}
+
 /// Types that begin with a pointer to an allocation of their own.
 #[inline(always)]
 fn is_owning_pointer(name: &str) -> bool {
-    name.starts_with("alloc::boxed::Box<") || name == "anyhow::Error" || name == "eyre::Report"
+    name.starts_with("alloc::boxed::Box<") || is_catch_all(name)
 }
 
 /// Whether the fingerprint of the named type is a heap address.

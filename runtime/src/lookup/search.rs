@@ -290,7 +290,7 @@ impl Search {
 
 /// Whether a look-up may be about a value that was downcast from an error of this type.
 fn hides_its_type(name: &str) -> bool {
-    name.starts_with("alloc::boxed::Box<dyn ") || matches!(name, "anyhow::Error" | "eyre::Report")
+    name.starts_with("alloc::boxed::Box<dyn ") || crate::hook::value::is_catch_all(name)
 }
 
 fn admits(found: &[Candidate], strength: Strength) -> bool {

@@ -46,7 +46,7 @@ pub(super) fn sources_by_type<T: Display + ?Sized>(error: &T, message: &str) -> 
 /// hold `: ` too, so the chain stays in one piece.
 fn sources_by_name(name: &str, error: &dyn Display, message: &str) -> Option<Vec<String>> {
     let name = name.trim_start_matches('&').trim_start_matches("mut ");
-    if !matches!(name, "anyhow::Error" | "eyre::Report") {
+    if !crate::hook::value::is_catch_all(name) {
         return None;
     }
     let chain = text_of(format_args!("{error:#}"));
