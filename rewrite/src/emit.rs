@@ -121,8 +121,11 @@ pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Opti
 
 /// Gives `expr` a second way out, never taken. If `expr` never returns, the hook around it would
 /// otherwise be unreachable code, and no `allow` can silence that under a `forbid`.
+///
+/// The loop hides that way from the borrow checker, which would find the operands of `expr` unmoved on it.
 pub(crate) fn shield(expr: &mut Expr) {
     let label = Lifetime::new("'__value", Span::mixed_site());
-    let escape = quote_spanned!(Span::call_site()=> if false { break #label __sc::never(); });
+    let escape =
+        quote_spanned!(Span::call_site()=> if false && loop {} { break #label __sc::never(); });
     enclose(expr, vec![escape], Some(label));
 }

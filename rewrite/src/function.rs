@@ -274,7 +274,7 @@ fn classify(output: &Type, survey: &Survey, chain: TokenStream) -> Returns {
     } else {
         Returns::Declared {
             output: output.to_token_stream(),
-            is_option: name == "Option",
+            is_option: name == "Option" || survey.gives_option,
             chain,
         }
     }

@@ -14,6 +14,8 @@ pub(crate) struct Survey {
     pub(crate) fails: bool,
     /// It has an `Ok` among its values.
     pub(crate) succeeds: bool,
+    /// It has a `Some` or a `None` among its values.
+    pub(crate) gives_option: bool,
     /// One of its values is a call, which may or may not give a `Result`.
     pub(crate) returns_call: bool,
     /// One of its values plainly is no `Result`.
@@ -63,6 +65,7 @@ impl Survey {
     }
 
     fn values(&mut self, expr: &Expr) {
+        shape::for_each_leaf(expr, &mut |leaf| self.gives_option |= builds_option(leaf));
         shape::for_each_leaf(expr, &mut |leaf| match leaf {
             _ if shape::diverges(leaf) => {}
             _ if shape::is_no_result(leaf) => self.returns_plain = true,
@@ -134,6 +137,13 @@ impl Survey {
                 .yielded
                 .extend(shape::as_name(other).map(ToString::to_string)),
         }
+    }
+}
+
+fn builds_option(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call(call) => builds_option(&call.func),
+        other => shape::as_name(other).is_some_and(|name| name == "Some" || name == "None"),
     }
 }
 

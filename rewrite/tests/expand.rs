@@ -126,6 +126,19 @@ fn a_function_whose_attribute_allows_no_hook_is_left_alone() {
 }
 
 #[test]
+fn a_body_that_another_attribute_may_move_does_not_name_self() {
+    let names_self = |attribute: &str| {
+        expand(
+            "",
+            &format!("impl A {{ #[{attribute}] fn f() -> R {{ g() }} }}"),
+        )
+        .contains("Self")
+    };
+    assert!(names_self("inline"));
+    assert!(!names_self("unsafe_target_feature(\"avx2\")"));
+}
+
+#[test]
 fn a_second_mark_changes_nothing() {
     let once = expand("", "mod m { fn f() -> Result<u8, u8> { Ok(g()?) } }");
     assert_eq!(expand("", &once), once);

@@ -372,10 +372,11 @@ impl Scanner<'_> {
     }
 }
 
-/// The index after the last attribute at `header` that substitutes words in its item, and so must run first.
+/// The index after the last attribute at `header` that must run first, since its item is not yet
+/// plain Rust: those of the crates duplicate and pear.
 fn template_start(level: &Level, header: Range<usize>) -> Option<usize> {
-    let substitutes = |attribute: Level| {
-        let names = ["duplicate_item", "substitute_item"];
+    let runs_first = |attribute: Level| {
+        let names = ["duplicate_item", "parser", "substitute_item"];
         (0..attribute.len()).any(|index| names.iter().any(|name| attribute.is_word(index, name)))
     };
     let mut indices = header.rev();
@@ -383,7 +384,7 @@ fn template_start(level: &Level, header: Range<usize>) -> Option<usize> {
         level
             .outer_attribute(index)
             .map(Level::inside)
-            .is_some_and(substitutes)
+            .is_some_and(runs_first)
     });
     last.map(|index| index + 2)
 }

@@ -135,7 +135,12 @@ impl Rewriter<'_> {
 
     fn capture_function(&mut self, call: &mut ExprCall) -> Capture {
         let span = shape::start(&call.func);
-        if matches!(*call.func, Expr::Path(_)) && !self.is_local(&call.func) {
+        // In parentheses, a name in capitals is rather a static, which must not be moved.
+        let is_function = matches!(*call.func, Expr::Path(_))
+            || shape::as_name(&call.func).is_some_and(|name| {
+                !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
+            });
+        if is_function && !self.is_local(&call.func) {
             return if takes_constant_arguments(call) {
                 Capture::Nothing
             } else {

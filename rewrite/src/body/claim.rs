@@ -58,9 +58,7 @@ impl Rewriter<'_> {
             awaits: self.body.awaits_seen,
             handlers: self.body.handlers.len(),
         };
-        for name in scope::bindings(pattern) {
-            self.declare(name, true);
-        }
+        self.declare_pattern(pattern, true);
         self.claim(pattern, subject, Vec::new(), &mut arm.claims);
         // A raise inside continues the first error that the pattern is sure to have.
         let first = arm

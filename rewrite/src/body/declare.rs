@@ -3,7 +3,9 @@
 use super::Rewriter;
 use super::scope::{self, Variable};
 use crate::shape;
-use syn::{Pat, Type};
+use proc_macro2::TokenTree;
+use syn::visit::Visit;
+use syn::{Expr, Macro, Pat, Type};
 
 impl Rewriter<'_> {
     pub(super) fn declare_parameter(&mut self, pattern: &Pat, ty: Option<&Type>) {
@@ -14,6 +16,7 @@ impl Rewriter<'_> {
         let drops = !ty.is_some_and(shape::is_inert_type);
         // A parameter that binds no name is dropped on exit all the same.
         self.body.parameters_drop |= drops;
+        self.suspect_bindings(pattern);
         for name in scope::irrefutable_bindings(pattern) {
             let id = self.declare(name, false);
             let variable = &mut self.scope.variables[id];
@@ -27,10 +30,40 @@ impl Rewriter<'_> {
     }
 
     /// Declares each name that a pattern binds.
-    pub(super) fn declare_pattern(&mut self, pattern: &Pat) {
+    pub(super) fn declare_pattern(&mut self, pattern: &Pat, drops: bool) {
+        self.suspect_bindings(pattern);
         for name in scope::bindings(pattern) {
-            self.declare(name, false);
+            self.declare(name, drops);
         }
+    }
+
+    /// A macro in a pattern may bind any name that it is given.
+    pub(super) fn suspect_bindings(&mut self, pattern: &Pat) {
+        struct Finder<'a, 'b>(&'a mut Rewriter<'b>);
+
+        impl Visit<'_> for Finder<'_, '_> {
+            fn visit_macro(&mut self, call: &Macro) {
+                shape::any_token(&call.tokens, &mut |_, token, _| {
+                    if let TokenTree::Ident(name) = token
+                        && shape::is_variable(name)
+                    {
+                        let variable = Variable {
+                            level: self.0.level,
+                            is_suspected: true,
+                            ..Variable::default()
+                        };
+                        self.0.scope.declare(name, variable);
+                    }
+                    false
+                });
+            }
+
+            fn visit_expr(&mut self, _: &Expr) {}
+
+            fn visit_type(&mut self, _: &Type) {}
+        }
+
+        Finder(self).visit_pat(pattern);
     }
 
     pub(super) fn declare(&mut self, name: &syn::PatIdent, drops: bool) -> usize {

@@ -293,7 +293,7 @@ impl Rewriter<'_> {
         let (mut is_first, mark) = (true, self.scope.mark());
         for piece in &mut pieces {
             if let Piece::Binding(pattern) = piece {
-                self.declare_pattern(pattern);
+                self.declare_pattern(pattern, false);
             }
             let Piece::Operand(operand) = piece else {
                 continue;
@@ -377,7 +377,7 @@ impl Rewriter<'_> {
                     binding
                         .take()
                         .iter()
-                        .for_each(|pattern| this.declare_pattern(pattern));
+                        .for_each(|pattern| this.declare_pattern(pattern, false));
                     this.flow(arm, sink);
                     this.scope.close(mark);
                 }

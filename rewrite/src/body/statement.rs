@@ -170,6 +170,7 @@ impl Rewriter<'_> {
     }
 
     fn bind(&mut self, pattern: &Pat, drops: bool, tracked: Option<Tracked>) {
+        self.suspect_bindings(pattern);
         for name in scope::irrefutable_bindings(pattern) {
             let id = self.declare(name, drops);
             let variable = &mut self.scope.variables[id];

@@ -135,7 +135,7 @@ impl Rewriter<'_> {
                 self.body.temporaries +=
                     usize::from(!matches!(*each.expr, Expr::Range(_) | Expr::Reference(_)));
                 let mark = self.scope.mark();
-                self.declare_pattern(&each.pat);
+                self.declare_pattern(&each.pat, false);
                 self.in_breakable(each.label.as_ref(), true, None, |this| {
                     this.block(&mut each.body, None)
                 });
@@ -143,7 +143,7 @@ impl Rewriter<'_> {
             }
             Expr::Let(test) => {
                 self.place(&mut test.expr, Use::Move);
-                self.declare_pattern(&test.pat);
+                self.declare_pattern(&test.pat, false);
             }
             Expr::Closure(closure) => {
                 let number = self.next_number();

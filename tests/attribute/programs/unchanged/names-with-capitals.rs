@@ -28,6 +28,13 @@ fn later<'a>(A: &'a str) -> impl Fn() -> Result<u8, ParseIntError> + 'a {
     || A.parse()
 }
 
+struct Wrapper<T>(T);
+
+#[smartcatch]
+fn wrapped() -> Wrapper<u8> {
+    (Wrapper)(1)
+}
+
 #[smartcatch]
 fn twice(mut F: impl FnMut() -> Result<u8, ParseIntError>) -> Result<u8, ParseIntError> {
     F()?;
@@ -47,5 +54,6 @@ fn main() -> Result<(), ParseIntError> {
     let promoted: &'static Json = Json.reader()?;
     promoted.reader()?;
     assert_eq!(twice(later("3"))?, 3);
+    assert_eq!(wrapped().0, 1);
     PhantomData.grow()
 }
