@@ -20,13 +20,19 @@ fn noise() -> Result<(), u8> {
     Err(0)
 }
 
-/// Keeps its journal turning until the reader hangs up.
+/// Rings pass from writers to readers between rounds. With all of them full from the start, the
+/// first round reads as much as any other.
 #[smartcatch]
-fn write(reader: SyncSender<Letter>) {
-    // A full ring from the start, so that every look-up reads as much.
+fn fill_ring() {
     for _ in 0..4096 {
         let _ = noise();
     }
+}
+
+/// Keeps its journal turning until the reader hangs up.
+#[smartcatch]
+fn write(reader: SyncSender<Letter>) {
+    fill_ring();
     for round in 0u64.. {
         let letter = match round % 2 {
             0 => ("left", left()),
@@ -59,11 +65,17 @@ fn read((origin, outcome): Letter) {
 }
 
 pub(super) fn run(look_ups: u32) {
-    thread::scope(|scope| {
-        for _ in 0..2 {
-            let (sender, letters) = mpsc::sync_channel(1);
-            scope.spawn(move || write(sender));
-            scope.spawn(move || letters.iter().take(look_ups as usize / 2).for_each(read));
-        }
-    });
+    let mut threads = Vec::new();
+    for _ in 0..2 {
+        let (sender, letters) = mpsc::sync_channel(1);
+        threads.push(thread::spawn(move || write(sender)));
+        threads.push(thread::spawn(move || {
+            fill_ring();
+            letters.iter().take(look_ups as usize / 2).for_each(read);
+        }));
+    }
+    // A scope would end before its threads have given their rings back.
+    for thread in threads {
+        thread.join().unwrap();
+    }
 }
