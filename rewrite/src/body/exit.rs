@@ -241,7 +241,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether `expr` may never return, and can go inside a labelled block.
-    fn needs_shield(&self, expr: &Expr) -> bool {
+    pub(super) fn needs_shield(&self, expr: &Expr) -> bool {
         let may_diverge = match expr {
             Expr::Call(call) => !shape::is_constructor(call),
             Expr::MethodCall(call) => matches!(
@@ -259,7 +259,10 @@ impl Rewriter<'_> {
         let may_break = || {
             let tokens = expr.to_token_stream();
             shape::has_word(&tokens, &["break", "continue"])
-                || shape::has_macro(&tokens, &|kind| kind == known::MacroKind::Unknown)
+                || shape::has_macro(&tokens, &|kind| {
+                    use known::MacroKind::{Logs, Try, Unknown};
+                    matches!(kind, Logs | Try | Unknown)
+                })
         };
         may_diverge && !(self.body.is_in_loop() && may_break())
     }

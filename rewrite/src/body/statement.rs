@@ -157,7 +157,7 @@ impl Rewriter<'_> {
         });
 
         if is_ignored || is_unused && !shape::is_place(&init.expr) {
-            self.discard(&mut init.expr, Action::Discard);
+            self.discard_any(&mut init.expr);
         } else if let Some(name) = name {
             self.named_local(name, &mut init.expr, is_inert);
             return self.scope.tie_to_body(&local.pat, &init.expr);
@@ -330,7 +330,7 @@ impl Rewriter<'_> {
             return;
         };
         if matches!(*assignment.left, Expr::Infer(_)) {
-            self.discard(&mut assignment.right, Action::Discard);
+            self.discard_any(&mut assignment.right);
             return;
         }
         let target = shape::as_name(&assignment.left).and_then(|name| self.tracked(name));
@@ -364,6 +364,22 @@ impl Rewriter<'_> {
 
     /// Rewrites a value that is thrown away, so that its error cannot be taken for a later one.
     pub(super) fn discard(&mut self, expr: &mut Expr, action: Action) -> Option<usize> {
+        self.discard_with(expr, action, false)
+    }
+
+    /// The same where the value may have any type, and so may come from a call that never returns.
+    fn discard_any(&mut self, expr: &mut Expr) {
+        let needs_shield = matches!(shape::peel(expr), Expr::Call(_) | Expr::MethodCall(_))
+            && self.needs_shield(shape::peel(expr));
+        self.discard_with(expr, Action::Discard, needs_shield);
+    }
+
+    fn discard_with(
+        &mut self,
+        expr: &mut Expr,
+        action: Action,
+        needs_shield: bool,
+    ) -> Option<usize> {
         if shape::is_place(expr) || !self.can_keep(expr) {
             self.place(expr, Use::Read);
             return None;
@@ -371,6 +387,9 @@ impl Rewriter<'_> {
         self.scoped(shape::peel_mut(expr), |this, expr| {
             let span = shape::start(expr);
             let source = this.source(expr);
+            if needs_shield && source.is_open() {
+                emit::shield(expr);
+            }
             this.drop_source(expr, span, action, &source)
         })
     }
