@@ -10,24 +10,15 @@ use syn::{Attribute, Block, Expr, Macro, Signature};
 /// The most expressions in a small function. Closures are compiled apart, and count as one.
 const MOST_EXPRESSIONS: usize = 20;
 
-/// Attributes that neither rule on inlining nor turn the function into something else.
-const NEUTRAL: &[&str] = &[
-    "allow",
-    "cfg",
-    "deny",
-    "deprecated",
-    "doc",
-    "expect",
-    "forbid",
-    "must_use",
-    "track_caller",
-    "warn",
-];
+/// The compiler's own attributes that may rule on inlining.
+const RULING: &[&str] = &["cfg_attr", "cold", "inline", "target_feature", "unsafe"];
 
 /// Whether the function, as written, is small and says nothing about inlining.
 pub(crate) fn is_small(attributes: &[Attribute], signature: &Signature, block: &Block) -> bool {
     let is_neutral = |attribute: &Attribute| {
-        NEUTRAL.iter().any(|name| attribute.path().is_ident(name))
+        let name = attribute.path().get_ident();
+        name.is_some_and(|name| !RULING.iter().any(|ruling| name == ruling))
+            && !marks::may_be_other_macro(attribute)
             || marks::trace_arguments(attribute).is_some()
     };
     let mut size = Size(0);
