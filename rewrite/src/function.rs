@@ -4,7 +4,7 @@ use crate::body::{Returns, Rewriter, Setup};
 use crate::items::Context;
 use crate::survey::Survey;
 use crate::wrappers::{self, Wrapper};
-use crate::{ListedSite, emit, inlining, known, marks, shape, table};
+use crate::{ListedSite, emit, inlining, known, marks, parameters, shape, table};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -15,7 +15,7 @@ use syn::{
 
 pub(crate) struct Function<'a> {
     pub(crate) attributes: &'a mut Vec<Attribute>,
-    pub(crate) signature: &'a Signature,
+    pub(crate) signature: &'a mut Signature,
     pub(crate) block: &'a mut Block,
 }
 
@@ -68,6 +68,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         entry,
         generics: &signature.generics,
         is_in_generic: context.is_in_generic,
+        // Another attribute may take parameters away, or look for their uses.
+        may_rebind: !context.has_other_macro && parameters::can_rebind(signature, block),
     };
 
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
@@ -79,6 +81,7 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         let body = OwnBody {
             output,
             is_async: body.is_async || wrapper.makes_future,
+            may_rebind: false,
             ..body
         };
         wrappers::with_written_block(block, &mut |written| body.rewrite(written, &mut rewriter))
@@ -90,7 +93,11 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
     if !rewriter.has_edits() && body.entry.is_none_or(|entry| !entry.is_test) {
         return;
     }
+    let rebinds = rewriter.rebinds_parameters();
     let table = rewriter.finish();
+    if rebinds {
+        parameters::hide(signature);
+    }
     if needs_inline {
         attributes.push(syn::parse_quote!(#[inline]));
     }
@@ -157,6 +164,8 @@ struct OwnBody<'a> {
     entry: Option<Entry>,
     generics: &'a syn::Generics,
     is_in_generic: Option<bool>,
+    /// The parameters can be moved to variables of the body.
+    may_rebind: bool,
 }
 
 impl OwnBody<'_> {
@@ -179,7 +188,7 @@ impl OwnBody<'_> {
             has_self: self.has_self,
             reports,
         };
-        let mut prelude = rewriter.own_body(block, survey, setup);
+        let mut prelude = rewriter.own_body(block, survey, setup, self.may_rebind);
         syn::visit_mut::VisitMut::visit_block_mut(&mut crate::spans::RestoreSpans, block);
         if shadows_names && !prelude.is_empty() {
             // The body's items and imports must not reach the return type named in the prelude.

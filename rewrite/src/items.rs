@@ -126,7 +126,7 @@ impl Context<'_> {
                     function::rewrite(
                         Function {
                             attributes: &mut item.attrs,
-                            signature: &item.sig,
+                            signature: &mut item.sig,
                             block: &mut item.block,
                         },
                         &inner,
@@ -151,7 +151,7 @@ impl Context<'_> {
                         function::rewrite(
                             Function {
                                 attributes: &mut method.attrs,
-                                signature: &method.sig,
+                                signature: &mut method.sig,
                                 block: &mut method.block,
                             },
                             &inner,

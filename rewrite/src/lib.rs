@@ -15,6 +15,7 @@ mod known;
 mod macro_input;
 mod marks;
 mod namesakes;
+mod parameters;
 mod patterns;
 mod shape;
 mod spans;

@@ -26,6 +26,9 @@ pub(crate) struct Survey {
     pub(crate) returns_early: bool,
     /// A macro may leave it unseen.
     pub(crate) needs_guard: bool,
+    /// It has a `try!` or a `tri!`.
+    pub(crate) tries: bool,
+    pub(crate) has_unknown_macro: bool,
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
@@ -268,6 +271,9 @@ impl<'ast> Visit<'ast> for Survey {
             return;
         }
         self.needs_guard |= hides_exit(call);
+        self.has_unknown_macro |= kind == MacroKind::Unknown;
+        self.tries |= kind == MacroKind::Try
+            || shape::has_macro(&call.tokens, &|kind| kind == MacroKind::Try);
         let has_exit = shape::has_exit(&call.tokens);
         self.returns_early |= has_exit
             || matches!(

@@ -46,6 +46,7 @@ pub(crate) enum Flag {
     Ignored,
     Adjacent,
     Fused,
+    Watched,
 }
 
 /// Where the source says that an error comes from.

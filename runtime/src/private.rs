@@ -2,6 +2,7 @@
 
 pub use crate::code::SiteCode;
 pub use crate::hook::chain::Chained;
+pub use crate::hook::departure::Departure;
 pub use crate::hook::exit::{exit, question, raise, succeed, tried};
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::filtered::{filtered_exit, filtered_keep, filtered_matched};
@@ -18,7 +19,7 @@ pub use crate::profile::hooks::{examine, glance};
 pub use crate::site::{
     ADJACENT, ASYNC, AWAITED, Action::*, BARE_NAME, CALLBACK, CONVERTED, DROPS, ESCAPES, FUSED,
     Function, IGNORED, LOOKALIKE, LOOSE, MUTABLE, NESTED, NOISY, Origin::*, QUESTION, REPLACED,
-    SKIPPED, Site, Unnamed, site,
+    SKIPPED, Site, Unnamed, WATCHED, site,
 };
 pub use crate::uncaught::Entry;
 pub use std::{any::type_name, module_path};

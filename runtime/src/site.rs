@@ -85,7 +85,7 @@ pub const REPLACED: u32 = 1 << 2;
 pub const LOOSE: u32 = 1 << 3;
 /// Other code can run between the callee's exit and this site.
 pub const NOISY: u32 = 1 << 4;
-/// Destructors can run between this exit and the caller's site.
+/// Destructors that no guard outlives can run between this exit and the caller's site.
 pub const DROPS: u32 = 1 << 5;
 /// The call's future is awaited.
 pub const AWAITED: u32 = 1 << 6;
@@ -111,6 +111,8 @@ pub const ADJACENT: u32 = 1 << 15;
 pub const FUSED: u32 = 1 << 16;
 /// The error is neither bound nor tested, unless an arm says that it examined it.
 pub const IGNORED: u32 = 1 << 17;
+/// If a conversion or a variable's destructor records events after this exit, a marker says so.
+pub const WATCHED: u32 = 1 << 18;
 
 /// Builds a table row. The last argument is the file, line hash, method, body, source body and handler.
 pub const fn site(

@@ -253,9 +253,7 @@ impl Rewriter<'_> {
                 .any(|argument| matches!(argument, Expr::Closure(_)));
         let usage = self.receiver_use(&call.receiver, &name);
         let capture = self.capture_operand(&mut call.receiver, usage);
-        call.args
-            .iter_mut()
-            .for_each(|argument| self.value(argument));
+        self.consumed(&mut call.args, Self::value);
         let mut source = self.finish_capture(expr, capture, Origin::Method);
         source.from.method = Some(name);
         if has_callback {
@@ -321,10 +319,10 @@ impl Rewriter<'_> {
 
     pub(super) fn arguments(&mut self, call: &mut ExprCall) {
         let (outer, takes_constants) = (self.body.may_be_constant, takes_constant_arguments(call));
-        for argument in &mut call.args {
-            self.body.may_be_constant = outer || takes_constants && is_formula(argument);
-            self.value(argument);
-        }
+        self.consumed(&mut call.args, |this, argument| {
+            this.body.may_be_constant = outer || takes_constants && is_formula(argument);
+            this.value(argument);
+        });
         self.body.may_be_constant = outer;
     }
 }

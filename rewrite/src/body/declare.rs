@@ -21,6 +21,7 @@ impl Rewriter<'_> {
             let id = self.declare(name, false);
             let variable = &mut self.scope.variables[id];
             variable.is_parameter = true;
+            variable.is_owned_parameter = drops;
             variable.is_borrowed |= !drops;
             variable.is_reference = matches!(
                 (pattern, ty.map(shape::peel_type)),

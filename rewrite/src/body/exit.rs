@@ -97,7 +97,6 @@ impl Rewriter<'_> {
 
     fn exit_leaf(&mut self, expr: &mut Expr, sink: Sink) {
         let span = shape::start(expr);
-        let drops = self.may_drop();
         if let Expr::Call(call) = expr {
             match shape::built_variant(call) {
                 Some(Variant::Err) => {
@@ -130,7 +129,6 @@ impl Rewriter<'_> {
 
         let needs_shield = self.needs_shield(expr);
         let is_macro = matches!(expr, Expr::Macro(_));
-        let temporaries = self.body.temporaries;
         let source = if is_macro {
             self.macro_source(expr)
         } else {
@@ -142,13 +140,14 @@ impl Rewriter<'_> {
             // As the last statement of a block, a macro may expand to several.
             emit::enclose(expr, Vec::new(), None);
         }
-        let site = self.exit_site(span, &source, drops || self.body.temporaries > temporaries);
+        let site = self.exit_site(span, &source);
         let frame = self.frame();
         let frame = self.leaving(if sink == Sink::BlindExit {
             quote!(__sc::blindly(#frame))
         } else {
             frame
         });
+        let frame = self.watched(site, frame);
         emit::hook(
             expr,
             &self.hook_name("exit"),
@@ -158,11 +157,10 @@ impl Rewriter<'_> {
 
     /// Rewrites the `e` of an `Err(e)` that leaves the body.
     fn raise(&mut self, error: &mut Expr, span: Span, flag: Option<Flag>) {
-        let drops = self.may_drop();
         let mut source = self.raised(error);
         source.from.flags.extend(flag);
-        let site = self.exit_site(span, &source, drops);
-        let frame = self.exit_frame();
+        let site = self.exit_site(span, &source);
+        let frame = self.exit_frame(site);
         let error = shape::peel_mut(error);
         // A mismatch is then reported at the block's value, not as the hook's wrong argument.
         emit::enclose(error, Vec::new(), None);
@@ -203,7 +201,7 @@ impl Rewriter<'_> {
             // With the user's span, so that a `#[track_caller]` conversion sees the same place.
             let start = shape::start(operand);
             let source = this.source(operand).with(Flag::Question);
-            let site = this.exit_site(span, &source, this.may_drop());
+            let site = this.exit_site(span, &source);
             let locator = match hook {
                 "question" => this.locator(site),
                 _ => table::reference(site),
@@ -213,30 +211,22 @@ impl Rewriter<'_> {
                 hook,
                 start,
                 &[],
-                &[source.argument(), this.exit_frame(), locator],
+                &[source.argument(), this.exit_frame(site), locator],
             );
         });
     }
 
-    fn exit_frame(&mut self) -> TokenStream {
+    fn exit_frame(&mut self, site: usize) -> TokenStream {
         let frame = self.frame();
-        self.leaving(frame)
+        let frame = self.leaving(frame);
+        self.watched(site, frame)
     }
 
-    /// Whether leaving the body from here may run destructors.
-    pub(super) fn may_drop(&self) -> bool {
-        self.scope.dropping > self.body.dropping_outside
-            || self.body.temporaries > 0
-            || self.body.parameters_drop
-    }
-
-    pub(super) fn exit_site(&mut self, span: Span, source: &Source, drops: bool) -> usize {
+    pub(super) fn exit_site(&mut self, span: Span, source: &Source) -> usize {
         let index = self.add_site(span, Action::Exit, self.body.number, source);
-        let site = &mut self.table.sites[index];
-        site.from.flags.extend(drops.then_some(Flag::Drops));
-        site.from
-            .flags
-            .extend(self.body.setup.is_async.then_some(Flag::Async));
+        if self.body.setup.is_async {
+            self.table.sites[index].flag(Flag::Async);
+        }
         index
     }
 

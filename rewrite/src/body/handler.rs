@@ -150,12 +150,15 @@ impl Rewriter<'_> {
         sink: Option<Sink>,
         mut declarations: Option<&mut Vec<TokenStream>>,
     ) -> Vec<Option<Subject>> {
-        let (mark, temporaries) = (self.scope.mark(), self.body.temporaries);
+        let mark = self.scope.mark();
         let mut entered: Vec<Option<(Subject, Arm)>> = Vec::new();
         let is_chain = tests.len() > 1;
         for test in tests.iter_mut() {
             let Expr::Let(test) = &mut **test else {
+                // A condition's temporaries end with it.
+                let temporaries = self.body.temporaries;
                 self.without_any_holds(&entered, |this| this.value(test));
+                self.body.temporaries = temporaries;
                 entered.push(None);
                 continue;
             };
@@ -187,7 +190,6 @@ impl Rewriter<'_> {
         }
         emit::prepend_to_block(block, start);
         self.scope.close(mark);
-        self.body.temporaries = temporaries;
         subjects.reverse();
         subjects
     }

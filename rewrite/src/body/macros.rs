@@ -51,7 +51,13 @@ impl Rewriter<'_> {
             }
             false
         });
-        self.body.temporaries += 1;
+        // It may also declare a guard of its own, as `defer!` does.
+        let guard = Variable {
+            level: self.level,
+            drops: true,
+            ..Variable::default()
+        };
+        self.scope.declare(&emit::local("__deferred"), guard);
     }
 
     /// `is_declared` says that the name stands where a macro would expect one to declare.
@@ -239,8 +245,9 @@ impl Rewriter<'_> {
                 )),
             ));
         }
-        // The guard fires after the body's variables are dropped, but before its parameters are.
-        let index = self.exit_site(span, &source, self.body.parameters_drop);
+        let index = self.exit_site(span, &source);
+        // The guard fires after the body's variables are dropped.
+        self.table.sites[index].flag(Flag::Watched);
         let site = table::reference(index);
         let statement = match relay {
             Some((hold, relay)) => quote!(#guard.__enter_handling(#site, #hold, #relay);),

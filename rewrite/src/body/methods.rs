@@ -41,7 +41,6 @@ impl Rewriter<'_> {
     /// Rewrites a method call whose value no hook is waiting for.
     pub(super) fn method_call(&mut self, expr: &mut Expr) {
         let Expr::MethodCall(call) = expr else { return };
-        self.body.temporaries += 1;
         match kind(call) {
             MethodKind::Unwraps => return self.unwrap(expr),
             MethodKind::Handles => return self.scoped(expr, Self::handled_by_argument),
@@ -75,9 +74,7 @@ impl Rewriter<'_> {
                 self.place(&mut call.receiver, usage);
             }
         }
-        call.args
-            .iter_mut()
-            .for_each(|argument| self.value(argument));
+        self.consumed(&mut call.args, Self::value);
     }
 
     fn is_kept_result(&self, expr: &Expr) -> bool {
@@ -166,7 +163,7 @@ impl Rewriter<'_> {
     }
 
     /// Runs `rewrite` on arguments. Returns whether they take a variable that the method may drop.
-    fn takes_variable(&mut self, rewrite: impl FnOnce(&mut Self)) -> bool {
+    pub(super) fn takes_variable(&mut self, rewrite: impl FnOnce(&mut Self)) -> bool {
         let (declared, outer) = (
             self.scope.variables.len(),
             std::mem::replace(&mut self.oldest_moved, usize::MAX),

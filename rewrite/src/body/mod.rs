@@ -6,6 +6,7 @@
 mod callee;
 mod claim;
 mod declare;
+mod departure;
 mod exit;
 mod fallback;
 mod frame;
@@ -25,6 +26,7 @@ use crate::items::Context;
 use crate::survey::Survey;
 use crate::table::{Action, Flag, Site, Table};
 use crate::{ListedSite, emit, shape};
+use departure::Departure;
 use exit::Sink;
 use proc_macro2::{Ident, Span, TokenStream};
 use scope::{Scope, Variable};
@@ -82,6 +84,9 @@ struct Body {
     temporaries: usize,
     dropping_outside: usize,
     parameters_drop: bool,
+    /// The parameters are to be dropped before the guards are.
+    watches_parameters: bool,
+    departure: Departure,
 }
 
 struct Breakable {
@@ -112,6 +117,8 @@ pub(crate) struct Rewriter<'a> {
     raising: Option<Vec<usize>>,
     /// The oldest variable with a destructor that has been moved, since this was last reset.
     oldest_moved: usize,
+    /// The same for one that has been used in any way.
+    oldest_used: usize,
     /// Some closure, perhaps one from a macro, may give a `Result` without an event.
     has_untraced_closure: bool,
     /// The variables of [`Sink::ExitThrough`], where they are returned.
@@ -137,6 +144,8 @@ impl Body {
             temporaries: 0,
             dropping_outside: 0,
             parameters_drop: false,
+            watches_parameters: false,
+            departure: Departure::default(),
         }
     }
 
@@ -195,6 +204,7 @@ impl<'a> Rewriter<'a> {
             edits: 0,
             raising: None,
             oldest_moved: usize::MAX,
+            oldest_used: usize::MAX,
             has_untraced_closure: false,
             returned_variables: Vec::new(),
         }
@@ -206,12 +216,14 @@ impl<'a> Rewriter<'a> {
         block: &mut Block,
         survey: Survey,
         setup: Setup,
+        may_rebind: bool,
     ) -> Vec<TokenStream> {
         self.body = Body::new(0, survey, setup);
         for input in &self.signature.inputs {
             match input {
                 FnArg::Receiver(receiver) => {
                     let is_borrowed = matches!(receiver.kind, ReceiverKind::Reference(..));
+                    self.body.parameters_drop |= !is_borrowed;
                     for name in ["self", "__self"] {
                         let variable = Variable {
                             is_borrowed,
@@ -225,11 +237,20 @@ impl<'a> Rewriter<'a> {
                 FnArg::Typed(input) => self.declare_parameter(&input.pat, Some(&input.ty)),
             }
         }
+        self.body.dropping_outside = self.scope.dropping;
+        self.body.watches_parameters = self.body.parameters_drop && may_rebind;
+        let first_site = self.table.sites.len();
         if !self.own_future(block) {
             let sink = self.body.can_fail().then_some(Sink::Exit);
-            self.block(block, sink);
+            self.body_block(block, sink);
         }
-        self.prelude()
+        let mut prelude = self.prelude();
+        if self.rebinds_parameters() {
+            prelude.extend(crate::parameters::rebindings(self.signature));
+        } else if self.body.parameters_drop {
+            self.flag_late_drops(first_site);
+        }
+        prelude
     }
 
     /// In a function that returns an async block and nothing else, that block's exits are its own.
@@ -311,16 +332,18 @@ impl<'a> Rewriter<'a> {
         body.borrows = inner.borrows;
         body.may_outlive_borrows =
             inner.borrows && !inner.is_immediate || self.body.may_outlive_borrows;
-        body.dropping_outside = if inner.borrows {
-            self.scope.dropping
-        } else {
-            0
-        };
+        body.dropping_outside = self.scope.dropping;
 
         let outer = std::mem::replace(&mut self.body, body);
         let (mark, raising) = (self.scope.mark(), self.raising.take());
         self.level += 1;
-        rewrite(self, self.body.can_fail().then_some(Sink::Exit));
+        let first_site = self.table.sites.len();
+        let owns_captures = self.captures(inner.borrows, |this| {
+            rewrite(this, this.body.can_fail().then_some(Sink::Exit))
+        });
+        if owns_captures || self.body.parameters_drop {
+            self.flag_late_drops(first_site);
+        }
         let prelude = self.prelude();
         self.level -= 1;
         self.scope.close(mark);

@@ -35,6 +35,8 @@ pub(super) struct Variable {
     pub(super) owns_hold: bool,
     pub(super) is_mutable: bool,
     pub(super) is_parameter: bool,
+    /// It is a parameter that may have a destructor.
+    pub(super) is_owned_parameter: bool,
     pub(super) is_reference: bool,
     /// It is a reference, or is borrowed anyway, so one more borrow cannot change a future.
     pub(super) is_borrowed: bool,

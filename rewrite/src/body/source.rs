@@ -205,6 +205,7 @@ impl Rewriter<'_> {
                 Source::stored()
             };
         };
+        self.note_use(id, Use::Move);
         let variable = &mut self.scope.variables[id];
         variable.is_mentioned = true;
         if variable
@@ -226,7 +227,7 @@ impl Rewriter<'_> {
     /// Rewrites the `e` of `Err(e)`.
     pub(super) fn raised(&mut self, error: &mut Expr) -> Source {
         let stored = self.stored_error(error);
-        let source = self.derived(error, Self::value);
+        let source = self.derived(error, |this, error| this.consumed([error], Self::value));
         if source.variable.is_some() {
             return source;
         }

@@ -91,7 +91,6 @@ impl Rewriter<'_> {
                 || !is_result && !is_wrapped
                 || matches!(expr, Expr::Reference(_)) =>
             {
-                self.body.temporaries += usize::from(!shape::is_place(expr));
                 self.place(
                     expr,
                     if usage == Use::Write {
@@ -105,6 +104,8 @@ impl Rewriter<'_> {
             _ => {
                 let span = shape::start(expr);
                 let source = self.source(shape::peel_mut(expr));
+                // What no pattern takes of it is dropped after the arm.
+                self.body.temporaries += 1;
                 if source.from.origin == Origin::Held && source.from.flags.is_empty() || !is_result
                 {
                     return Subject::Other(if is_result {

@@ -76,6 +76,26 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn walk(&mut self, expr: &mut Expr, usage: Use) {
+        let is_temporary = makes_temporary(expr);
+        self.walk_parts(expr, usage);
+        self.body.temporaries += usize::from(is_temporary);
+    }
+
+    /// Rewrites values that something then takes over, as a call does its arguments.
+    pub(super) fn consumed<'e>(
+        &mut self,
+        values: impl IntoIterator<Item = &'e mut Expr>,
+        mut rewrite: impl FnMut(&mut Self, &mut Expr),
+    ) {
+        let mut made = 0;
+        for value in values {
+            made += usize::from(makes_temporary(value));
+            rewrite(self, value);
+        }
+        self.body.temporaries -= made;
+    }
+
+    fn walk_parts(&mut self, expr: &mut Expr, usage: Use) {
         match expr {
             _ if shape::branches(expr) => self.branches(expr, None),
             Expr::Path(_) => {
@@ -93,9 +113,10 @@ impl Rewriter<'_> {
             // A macro may give a literal that is in range only with its sign.
             Expr::Unary(unary) => self.place(&mut unary.expr, Use::Move),
             Expr::Reference(reference) => {
-                self.body.temporaries += usize::from(
-                    shape::place_root(&reference.expr).is_none_or(|root| !shape::is_variable(root)),
-                );
+                // A constant or a unit struct may have a destructor.
+                let root = shape::place_root(&reference.expr);
+                self.body.temporaries +=
+                    usize::from(root.is_some_and(|root| !shape::is_variable(root)));
                 self.place(
                     &mut reference.expr,
                     if reference.mutability.is_some() {
@@ -164,15 +185,17 @@ impl Rewriter<'_> {
             Expr::MethodCall(_) => self.method_call(expr),
             Expr::Macro(_) => self.macro_expression(expr),
             Expr::Struct(literal) => {
-                self.body.temporaries += 1;
+                let mut made = 0;
                 for field in &mut literal.fields {
                     let marks = self.marks(Some(&mut field.attrs));
+                    made += usize::from(makes_temporary(&field.expr));
                     self.attributed(marks, |this| this.value(&mut field.expr));
                 }
                 literal
                     .rest
                     .iter_mut()
                     .for_each(|rest| self.place(rest, Use::Read));
+                self.body.temporaries -= made;
             }
             // A macro may give a constant, which need not be `Copy`.
             Expr::Repeat(repeat) => self.place(&mut repeat.expr, Use::Move),
@@ -214,10 +237,8 @@ impl Rewriter<'_> {
         variable.is_borrowed |= usage != Use::Move && variable.tracked.is_some();
         variable.is_tainted |= usage == Use::Write;
         let is_own = variable.level == self.level;
-        let may_drop = variable.drops || variable.is_parameter && !variable.is_borrowed;
-        if may_drop && (usage == Use::Move || !is_own && !self.body.borrows) {
-            self.oldest_moved = self.oldest_moved.min(id);
-        }
+        self.note_use(id, usage);
+        let variable = &mut self.scope.variables[id];
         let is_error = variable
             .tracked
             .as_ref()
@@ -227,6 +248,18 @@ impl Rewriter<'_> {
             _ => variable.escapes |= usage == Use::Move || !is_own,
         }
         Some(id)
+    }
+
+    /// Notes that a variable, if it may have a destructor, is used and perhaps moved.
+    pub(super) fn note_use(&mut self, id: usize, usage: Use) {
+        let variable = &self.scope.variables[id];
+        if !variable.drops && !variable.is_owned_parameter {
+            return;
+        }
+        self.oldest_used = self.oldest_used.min(id);
+        if usage == Use::Move || variable.level != self.level && !self.body.borrows {
+            self.oldest_moved = self.oldest_moved.min(id);
+        }
     }
 
     fn binary(&mut self, binary: &mut syn::ExprBinary) {
@@ -251,7 +284,6 @@ impl Rewriter<'_> {
     /// A call whose value no hook is waiting for.
     fn call(&mut self, expr: &mut Expr) {
         let Expr::Call(call) = expr else { return };
-        self.body.temporaries += 1;
         if call.args.len() == 1 && called_name(call).is_some_and(|name| name == "drop") {
             self.discard(&mut call.args[0], Action::Discard);
         } else {
@@ -313,6 +345,7 @@ impl Rewriter<'_> {
                 .iter()
                 .for_each(|input| this.declare_parameter(input, None));
             start = rewrite(this, &mut closure.body, sink);
+            this.end_closure_temporaries(&mut closure.body);
         });
         prelude.append(&mut start);
         if !was_block && (self.edits > edits || !prelude.is_empty()) {
@@ -340,7 +373,7 @@ impl Rewriter<'_> {
             can_fail: None,
         };
         let prelude = self.inner_body(inner, Survey::of_block(&block.block), |this, sink| {
-            this.block(&mut block.block, sink)
+            this.body_block(&mut block.block, sink)
         });
         emit::prepend_to_block(&mut block.block, prelude);
     }
@@ -378,6 +411,15 @@ impl Rewriter<'_> {
             hints.push(quote::quote!(__sc::probe(&#name).__offer();));
         }
         emit::precede(expr, hints);
+    }
+}
+
+/// Whether the expression's value is a new one that may have a destructor.
+fn makes_temporary(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) => true,
+        Expr::Struct(_) | Expr::Macro(_) | Expr::Binary(_) => true,
+        _ => shape::branches(expr),
     }
 }
 

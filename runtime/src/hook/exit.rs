@@ -27,12 +27,13 @@ pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>, L: Locator>(
     locator: L,
 ) -> R {
     if let Some(error) = result.error() {
-        frame.leave(true);
         let types = describe::<F::Owner, F::Declared, S::Callee, R::Error, F::Chain>;
         let site = tagged(locator.site(), frame.hides(error, true));
         match (value::fingerprint(error), source.earlier()) {
             (Some(value), None) if const { size_of::<R>() <= size_of::<[usize; 2]>() } => {
-                return parked(result, || record::append(site, types, Some(value), None));
+                let result = parked(result, || record::append(site, types, Some(value), None));
+                frame.leave(true);
+                return result;
             }
             (Some(_), None) => {
                 let site = site.with(HAS_VALUE);
@@ -42,6 +43,7 @@ pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>, L: Locator>(
                 if const { L::CAN_STAMP } && L::stamp::<S, F, R::Error>(value, earlier) => {}
             (value, earlier) => append_exit::<R::Error>(site, types, value, earlier),
         }
+        frame.leave(true);
     }
     result
 }
@@ -60,13 +62,13 @@ fn parked<R>(value: R, record: impl FnOnce()) -> R {
 #[inline]
 pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &'static Site) -> R {
     if value::is_err(&result) {
-        frame.leave(true);
         record::append(
             Tagged::new(site),
             describe::<F::Owner, F::Declared, S::Callee, Whole<R>, F::Chain>,
             None,
             source.earlier(),
         );
+        frame.leave(true);
     }
     result
 }
@@ -87,20 +89,19 @@ pub(super) extern "C" fn see_exit<R, S: Source, F: Frame<View: View<R>>, L: Loca
     result: &R,
     (source, frame, locator): &mut (S, F, L),
 ) {
-    let failure = F::View::failure(result);
-    frame.leave(failure.is_some());
-    if let Some(error) = failure {
-        let types = describe::<F::Owner, F::Declared, S::Callee, ErrorIn<R, F>, F::Chain>;
-        let (is_filtered, value) = match error {
-            Some(error) => (frame.hides(error, true), value::fingerprint(error)),
-            None => (false, None),
-        };
-        let earlier = source.earlier();
-        if const { L::CAN_STAMP } && L::stamp::<S, F, ErrorIn<R, F>>(value, earlier) {
-            return;
-        }
+    let Some(error) = F::View::failure(result) else {
+        return frame.leave(false);
+    };
+    let types = describe::<F::Owner, F::Declared, S::Callee, ErrorIn<R, F>, F::Chain>;
+    let (is_filtered, value) = match error {
+        Some(error) => (frame.hides(error, true), value::fingerprint(error)),
+        None => (false, None),
+    };
+    let earlier = source.earlier();
+    if !(const { L::CAN_STAMP } && L::stamp::<S, F, ErrorIn<R, F>>(value, earlier)) {
         append_exit::<ErrorIn<R, F>>(tagged(locator.site(), is_filtered), types, value, earlier);
     }
+    frame.leave(true);
 }
 
 /// The `e` of a returned `Err(e)`.
@@ -111,13 +112,13 @@ pub fn raise<E, S: Source, F: Leaves<E>, L: Locator>(
     mut frame: F,
     locator: L,
 ) -> E {
-    frame.leave(true);
     let types = describe::<F::Owner, F::Declared, S::Callee, E, F::Chain>;
     let site = tagged(locator.site(), frame.hides(&error, true));
     let (value, earlier) = (value::fingerprint_or_variant(&error), source.earlier());
     if !(const { L::CAN_STAMP } && L::stamp::<S, F, E>(value, earlier)) {
         record::append(site, types, value, earlier);
     }
+    frame.leave(true);
     error
 }
 

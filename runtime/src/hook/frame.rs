@@ -21,7 +21,7 @@ pub trait Frame {
         false
     }
 
-    /// Control is leaving the function by a way that the attribute saw.
+    /// Control is leaving the function by a way that the attribute saw, after any event for it.
     #[inline(always)]
     fn leave(&mut self, _has_failed: bool) {}
 }
@@ -262,6 +262,7 @@ impl<F: Frame, W: Watcher> Frame for (F, &mut W) {
 
     #[inline(always)]
     fn leave(&mut self, has_failed: bool) {
+        self.0.leave(has_failed);
         self.1.leave(has_failed);
     }
 }

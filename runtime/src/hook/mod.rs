@@ -20,6 +20,7 @@ macro_rules! unmoved {
 }
 
 pub(crate) mod chain;
+pub(crate) mod departure;
 pub(crate) mod exit;
 pub(crate) mod filter;
 pub(crate) mod filtered;

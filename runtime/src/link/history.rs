@@ -277,6 +277,7 @@ impl Links<'_> {
             }
             None => self.beginning(first, last),
         };
+        path.retain(|&index| !self.nodes[index].is_copy);
         for (place, &index) in path.iter().enumerate().rev() {
             let node = &self.nodes[index];
             let hidden = node.filtered || node.site().has(SKIPPED);

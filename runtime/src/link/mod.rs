@@ -10,6 +10,7 @@ mod memo;
 pub(crate) mod names;
 mod origin;
 mod past;
+mod resume;
 mod rival;
 
 pub(crate) use history::{History, Step, Wanted};
@@ -51,6 +52,15 @@ pub(crate) static IMPORT: Site = site(
     (1, 0),
     Action::Keep,
     Origin::Fresh,
+    SKIPPED,
+    (0, 0, 0, 0, 0, 0),
+);
+/// The destructors of the exit that it points at have ended.
+pub(crate) static RESUMPTION: Site = site(
+    &RUNTIME,
+    (2, 0),
+    Action::Discard,
+    Origin::Held,
     SKIPPED,
     (0, 0, 0, 0, 0, 0),
 );
@@ -106,6 +116,10 @@ pub(crate) struct Node<'a> {
     claimed_by: Option<usize>,
     /// The event that took this exit as that of its callee.
     taken_by: Option<usize>,
+    /// The event by which this exit's caller had returned without taking it.
+    abandoned_at: Option<usize>,
+    /// It repeats the exit that it links to, and is no hop of its own.
+    is_copy: bool,
     siblings: Siblings,
     /// The hash of the path so far, which tells whether two histories would read the same.
     digest: u64,
@@ -183,6 +197,9 @@ impl<'a> Links<'a> {
 
     /// Links the next event.
     pub(crate) fn push(&mut self, event: Event<'a>) {
+        if std::ptr::eq(event.site, &RESUMPTION) && self.resume(&event) {
+            return;
+        }
         let index = self.nodes.len();
         let kind = self.kind_of(&event);
         let seen = kind.seen;
@@ -227,6 +244,8 @@ impl<'a> Links<'a> {
             own_value: event.value,
             claimed_by: None,
             taken_by: None,
+            abandoned_at: None,
+            is_copy: false,
             siblings,
             digest: (digest.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15),
             depth: depth + 1,

@@ -36,6 +36,7 @@ impl Links<'_> {
             (Origin::Held | Origin::Stored | Origin::Argument, _) => {
                 self.stored_origin(seen, event.value)
             }
+            _ if self.has_lost_exit() && !seen.is_closed => Link::Evicted,
             _ => {
                 let since = self.nodes.len().saturating_sub(GUESS_DISTANCE);
                 self.take_exit(seen, event.value, |links, exit| links.fit(kind, exit))
@@ -97,7 +98,8 @@ impl Links<'_> {
     ) -> Option<Link> {
         let (at, index, fit) = self
             .recent()
-            .filter(|(.., node)| node.site().passes_on() && !node.differs_from(call, value))
+            .filter(|(.., node)| node.site().passes_on() && node.abandoned_at.is_none())
+            .filter(|(.., node)| !node.differs_from(call, value))
             .map(|(at, index, node)| (at, index, fit(self, node)))
             .find(|&(.., fit)| fit != Fit::No)?;
         self.loose.remove(at);
@@ -125,6 +127,7 @@ impl Links<'_> {
                     && node.value.zip(value).is_some_and(|(old, new)| old != new);
                 let is_adjacent = index + 1 == self.nodes.len();
                 node.claimed_by.is_none()
+                    && node.abandoned_at.is_none()
                     && !node.reported
                     && !differs
                     && callee::may_reach(&node.seen, call, is_adjacent)

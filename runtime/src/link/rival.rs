@@ -5,7 +5,7 @@
 
 use super::callee::Seen;
 use super::{Links, Node};
-use crate::site::{Action, DROPS, NOISY, Origin, Site};
+use crate::site::{Action, DROPS, NOISY, Origin, Site, WATCHED};
 use std::iter::successors;
 
 /// This many open exits of one body may have pushed the true one out of the ring unread.
@@ -50,7 +50,8 @@ impl Links<'_> {
     fn open_exits(&self, newest: Option<usize>, now: usize) -> impl Iterator<Item = usize> {
         successors(newest, |&index| self.nodes[index].siblings.open).filter(move |&index| {
             let node = &self.nodes[index];
-            node.site().passes_on() && node.taken_by.is_none_or(|taker| taker > now)
+            let end = node.taken_by.or(node.abandoned_at);
+            node.site().passes_on() && end.is_none_or(|end| end > now)
         })
     }
 
@@ -159,7 +160,8 @@ impl Links<'_> {
 impl Seen {
     /// Whether other code can run between this exit and the site that takes it.
     pub(super) fn may_wait_for(&self, call: &Self) -> bool {
-        call.site.has(NOISY) || self.site.has(DROPS) || self.witnessed != self.outgoing
+        let converts_unseen = self.witnessed != self.outgoing && !self.site.has(WATCHED);
+        call.site.has(NOISY) || self.site.has(DROPS) || converts_unseen
     }
 
     /// Whether this call cannot tell two exits of one function apart. Its closures share a name.

@@ -84,6 +84,19 @@ pub(crate) fn clock() -> usize {
     threads::current().clock()
 }
 
+/// Like the clock, but it never comes round again. 0 if the thread records nothing.
+#[inline(always)]
+pub(crate) fn time() -> usize {
+    threads::current().time()
+}
+
+/// Appends a marker that points at the event just before `time`.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append_resumption(time: usize) {
+    append_marker(&link::RESUMPTION, threads::current().entry_before(time));
+}
+
 #[cold]
 #[inline(never)]
 extern "C" fn append_plain(journal: &'static Journal, site: Tagged, types: Describe) -> usize {

@@ -7,7 +7,7 @@ use super::entry::{Entry, HAS_VALUE, Stamped, Tagged};
 use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
 use super::stacks::{Continuations, Stacks};
-use super::sync::{AtomicPtr, IS_MODEL, Mutex};
+use super::sync::{AtomicPtr, AtomicUsize, IS_MODEL, Mutex};
 use super::unwinding::Unwinding;
 use crate::link::{Evicted, History};
 use crate::memory::{self, List, list};
@@ -17,6 +17,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 pub(crate) const SEGMENTS: usize = 4;
 pub(crate) const SEGMENT_LEN: usize = if IS_MODEL { 2 } else { 1024 };
+const SEGMENT_BYTES: usize = SEGMENT_LEN * size_of::<Entry>();
 
 pub(crate) type Ring = [[Entry; SEGMENT_LEN]; SEGMENTS];
 
@@ -30,6 +31,8 @@ pub(crate) struct Journal {
     /// The slot to try first for the next hold.
     pub(super) slot: AtomicPtr<Slot>,
     pub(super) segment_end: AtomicPtr<Entry>,
+    /// The ring's size in bytes, times the number of its laps.
+    pub(super) lapped: AtomicUsize,
     /// `None` in the stand-ins of threads that have no journal.
     pub(super) ring: Option<&'static Ring>,
     pub(super) stacks: Option<&'static Stacks>,
@@ -77,6 +80,7 @@ impl Journal {
             limit: AtomicPtr::new(ptr::null_mut()),
             slot: AtomicPtr::new(slot::NEVER_FREE),
             segment_end: AtomicPtr::new(ptr::null_mut()),
+            lapped: AtomicUsize::new(0),
             ring: None,
             stacks: None,
             continuations: Continuations::new(),
@@ -121,6 +125,24 @@ impl Journal {
     #[inline(always)]
     pub(crate) fn clock(&self) -> usize {
         self.cursor.load(Relaxed).addr()
+    }
+
+    /// The clock, as if the ring were unrolled. Only the journal's thread may ask.
+    #[inline(always)]
+    pub(super) fn time(&self) -> usize {
+        // SAFETY: only this thread writes the fields. Plain reads let the optimizer merge two calls.
+        let (cursor, lapped) = unsafe { (*self.cursor.as_ptr(), *self.lapped.as_ptr()) };
+        cursor.addr().wrapping_add(lapped)
+    }
+
+    /// The address of the entry just before `time`, or one outside the ring if it may be gone.
+    pub(super) fn entry_before(&self, time: usize) -> usize {
+        let is_recent = self.time().wrapping_sub(time) < size_of::<Ring>() - SEGMENT_BYTES;
+        let Some(ring) = self.ring.filter(|_| is_recent) else {
+            return usize::MAX;
+        };
+        let start = ring.as_ptr().addr();
+        start + time.wrapping_sub(start + size_of::<Entry>()) % size_of::<Ring>()
     }
 
     pub(super) fn start_segment(&self, segment: usize) {

@@ -20,7 +20,8 @@ pub(crate) mod threads;
 mod unwinding;
 
 pub(crate) use append::{
-    append, append_borrowed, append_marker, append_seldom, append_stamp, clock,
+    append, append_borrowed, append_marker, append_resumption, append_seldom, append_stamp, clock,
+    time,
 };
 #[cfg(feature = "__profile")]
 pub(crate) use counting::RING_LEN;

@@ -1,6 +1,6 @@
 //! Moving on to the next segment, and saving what must outlive the one that it overwrites.
 
-use super::journal::{Journal, Ledger, SEGMENTS};
+use super::journal::{Journal, Ledger, Ring, SEGMENTS};
 use super::replay::Replay;
 use super::slot::NEVER_FREE;
 use super::sweep::sweep;
@@ -34,6 +34,10 @@ impl Journal {
             self.place_of(*entry)
                 .is_some_and(|(segment, _)| segment != next)
         });
+        if next == 0 {
+            let lapped = self.lapped.load(Relaxed).wrapping_add(size_of::<Ring>());
+            self.lapped.store(lapped, Relaxed);
+        }
         self.start_segment(next);
     }
 

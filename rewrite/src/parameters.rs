@@ -1,0 +1,105 @@
+//! Moving a function's parameters to variables of its body, as the compiler does in an `async fn`.
+//! They are dropped in the same order as before, but now ahead of the body's guards.
+
+use crate::shape;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use std::collections::HashSet;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, FnArg, Pat, PatIdent, PatType, Signature};
+
+/// Whether each parameter that may have a destructor is just a name. If one stayed behind, the
+/// order of drops would change.
+///
+/// A parameter that `body` passes on stays too: those are often large, and the move copies them.
+pub(crate) fn can_rebind(signature: &Signature, body: &Block) -> bool {
+    let is_borrowed =
+        |receiver: &syn::Receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(..));
+    // Two parameters of one name, told apart by a macro's hygiene, would clash once hidden.
+    let mut names = HashSet::new();
+    let are_plain = owned(signature).all(|parameter| {
+        plain_name(parameter).is_some_and(|name| names.insert(name.ident.clone()))
+    });
+    are_plain
+        && !names.is_empty()
+        && signature.receiver().is_none_or(is_borrowed)
+        && !passes_on(body, names)
+}
+
+/// Whether `body` seems to use one of the variables as a value.
+fn passes_on(body: &Block, names: HashSet<Ident>) -> bool {
+    struct Finder {
+        names: HashSet<Ident>,
+        has_found: bool,
+    }
+
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let is_name = |expr: &Expr| shape::as_name(expr).is_some();
+            match expr {
+                _ if self.has_found => {}
+                Expr::Reference(reference) if is_name(&reference.expr) => {}
+                Expr::Field(field) if is_name(&field.base) => {}
+                Expr::MethodCall(call) if is_name(&call.receiver) => {
+                    call.args.iter().for_each(|value| self.visit_expr(value))
+                }
+                _ => match shape::as_name(expr) {
+                    Some(name) => self.has_found = self.names.contains(name),
+                    None => visit::visit_expr(self, expr),
+                },
+            }
+        }
+    }
+
+    let mut finder = Finder {
+        names,
+        has_found: false,
+    };
+    finder.visit_block(body);
+    finder.has_found
+}
+
+/// The statements that move them. They need [`hide`].
+pub(crate) fn rebindings(signature: &Signature) -> impl Iterator<Item = TokenStream> {
+    owned(signature).filter_map(plain_name).map(|name| {
+        let hidden = hidden(&name.ident);
+        quote!(let #name = #hidden;)
+    })
+}
+
+/// Keeps each parameter's spelling for the documentation, but hides it from the body and from lints.
+pub(crate) fn hide(signature: &mut Signature) {
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(parameter) = input
+            && !shape::is_inert_type(&parameter.ty)
+            && let Pat::Ident(name) = &mut *parameter.pat
+        {
+            (name.ident, name.mutability) = (hidden(&name.ident), None);
+        }
+    }
+}
+
+fn hidden(name: &Ident) -> Ident {
+    let mut hidden = name.clone();
+    hidden.set_span(Span::mixed_site().located_at(name.span()));
+    hidden
+}
+
+fn owned(signature: &Signature) -> impl Iterator<Item = &PatType> {
+    signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(parameter) if !shape::is_inert_type(&parameter.ty) => Some(parameter),
+        _ => None,
+    })
+}
+
+fn plain_name(parameter: &PatType) -> Option<&PatIdent> {
+    let Pat::Ident(name) = &*parameter.pat else {
+        return None;
+    };
+    // With a capital it may be a unit struct; one of ours could clash with a generated name.
+    let is_plain = shape::is_variable(&name.ident)
+        && !name.ident.to_string().starts_with("__")
+        && name.by_ref.is_none()
+        && name.subpat.is_none();
+    (is_plain && parameter.attrs.is_empty()).then_some(name)
+}
