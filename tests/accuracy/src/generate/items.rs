@@ -13,6 +13,8 @@ pub(super) struct Function {
     pub(super) shape: Shape,
     pub(super) error: ErrorType,
     pub(super) is_async: bool,
+    /// The type of an argument whose destructor calls this function again.
+    pub(super) echo: Option<u32>,
 }
 
 /// Methods of different types share their names, so that a name alone identifies nothing.
@@ -85,14 +87,22 @@ impl Generator {
             TraitMethod if is_async => Method,
             shape => shape,
         };
-        let function = Function {
+        let mut function = Function {
             id: self.id(),
             shape,
             error: self.error_type(),
             is_async,
+            echo: None,
         };
         let echo = (!is_async && self.percent(8)).then(|| self.echo(function));
+        if shape == Generic && !is_async && self.percent(8) {
+            function.echo = Some(self.echo(function));
+        }
         self.define(function, annotated, |this, scope| {
+            if shape == Generic && this.percent(25) {
+                let chance = this.chance(30);
+                this.deletable(|this| put!(this, "if {chance} {{ drop(_owned); }}"));
+            }
             if let Some(echo) = echo {
                 this.deletable(|this| put!(this, "let _echo = (n == 2).then(|| T{echo});"));
             }
