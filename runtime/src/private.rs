@@ -3,6 +3,7 @@
 pub use crate::code::SiteCode;
 pub use crate::hook::chain::Chained;
 pub use crate::hook::departure::Departure;
+pub use crate::hook::detour::{Detour, before};
 pub use crate::hook::exit::{exit, question, raise, succeed, tried};
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::filtered::{filtered_exit, filtered_keep, filtered_matched};

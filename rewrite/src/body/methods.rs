@@ -148,15 +148,19 @@ impl Rewriter<'_> {
     /// A method that hands on its receiver's error. Its arguments run while that is under way.
     fn passing(&mut self, call: &mut ExprMethodCall) -> Source {
         let source = self.receiver_source(&mut call.receiver).delayed();
-        let effects = self.effects;
+        let (effects, awaits) = (self.effects, self.awaits_argument(call));
         let takes_variable = self.takes_variable(|this| {
             call.args
                 .iter_mut()
                 .for_each(|argument| this.value(argument))
         });
         let runs_on_success_only = call.method == "map" && matches!(call.args[0], Expr::Closure(_));
-        if takes_variable || self.effects > effects && !runs_on_success_only {
-            source.with(Flag::Noisy)
+        let is_noisy = takes_variable || self.effects > effects && !runs_on_success_only;
+        // What `map` runs may itself give the error.
+        if awaits || is_noisy && call.method == "map" {
+            source.without_detour().with(Flag::Noisy)
+        } else if is_noisy {
+            self.detour(&mut call.receiver, source)
         } else {
             source
         }
@@ -207,11 +211,14 @@ impl Rewriter<'_> {
         let (head, tail) = (self.next_number(), self.next_number());
         let Expr::Closure(closure) = &mut call.args[0] else {
             let is_constructor = matches!(&call.args[0], Expr::Path(path) if shape::last_name(&path.path).is_some_and(|name| !shape::is_variable(name)));
+            let awaits = self.awaits_argument(call);
             self.value(&mut call.args[0]);
             return convert(if is_constructor {
                 received
+            } else if awaits {
+                received.without_detour().with(Flag::Noisy)
             } else {
-                received.with(Flag::Noisy)
+                self.detour(&mut call.receiver, received)
             });
         };
         let from = Source::stored().or_from_body(head);
@@ -228,7 +235,7 @@ impl Rewriter<'_> {
         });
         if !has_event {
             return convert(if takes_variable {
-                received.with(Flag::Noisy)
+                self.detour(&mut call.receiver, received)
             } else {
                 received
             });

@@ -7,6 +7,7 @@ mod callee;
 mod claim;
 mod declare;
 mod departure;
+mod detour;
 mod exit;
 mod fallback;
 mod frame;

@@ -19,6 +19,8 @@ pub(super) struct Source {
     pub(super) variable: Option<usize>,
     /// Declarations that must go just around the hook.
     pub(super) confined: Vec<TokenStream>,
+    /// The variable that says when an adapter began to run other code.
+    pub(super) detour: Option<Ident>,
 }
 
 /// What the hook is given.
@@ -88,10 +90,14 @@ impl Source {
     }
 
     pub(super) fn argument(&self) -> TokenStream {
-        match &self.argument {
+        let argument = match &self.argument {
             Some(Argument::Key(key)) => quote!(#key),
             Some(Argument::Expression(tokens)) => tokens.clone(),
             None => quote!(()),
+        };
+        match &self.detour {
+            Some(start) => quote!((#argument, #start)),
+            None => argument,
         }
     }
 

@@ -111,7 +111,7 @@ impl Rewriter<'_> {
                     return Subject::Other(if is_result {
                         source
                     } else {
-                        source.delayed().with(Flag::Nested)
+                        source.delayed().without_detour().with(Flag::Nested)
                     });
                 }
                 let hold = self.new_local("held");

@@ -21,6 +21,7 @@ macro_rules! unmoved {
 
 pub(crate) mod chain;
 pub(crate) mod departure;
+pub(crate) mod detour;
 pub(crate) mod exit;
 pub(crate) mod filter;
 pub(crate) mod filtered;

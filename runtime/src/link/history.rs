@@ -335,6 +335,7 @@ impl Links<'_> {
             |other: &Node<'_>| other.site().function.module.split(':').next() == callee_crate;
         let may_have_had_events = node.link == Link::Stored
             || is_open_call
+                && !self.starts_thread_before(first)
                 && (callee_crate.is_none()
                     || self.nodes[..=last].iter().rev().take(64).any(is_traced));
         History {

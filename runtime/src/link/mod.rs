@@ -55,7 +55,7 @@ pub(crate) static IMPORT: Site = site(
     SKIPPED,
     (0, 0, 0, 0, 0, 0),
 );
-/// The destructors of the exit that it points at have ended.
+/// The destructors or conversions that followed the event that it points at have ended.
 pub(crate) static RESUMPTION: Site = site(
     &RUNTIME,
     (2, 0),

@@ -152,7 +152,7 @@ impl Links<'_> {
         rivals.map(|rival| Time::Past(rival.last_open)).max()
     }
 
-    fn starts_thread_before(&self, index: usize) -> bool {
+    pub(super) fn starts_thread_before(&self, index: usize) -> bool {
         self.first_thread_start.is_some_and(|start| start < index)
     }
 }

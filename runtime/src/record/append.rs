@@ -90,11 +90,15 @@ pub(crate) fn time() -> usize {
     threads::current().time()
 }
 
-/// Appends a marker that points at the event just before `time`.
+/// Appends a marker that points at the event just before `time`, if the thread had any by then.
 #[cold]
 #[inline(never)]
 pub(crate) extern "C" fn append_resumption(time: usize) {
-    append_marker(&link::RESUMPTION, threads::current().entry_before(time));
+    let earlier = match time {
+        0 => 0,
+        _ => threads::current().entry_before(time),
+    };
+    append_marker(&link::RESUMPTION, earlier);
 }
 
 #[cold]

@@ -1,22 +1,15 @@
-//! Code that runs while an error is on its way out.
+//! Code that runs while an error is on its way out, where no marker follows it.
 
-use crate::{Missing, Outcome, assert_honest, assert_proven, caught, foreign};
+use crate::{Defer, Missing, Outcome, assert_honest, assert_proven, caught, foreign};
 use smartcatch::{Trace, smartcatch, trace_of};
 
-/// Runs unannotated code when dropped.
-struct Defer(fn());
-
-impl Drop for Defer {
-    fn drop(&mut self) {
-        self.0();
-    }
-}
-
+/// It passes its parameter on, so no guard outlives that.
 #[smartcatch]
 fn save(cleanup: Option<Defer>) -> Outcome {
     if cleanup.is_some() {
         return Err(Missing); //~ first
     }
+    drop(cleanup);
     Err(Missing) //~ again
 }
 
@@ -137,6 +130,7 @@ fn a_heap_address_tells_the_two_errors_apart() {
         if cleanup.is_some() {
             return Err(String::from("failed")); //~ first
         }
+        drop(cleanup);
         Err(String::from("failed")) //~ again
     }
     #[smartcatch]
@@ -192,31 +186,6 @@ fn a_conversion_that_fails_in_the_same_function() {
         Err(Missing) //~ again
     }
     assert_honest(caught!(convert(true)), &["first"]);
-}
-
-#[test]
-fn a_map_err_function_that_fails_in_the_same_function() {
-    #[smartcatch]
-    fn load(is_first: bool) -> Outcome {
-        if is_first {
-            return Err(Missing); //~ first
-        }
-        Err(Missing) //~ again
-    }
-    fn log(error: Missing) -> Missing {
-        let _ = load(false);
-        error
-    }
-    #[smartcatch]
-    fn mapped() -> Outcome {
-        load(true).map_err(log) //~ mapped
-    }
-    #[smartcatch]
-    fn inspected() -> Outcome {
-        load(true).inspect_err(|error| _ = log(*error)) //~ inspected
-    }
-    assert_honest(caught!(mapped()), &["first", "mapped"]);
-    assert_honest(caught!(inspected()), &["first", "inspected"]);
 }
 
 #[test]

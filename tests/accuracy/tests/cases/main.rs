@@ -14,6 +14,7 @@ mod callees;
 mod destructors;
 mod macros;
 mod namesakes;
+mod resumptions;
 mod variables;
 
 use smartcatch::{Trace, smartcatch};
@@ -23,6 +24,15 @@ use std::path::Path;
 struct Missing;
 
 type Outcome = Result<u32, Missing>;
+
+/// Runs unannotated code when dropped.
+struct Defer(fn());
+
+impl Drop for Defer {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
 
 #[smartcatch]
 fn left() -> Outcome {
