@@ -29,9 +29,7 @@ impl<S: Source> Source for (S, Detour) {
     #[inline(always)]
     fn earlier(&self) -> Option<usize> {
         let (source, Detour(start)) = self;
-        if *start != record::time() {
-            record::append_resumption(*start);
-        }
+        record::resume(*start);
         source.earlier()
     }
 }
