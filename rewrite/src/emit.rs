@@ -123,8 +123,8 @@ pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Opti
 /// otherwise be unreachable code, and no `allow` can silence that under a `forbid`.
 ///
 /// The loop hides that way from the borrow checker, which would find the operands of `expr` unmoved on it.
-pub(crate) fn shield(expr: &mut Expr) {
-    let label = Lifetime::new("'__value", Span::mixed_site());
+pub(crate) fn shield(expr: &mut Expr, label: &str) {
+    let label = Lifetime::new(label, Span::mixed_site());
     let escape =
         quote_spanned!(Span::call_site()=> if false && loop {} { break #label __sc::never(); });
     enclose(expr, vec![escape], Some(label));

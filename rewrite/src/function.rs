@@ -70,6 +70,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         is_in_generic: context.is_in_generic,
         // Another attribute may take parameters away, or look for their uses.
         may_rebind: !context.has_other_macro && parameters::can_rebind(signature, block),
+        // Another attribute may put code after the body, which a `return` would skip.
+        is_inferred: !context.has_other_macro && shape::is_opaque(output),
     };
 
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
@@ -82,6 +84,7 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
             output,
             is_async: body.is_async || wrapper.makes_future,
             may_rebind: false,
+            is_inferred: false,
             ..body
         };
         wrappers::with_written_block(block, &mut |written| body.rewrite(written, &mut rewriter))
@@ -166,6 +169,7 @@ struct OwnBody<'a> {
     is_in_generic: Option<bool>,
     /// The parameters can be moved to variables of the body.
     may_rebind: bool,
+    is_inferred: bool,
 }
 
 impl OwnBody<'_> {
@@ -187,6 +191,7 @@ impl OwnBody<'_> {
             is_async: self.is_async,
             has_self: self.has_self,
             reports,
+            is_inferred: self.is_inferred,
         };
         let mut prelude = rewriter.own_body(block, survey, setup, self.may_rebind);
         syn::visit_mut::VisitMut::visit_block_mut(&mut crate::spans::RestoreSpans, block);

@@ -139,6 +139,13 @@ fn a_body_that_another_attribute_may_move_does_not_name_self() {
 }
 
 #[test]
+fn no_generated_label_hides_another() {
+    let code = expand("", "fn f() -> R { g(if a { return h() } else { 0 }) }");
+    assert_eq!(code.matches("'__value").count(), 4, "{code}");
+    assert_eq!(code.matches("'__value:").count(), 1, "{code}");
+}
+
+#[test]
 fn a_second_mark_changes_nothing() {
     let once = expand("", "mod m { fn f() -> Result<u8, u8> { Ok(g()?) } }");
     assert_eq!(expand("", &once), once);

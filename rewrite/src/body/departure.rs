@@ -7,7 +7,7 @@ use crate::table::{Action, Flag};
 use crate::{emit, shape};
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Block, Expr, ExprBlock, Stmt};
+use syn::{Block, Expr, ExprBlock, Stmt, token};
 
 /// What a body's exits need of the guard.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ impl Rewriter<'_> {
     pub(super) fn body_block(&mut self, block: &mut Block, sink: Option<Sink>) {
         self.block(block, sink);
         if self.body.departure == Departure::AfterTemporaries || self.rebinds_parameters() {
-            end_temporaries_of_block(block);
+            end_temporaries_of_block(block, self.body.setup.is_inferred);
         }
     }
 
@@ -57,9 +57,9 @@ impl Rewriter<'_> {
         if self.body.departure == Departure::AfterTemporaries {
             match shape::peel_parentheses(body) {
                 Expr::Block(body) if body.label.is_none() => {
-                    end_temporaries_of_block(&mut body.block)
+                    end_temporaries_of_block(&mut body.block, true)
                 }
-                body => end_temporaries(body),
+                body => end_temporaries(body, true),
             }
         }
     }
@@ -93,8 +93,19 @@ impl Departure {
     }
 }
 
-/// Makes the temporaries of `body` end with it, as an arm's do. It keeps its coercions.
-fn end_temporaries(body: &mut Expr) {
+/// Makes the temporaries of `body` end with it, as an arm's or a statement's do.
+///
+/// A `match` coerces its arm only to a type that is known beforehand. One that `is_inferred` may be
+/// settled by a `return` inside the body.
+fn end_temporaries(body: &mut Expr, is_inferred: bool) {
+    if is_inferred {
+        emit::shield(body, "'__body");
+        let mut exit: syn::ExprReturn = syn::parse_quote!(return);
+        exit.expr = Some(Box::new(shape::take(body)));
+        let statement = Stmt::Expr(Expr::Return(exit), Some(Default::default()));
+        *body = block_of(Default::default(), vec![statement]);
+        return;
+    }
     let inner = shape::take(body);
     let mut choice: syn::ExprMatch = syn::parse_quote!(match () {
         () => (),
@@ -103,15 +114,16 @@ fn end_temporaries(body: &mut Expr) {
     *body = Expr::Match(choice);
 }
 
-fn end_temporaries_of_block(block: &mut Block) {
-    let mut body = Expr::Block(ExprBlock {
+fn end_temporaries_of_block(block: &mut Block, is_inferred: bool) {
+    let mut body = block_of(block.brace_token, std::mem::take(&mut block.stmts));
+    end_temporaries(&mut body, is_inferred);
+    block.stmts.push(Stmt::Expr(body, None));
+}
+
+fn block_of(brace_token: token::Brace, stmts: Vec<Stmt>) -> Expr {
+    Expr::Block(ExprBlock {
         attrs: Vec::new(),
         label: None,
-        block: Block {
-            brace_token: block.brace_token,
-            stmts: std::mem::take(&mut block.stmts),
-        },
-    });
-    end_temporaries(&mut body);
-    block.stmts.push(Stmt::Expr(body, None));
+        block: Block { brace_token, stmts },
+    })
 }

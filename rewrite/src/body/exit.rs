@@ -90,7 +90,7 @@ impl Rewriter<'_> {
         let (span, needs_shield) = (shape::start(expr), self.needs_shield(expr));
         let source = self.source(expr);
         if needs_shield {
-            emit::shield(expr);
+            self.shield(expr);
         }
         self.note(expr, span, Action::Relay, relay, &source);
     }
@@ -135,7 +135,7 @@ impl Rewriter<'_> {
             self.source(expr)
         };
         if needs_shield {
-            emit::shield(expr);
+            self.shield(expr);
         } else if is_macro {
             // As the last statement of a block, a macro may expand to several.
             emit::enclose(expr, Vec::new(), None);
@@ -255,6 +255,15 @@ impl Rewriter<'_> {
                 })
         };
         may_diverge && !(self.body.is_in_loop() && may_break())
+    }
+
+    /// Each gets a label of its own: one that hides another draws a warning that nothing can allow.
+    pub(super) fn shield(&mut self, expr: &mut Expr) {
+        self.body.shields += 1;
+        match self.body.shields {
+            1 => emit::shield(expr, "'__value"),
+            number => emit::shield(expr, &format!("'__value{number}")),
+        }
     }
 
     /// Rewrites a macro whose value is returned.

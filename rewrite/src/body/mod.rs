@@ -55,6 +55,8 @@ pub(crate) struct Setup {
     pub(crate) has_self: bool,
     /// Exits tell the `__entry` guard whether they failed.
     pub(crate) reports: bool,
+    /// The body settles its own type, and a `return` does just what its tail does.
+    pub(crate) is_inferred: bool,
 }
 
 /// A function's own code, a closure or an async block: what `return` and `?` leave.
@@ -69,6 +71,7 @@ struct Body {
     may_outlive_borrows: bool,
     uses_frame: bool,
     awaits_seen: usize,
+    shields: usize,
     /// The loops and labelled blocks around, each with where its `break` values go.
     breakables: Vec<Breakable>,
     handlers: Vec<claim::Handling>,
@@ -135,6 +138,7 @@ impl Body {
             may_outlive_borrows: false,
             uses_frame: false,
             awaits_seen: 0,
+            shields: 0,
             breakables: Vec::new(),
             handlers: Vec::new(),
             pending: Vec::new(),
@@ -187,6 +191,7 @@ impl<'a> Rewriter<'a> {
             is_async: false,
             has_self: false,
             reports: false,
+            is_inferred: false,
         };
         Self {
             context,
@@ -327,6 +332,7 @@ impl<'a> Rewriter<'a> {
                 is_async: inner.is_async,
                 has_self,
                 reports: false,
+                is_inferred: true,
             },
         );
         body.borrows = inner.borrows;

@@ -388,7 +388,7 @@ impl Rewriter<'_> {
             let span = shape::start(expr);
             let source = this.source(expr);
             if needs_shield && source.is_open() {
-                emit::shield(expr);
+                this.shield(expr);
             }
             this.drop_source(expr, span, action, &source)
         })

@@ -338,7 +338,7 @@ impl Rewriter<'_> {
             can_fail,
         };
         let (mut start, edits) = (Vec::new(), self.edits);
-        let was_block = matches!(*closure.body, Expr::Block(_));
+        let was_block = matches!(&*closure.body, Expr::Block(body) if body.label.is_none());
         let mut prelude = self.inner_body(inner, Survey::of_expr(&closure.body), |this, sink| {
             closure
                 .inputs
