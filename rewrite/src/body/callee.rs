@@ -180,7 +180,7 @@ impl Rewriter<'_> {
         let is_text = matches!(shape::peel(operand), Expr::Lit(literal) if matches!(literal.lit, syn::Lit::Str(_)));
         let is_temporary = is_unit || is_text || self.is_computed(operand);
         self.value(operand);
-        self.body.temporaries += 1;
+        self.body.temporaries.likely += 1;
         if is_temporary {
             Capture::Key(self.tag(operand, span))
         } else {
@@ -223,7 +223,7 @@ impl Rewriter<'_> {
         }
         let span = shape::start(base);
         self.place(place, usage);
-        self.body.temporaries += 1;
+        self.body.temporaries.likely += 1;
         let base_key = self.tag(shape::split_fields(place).0, span);
         let (key, base) = (self.new_key(), emit::local("__base"));
         // Both keys are made anew, for the reason that `Source::delayed` gives.

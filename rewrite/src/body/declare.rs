@@ -34,7 +34,8 @@ impl Rewriter<'_> {
     pub(super) fn declare_pattern(&mut self, pattern: &Pat, drops: bool) {
         self.suspect_bindings(pattern);
         for name in scope::bindings(pattern) {
-            self.declare(name, drops);
+            let id = self.declare(name, drops);
+            self.scope.variables[id].may_drop = true;
         }
     }
 
@@ -51,6 +52,7 @@ impl Rewriter<'_> {
                         let variable = Variable {
                             level: self.0.level,
                             is_suspected: true,
+                            may_drop: true,
                             ..Variable::default()
                         };
                         self.0.scope.declare(name, variable);

@@ -7,16 +7,21 @@ use crate::table::{Action, Flag};
 use crate::{emit, shape};
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Block, Expr, ExprBlock, Stmt, token};
+use syn::{Block, Expr, ExprBlock, Stmt, UnOp, token};
 
-/// What a body's exits need of the guard.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Departure {
-    #[default]
-    Unwatched,
-    AfterVariables,
-    /// Before the 2024 edition, a body's last temporaries outlive all its variables.
-    AfterTemporaries,
+/// The values that the statements around may have alive, and that may have destructors.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Temporaries {
+    pub(super) likely: usize,
+    /// These are not worth a guard, so an exit that has none for another reason admits to them.
+    pub(super) unlikely: usize,
+}
+
+impl Temporaries {
+    /// Takes over those that outlive an inner expression, which had `inner` alive at its end.
+    pub(super) fn outlast(&mut self, inner: Self) {
+        self.unlikely += usize::from(inner.likely > self.likely || inner.unlikely > self.unlikely);
+    }
 }
 
 impl Rewriter<'_> {
@@ -24,24 +29,36 @@ impl Rewriter<'_> {
     pub(super) fn watched(&mut self, site: usize, frame: TokenStream) -> TokenStream {
         let body = &self.body;
         let has_variables = self.scope.dropping > body.dropping_outside || body.watches_parameters;
-        let need = if body.temporaries > 0 {
-            Departure::AfterTemporaries
         // A project's own `try!` may carry on, and the next exit must then take the guard over.
-        } else if has_variables || body.survey.tries {
-            Departure::AfterVariables
-        } else {
+        if body.temporaries.likely == 0 && !has_variables && !body.survey.tries {
+            if body.temporaries.unlikely > 0 {
+                self.table.sites[site].flag(Flag::Drops);
+            }
             return frame;
-        };
-        self.body.departure = self.body.departure.max(need);
+        }
+        self.body.has_departure = true;
         self.table.sites[site].flag(Flag::Watched);
         let guard = emit::local("__departure");
         quote!((#frame, &mut #guard))
     }
 
-    /// Rewrites the block of a function or an async block.
+    pub(super) fn declare_departure(&self) -> Option<TokenStream> {
+        let guard = emit::local("__departure");
+        let is_needed = self.body.has_departure;
+        is_needed.then(|| quote!(let mut #guard = __sc::Departure::NONE;))
+    }
+
+    /// Whether a guard watches an exit of the present body, from `first_site` on.
+    fn watches_since(&self, first_site: usize) -> bool {
+        let mut sites = self.table.sites[first_site..].iter();
+        sites.any(|site| site.body == self.body.number && site.from.flags.contains(&Flag::Watched))
+    }
+
+    /// Rewrites the block of a function or an async block. The temporaries of its tail may outlive
+    /// all its variables, so they are made to end before a guard or a moved parameter does.
     pub(super) fn body_block(&mut self, block: &mut Block, sink: Option<Sink>) {
         self.block(block, sink);
-        if self.body.departure == Departure::AfterTemporaries || self.rebinds_parameters() {
+        if self.watches_since(self.body.first_tail_site) || self.rebinds_parameters() {
             end_temporaries_of_block(block, self.body.setup.is_inferred);
         }
     }
@@ -49,31 +66,30 @@ impl Rewriter<'_> {
     /// Whether the present body moves its parameters to variables, which its guards outlive.
     pub(crate) fn rebinds_parameters(&self) -> bool {
         let body = &self.body;
-        body.watches_parameters && (body.departure != Departure::Unwatched || body.has_guard())
+        body.watches_parameters && (body.has_departure || body.has_guard() && body.uses_frame)
     }
 
-    /// The same for the body of a closure, once that is rewritten.
-    pub(super) fn end_closure_temporaries(&self, body: &mut Expr) {
-        if self.body.departure == Departure::AfterTemporaries {
-            match shape::peel_parentheses(body) {
-                Expr::Block(body) if body.label.is_none() => {
-                    end_temporaries_of_block(&mut body.block, true)
-                }
-                body => end_temporaries(body, true),
+    /// Does what [`Self::body_block`] does to a closure's body, rewritten since `first_site`.
+    pub(super) fn end_closure_temporaries(&self, body: &mut Expr, first_site: usize) {
+        match shape::peel_parentheses(body) {
+            Expr::Block(body) if body.label.is_none() && self.watches_since(first_site) => {
+                end_temporaries_of_block(&mut body.block, true)
             }
+            body if self.watches_since(first_site) => end_temporaries(body, true),
+            _ => {}
         }
     }
 
     /// Runs `rewrite` on a closure or async block. Returns whether that may own a captured
-    /// variable with a destructor. One that `borrows` owns only what it moves.
-    pub(super) fn captures(&mut self, borrows: bool, rewrite: impl FnOnce(&mut Self)) -> bool {
+    /// variable with a destructor. Even without `move` it may, since any method may take `self`.
+    pub(super) fn captures(&mut self, rewrite: impl FnOnce(&mut Self)) -> bool {
         let declared = self.scope.variables.len();
         let outer = std::mem::replace(&mut self.oldest_used, usize::MAX);
-        let moves = self.takes_variable(rewrite);
+        rewrite(self);
         let uses = self.oldest_used < declared;
         self.oldest_used = self.oldest_used.min(outer);
         // A macro that is defined inside the function can use variables that it is not given.
-        moves || !borrows && (uses || self.body.survey.has_unknown_macro)
+        uses || self.body.survey.has_unknown_macro
     }
 
     /// Flags the exits of the present body, from `first_site` on, as followed by destructors that
@@ -86,11 +102,41 @@ impl Rewriter<'_> {
     }
 }
 
-impl Departure {
-    pub(super) fn declaration(self) -> Option<TokenStream> {
-        let guard = emit::local("__departure");
-        (self != Self::Unwatched).then(|| quote!(let mut #guard = __sc::Departure::NONE;))
+/// Whether the value is a constant or a unit struct, or a list with one. Each use makes a new one.
+pub(super) fn has_constant(expr: &Expr) -> bool {
+    match shape::peel(expr) {
+        Expr::Path(path) => {
+            shape::last_name(&path.path).is_some_and(|name| !shape::is_variable(name))
+                && shape::variant(&path.path).is_none()
+        }
+        Expr::Tuple(tuple) => tuple.elems.iter().any(has_constant),
+        Expr::Array(array) => array.elems.iter().any(has_constant),
+        _ => false,
     }
+}
+
+/// Whether a `let` with this value may make a temporary last to the end of the block.
+pub(super) fn extends_temporary(value: &Expr) -> bool {
+    fn is_temporary(borrowed: &Expr) -> bool {
+        match shape::peel(borrowed) {
+            Expr::Field(field) => is_temporary(&field.base),
+            Expr::Index(index) => is_temporary(&index.expr),
+            Expr::Lit(_) => false,
+            Expr::Path(_) => has_constant(borrowed),
+            other => !matches!(other, Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_))),
+        }
+    }
+    let mut extends = false;
+    shape::for_each_leaf(value, &mut |leaf| {
+        extends |= match leaf {
+            Expr::Reference(reference) => is_temporary(&reference.expr),
+            Expr::Cast(cast) => extends_temporary(&cast.expr),
+            Expr::Tuple(tuple) => tuple.elems.iter().any(extends_temporary),
+            Expr::Array(array) => array.elems.iter().any(extends_temporary),
+            _ => false,
+        }
+    });
+    extends
 }
 
 /// Makes the temporaries of `body` end with it, as an arm's or a statement's do.

@@ -45,17 +45,18 @@ impl Rewriter<'_> {
             Expr::Match(_) => self.match_arms(expr, sink),
             Expr::Block(block) if block.label.is_some() => {
                 self.in_breakable(block.label.as_ref(), false, sink, |this| {
-                    this.block(&mut block.block, sink)
+                    this.body.temporaries = this.block(&mut block.block, sink)
                 })
             }
-            Expr::Block(block) => self.block(&mut block.block, sink),
+            // Before the 2024 edition, the temporaries of its tail outlive it.
+            Expr::Block(block) => self.body.temporaries = self.block(&mut block.block, sink),
             Expr::Unsafe(block) => {
                 self.unsafety += 1;
-                self.block(&mut block.block, sink);
+                self.body.temporaries = self.block(&mut block.block, sink);
                 self.unsafety -= 1;
             }
             Expr::Loop(forever) => self.in_breakable(forever.label.as_ref(), true, sink, |this| {
-                this.block(&mut forever.body, None)
+                this.block(&mut forever.body, None);
             }),
             _ => self.walk(expr, Use::Move),
         }

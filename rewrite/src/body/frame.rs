@@ -93,7 +93,7 @@ impl Rewriter<'_> {
             let guard = emit::local("__guard");
             prelude.push(quote!(let mut #guard = __sc::MacroGuard::new(#frame);));
         }
-        prelude.extend(self.body.departure.declaration());
+        prelude.extend(self.declare_departure());
         prelude
     }
 }

@@ -25,7 +25,9 @@ impl Rewriter<'_> {
         subject.mark_if_ignored(&patterns);
         let declarations = self.unhoistable_since(pending);
         let (mut is_guarded, mut has_guard) = (false, false);
+        let matched = self.body.temporaries;
         for arm in &mut choice.arms {
+            self.body.temporaries.unlikely = matched.unlikely;
             has_guard |= matches!(arm.pat, Pat::Guard(_));
             subject.set_pace(Pace::of(has_guard, shortcut::is_quiet(&arm.body)));
             let marks = self.marks(Some(&mut arm.attrs));
@@ -50,6 +52,7 @@ impl Rewriter<'_> {
         self.hook_subject(&mut choice.expr, subject, &mut declarations);
         emit::precede(expr, declarations);
         self.body.temporaries = temporaries;
+        self.body.temporaries.outlast(matched);
     }
 
     pub(super) fn if_else(&mut self, expr: &mut Expr, sink: Option<Sink>) {

@@ -66,6 +66,7 @@ impl Rewriter<'_> {
             level: self.level,
             is_suspected: true,
             is_tainted: true,
+            may_drop: true,
             ..Variable::default()
         };
         if let Some(id) = self.scope.find(&name.to_string()) {
@@ -109,6 +110,7 @@ impl Rewriter<'_> {
         if is_rewritten {
             return;
         }
+        self.body.temporaries.unlikely += 1;
         let is_opaque = matches!(kind, MacroKind::Unknown | MacroKind::Raises);
         self.has_untraced_closure |= kind == MacroKind::Unknown
             || shape::any_token(&call.tokens, &mut |_, token, _| {
@@ -312,6 +314,7 @@ impl Rewriter<'_> {
                 }
                 _ if is_subject && kind == MacroKind::Matches => {
                     this.discard(operand, Action::Discard);
+                    this.body.temporaries.unlikely += 1;
                 }
                 _ if is_subject && name.starts_with("write") => this.place(operand, Use::Write),
                 _ if name.contains("assert_")
@@ -374,6 +377,8 @@ impl Rewriter<'_> {
             return false;
         };
         let edits = self.edits;
+        // Its futures, and what an arm binds.
+        self.body.temporaries.unlikely += 1;
         let mut binding = None;
         for piece in &mut pieces {
             self.unhoisted(|this| match piece {

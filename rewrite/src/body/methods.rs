@@ -46,6 +46,9 @@ impl Rewriter<'_> {
             MethodKind::Handles => return self.scoped(expr, Self::handled_by_argument),
             MethodKind::Discards => {
                 self.discard(&mut call.receiver, Action::Discard);
+                // These only borrow the value.
+                let is_test = call.method == "is_ok" || call.method == "is_err";
+                self.body.temporaries.unlikely += usize::from(is_test);
             }
             MethodKind::Extracts => match self.discard(&mut call.receiver, Action::Catch) {
                 Some(site) => self.table.sites[site].flag(Flag::Escapes),
@@ -163,7 +166,7 @@ impl Rewriter<'_> {
     }
 
     /// Runs `rewrite` on arguments. Returns whether they take a variable that the method may drop.
-    pub(super) fn takes_variable(&mut self, rewrite: impl FnOnce(&mut Self)) -> bool {
+    fn takes_variable(&mut self, rewrite: impl FnOnce(&mut Self)) -> bool {
         let (declared, outer) = (
             self.scope.variables.len(),
             std::mem::replace(&mut self.oldest_moved, usize::MAX),

@@ -26,7 +26,7 @@ use crate::items::Context;
 use crate::survey::Survey;
 use crate::table::{Action, Flag, Site, Table};
 use crate::{ListedSite, emit, shape};
-use departure::Departure;
+use departure::Temporaries;
 use exit::Sink;
 use proc_macro2::{Ident, Span, TokenStream};
 use scope::{Scope, Variable};
@@ -83,13 +83,14 @@ struct Body {
     arming: Vec<(usize, TokenStream)>,
     /// The present expression may have to be a constant, so no guard is armed inside it.
     may_be_constant: bool,
-    /// How many values with destructors the statements around may have alive.
-    temporaries: usize,
+    temporaries: Temporaries,
+    /// The first site in the tail of the block that was rewritten last.
+    first_tail_site: usize,
     dropping_outside: usize,
     parameters_drop: bool,
     /// The parameters are to be dropped before the guards are.
     watches_parameters: bool,
-    departure: Departure,
+    has_departure: bool,
 }
 
 struct Breakable {
@@ -145,11 +146,12 @@ impl Body {
             can_hoist: false,
             arming: Vec::new(),
             may_be_constant: false,
-            temporaries: 0,
+            temporaries: Temporaries::default(),
+            first_tail_site: 0,
             dropping_outside: 0,
             parameters_drop: false,
             watches_parameters: false,
-            departure: Departure::default(),
+            has_departure: false,
         }
     }
 
@@ -344,9 +346,8 @@ impl<'a> Rewriter<'a> {
         let (mark, raising) = (self.scope.mark(), self.raising.take());
         self.level += 1;
         let first_site = self.table.sites.len();
-        let owns_captures = self.captures(inner.borrows, |this| {
-            rewrite(this, this.body.can_fail().then_some(Sink::Exit))
-        });
+        let owns_captures =
+            self.captures(|this| rewrite(this, this.body.can_fail().then_some(Sink::Exit)));
         if owns_captures || self.body.parameters_drop {
             self.flag_late_drops(first_site);
         }

@@ -44,6 +44,8 @@ pub(super) struct Variable {
     pub(super) is_fresh: bool,
     /// It may have a destructor.
     pub(super) drops: bool,
+    /// It may have one even without `drops`, since a pattern or a macro binds it.
+    pub(super) may_drop: bool,
     /// It may not exist: it has a `cfg`, or an unknown macro only named it.
     pub(super) is_suspected: bool,
     pub(super) is_mentioned: bool,

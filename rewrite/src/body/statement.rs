@@ -1,6 +1,7 @@
 //! Blocks, statements, and the variables that keep a `Result`.
 
 use super::Rewriter;
+use super::departure::{Temporaries, extends_temporary};
 use super::exit::Sink;
 use super::scope::{self, Content, Tracked};
 use super::source::Source;
@@ -12,12 +13,14 @@ use crate::shape::{self, Variant};
 use crate::table::{self, Action, Flag, Origin};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{AttrStyle, Attribute, Block, Expr, ExprMacro, Local, Pat, PatIdent, Stmt};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprMacro, Local, Pat, PatIdent, Stmt, Type};
 
 impl Rewriter<'_> {
-    /// Rewrites a block whose value goes to `sink`, if there is one.
-    pub(super) fn block(&mut self, block: &mut Block, sink: Option<Sink>) {
-        let (mark, temporaries) = (self.scope.mark(), self.body.temporaries);
+    /// Rewrites a block whose value goes to `sink`, if there is one. Returns the temporaries that
+    /// are alive after its tail.
+    pub(super) fn block(&mut self, block: &mut Block, sink: Option<Sink>) -> Temporaries {
+        let (mark, outside) = (self.scope.mark(), self.body.temporaries);
+        let (mut temporaries, mut after_tail, mut first_tail_site) = (outside, outside, None);
         let outer = (
             std::mem::take(&mut self.body.pending),
             std::mem::replace(&mut self.body.can_hoist, true),
@@ -36,7 +39,17 @@ impl Rewriter<'_> {
         for (index, mut statement) in statements.into_iter().enumerate() {
             let is_open = matches!(&statement, Stmt::Expr(_, None))
                 || matches!(&statement, Stmt::Macro(call) if call.semi_token.is_none());
-            let sink = sink.filter(|_| is_open && index + conditional + 1 >= count);
+            let is_tail = is_open && index + conditional + 1 >= count;
+            if is_tail {
+                first_tail_site.get_or_insert(self.table.sites.len());
+            }
+            if let Stmt::Local(Local {
+                init: Some(init), ..
+            }) = &statement
+            {
+                temporaries.unlikely += usize::from(extends_temporary(&init.expr));
+            }
+            let sink = sink.filter(|_| is_tail);
             let sink = sink.map(|sink| {
                 if index + 1 == count {
                     sink
@@ -67,10 +80,16 @@ impl Rewriter<'_> {
                     .map(|declaration| emit::statement(quote!(#conditions #declaration))),
             );
             block.stmts.push(statement);
+            if is_tail {
+                after_tail.outlast(self.body.temporaries);
+            }
             self.body.temporaries = temporaries;
         }
+        self.body.temporaries = outside;
+        self.body.first_tail_site = first_tail_site.unwrap_or(self.table.sites.len());
         (self.body.pending, self.body.can_hoist) = outer;
         self.scope.close(mark);
+        after_tail
     }
 
     fn statement(&mut self, statement: &mut Stmt, sink: Option<Sink>) {
@@ -146,10 +165,8 @@ impl Rewriter<'_> {
             return self.let_else(&local.pat, &mut init.expr, keyword.span, otherwise);
         }
         let is_inert = annotation.is_some_and(shape::is_inert_type)
-            || matches!(
-                shape::peel(&init.expr),
-                Expr::Lit(_) | Expr::Cast(_) | Expr::Range(_)
-            )
+            || matches!(shape::peel(&init.expr), Expr::Lit(_) | Expr::Range(_))
+            || matches!(shape::peel(&init.expr), Expr::Cast(cast) if !may_be_box(&cast.ty))
             || matches!(shape::peel(&init.expr), Expr::Reference(reference) if shape::is_place(&reference.expr));
         let is_ignored = matches!(shape::alternatives(&local.pat)[..], [Pat::Wild(_)]);
         let is_unused = name.is_some_and(|name| {
@@ -406,6 +423,16 @@ impl Rewriter<'_> {
             .is_open()
             .then(|| self.note(expr, span, action, 0, source))
     }
+}
+
+/// Whether the type of a cast is named like a smart pointer, not like a number such as `c_int` or `DWORD`.
+fn may_be_box(ty: &Type) -> bool {
+    let Type::Path(named) = shape::peel_type(ty) else {
+        return false;
+    };
+    shape::last_name(&named.path).is_some_and(|name| {
+        !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
+    })
 }
 
 pub(super) fn declare_hold(hold: &Ident) -> TokenStream {

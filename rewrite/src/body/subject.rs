@@ -1,6 +1,7 @@
 //! The value that a handler matches, and the one hook that it goes through.
 
 use super::Rewriter;
+use super::departure::has_constant;
 use super::methods::is_value_macro;
 use super::scope::{self};
 use super::shortcut::Pace;
@@ -60,6 +61,7 @@ impl Rewriter<'_> {
         let is_wrapped = shapes
             .iter()
             .any(|pattern| wrapped_pattern(pattern).is_some_and(shape::matches_result));
+        self.body.temporaries.unlikely += usize::from(has_constant(expr));
         match expr {
             Expr::Paren(inner) => self.subject(&mut inner.expr, patterns),
             Expr::Reference(reference) if reference.mutability.is_none() => {
@@ -105,7 +107,7 @@ impl Rewriter<'_> {
                 let span = shape::start(expr);
                 let source = self.source(shape::peel_mut(expr));
                 // What no pattern takes of it is dropped after the arm.
-                self.body.temporaries += 1;
+                self.body.temporaries.likely += 1;
                 if source.from.origin == Origin::Held && source.from.flags.is_empty() || !is_result
                 {
                     return Subject::Other(if is_result {

@@ -1,5 +1,6 @@
 //! The walk over expressions whose value no hook is waiting for.
 
+use super::departure::has_constant;
 use super::exit::Sink;
 use super::scope::Content;
 use super::{Breakable, Inner, Rewriter};
@@ -9,7 +10,7 @@ use crate::{emit, known, shape, spans};
 use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprAsync, ExprCall, ExprClosure, ReturnType, UnOp};
+use syn::{BinOp, Expr, ExprArray, ExprAsync, ExprCall, ExprClosure, ExprTuple, ReturnType, UnOp};
 
 /// How an expression is used, which matters if it is a variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,7 @@ impl Rewriter<'_> {
 
     /// Rewrites an expression that may be a place, and must then stay one.
     pub(super) fn place(&mut self, expr: &mut Expr, usage: Use) {
+        self.body.temporaries.unlikely += usize::from(usage != Use::Move && has_constant(expr));
         if shape::is_place(expr) {
             self.walk(expr, usage)
         } else {
@@ -78,7 +80,7 @@ impl Rewriter<'_> {
     pub(super) fn walk(&mut self, expr: &mut Expr, usage: Use) {
         let is_temporary = makes_temporary(expr);
         self.walk_parts(expr, usage);
-        self.body.temporaries += usize::from(is_temporary);
+        self.body.temporaries.likely += usize::from(is_temporary);
     }
 
     /// Rewrites values that something then takes over, as a call does its arguments.
@@ -87,12 +89,16 @@ impl Rewriter<'_> {
         values: impl IntoIterator<Item = &'e mut Expr>,
         mut rewrite: impl FnMut(&mut Self, &mut Expr),
     ) {
-        let mut made = 0;
+        let (mut made, mut constants) = (0, 0);
         for value in values {
             made += usize::from(makes_temporary(value));
+            let is_constant = usize::from(has_constant(value));
             rewrite(self, value);
+            constants += is_constant;
+            self.body.temporaries.unlikely += is_constant;
         }
-        self.body.temporaries -= made;
+        self.body.temporaries.likely -= made;
+        self.body.temporaries.unlikely -= constants;
     }
 
     fn walk_parts(&mut self, expr: &mut Expr, usage: Use) {
@@ -115,7 +121,7 @@ impl Rewriter<'_> {
             Expr::Reference(reference) => {
                 // A constant or a unit struct may have a destructor.
                 let root = shape::place_root(&reference.expr);
-                self.body.temporaries +=
+                self.body.temporaries.likely +=
                     usize::from(root.is_some_and(|root| !shape::is_variable(root)));
                 self.place(
                     &mut reference.expr,
@@ -153,12 +159,16 @@ impl Rewriter<'_> {
             Expr::While(_) => self.while_loop(expr),
             Expr::ForLoop(each) => {
                 self.value(&mut each.expr);
-                self.body.temporaries +=
-                    usize::from(!matches!(*each.expr, Expr::Range(_) | Expr::Reference(_)));
                 let mark = self.scope.mark();
                 self.declare_pattern(&each.pat, false);
+                match *each.expr {
+                    Expr::Range(_) => {}
+                    // Its iterator and its items nearly always borrow.
+                    Expr::Reference(_) => self.body.temporaries.unlikely += 1,
+                    _ => self.body.temporaries.likely += 1,
+                }
                 self.in_breakable(each.label.as_ref(), true, None, |this| {
-                    this.block(&mut each.body, None)
+                    this.block(&mut each.body, None);
                 });
                 self.scope.close(mark);
             }
@@ -185,17 +195,27 @@ impl Rewriter<'_> {
             Expr::MethodCall(_) => self.method_call(expr),
             Expr::Macro(_) => self.macro_expression(expr),
             Expr::Struct(literal) => {
-                let mut made = 0;
+                let (mut made, mut constants) = (0, 0);
                 for field in &mut literal.fields {
                     let marks = self.marks(Some(&mut field.attrs));
                     made += usize::from(makes_temporary(&field.expr));
+                    let is_constant = usize::from(has_constant(&field.expr));
                     self.attributed(marks, |this| this.value(&mut field.expr));
+                    constants += is_constant;
+                    self.body.temporaries.unlikely += is_constant;
                 }
                 literal
                     .rest
                     .iter_mut()
                     .for_each(|rest| self.place(rest, Use::Read));
-                self.body.temporaries -= made;
+                self.body.temporaries.likely -= made;
+                self.body.temporaries.unlikely -= constants;
+            }
+            Expr::Tuple(ExprTuple { elems, .. }) | Expr::Array(ExprArray { elems, .. }) => {
+                let constants = elems.iter().filter(|part| has_constant(part)).count();
+                self.body.temporaries.unlikely += constants;
+                elems.iter_mut().for_each(|part| self.value(part));
+                self.body.temporaries.unlikely -= constants;
             }
             // A macro may give a constant, which need not be `Copy`.
             Expr::Repeat(repeat) => self.place(&mut repeat.expr, Use::Move),
@@ -253,10 +273,13 @@ impl Rewriter<'_> {
     /// Notes that a variable, if it may have a destructor, is used and perhaps moved.
     pub(super) fn note_use(&mut self, id: usize, usage: Use) {
         let variable = &self.scope.variables[id];
-        if !variable.drops && !variable.is_owned_parameter {
+        let drops = variable.drops || variable.is_owned_parameter;
+        if drops || variable.may_drop {
+            self.oldest_used = self.oldest_used.min(id);
+        }
+        if !drops {
             return;
         }
-        self.oldest_used = self.oldest_used.min(id);
         if usage == Use::Move || variable.level != self.level && !self.body.borrows {
             self.oldest_moved = self.oldest_moved.min(id);
         }
@@ -293,7 +316,11 @@ impl Rewriter<'_> {
 
     pub(super) fn call_parts(&mut self, call: &mut ExprCall) {
         self.count_call(call);
-        self.place(&mut call.func, Use::Read);
+        if shape::is_constructor(call) {
+            self.walk(&mut call.func, Use::Read);
+        } else {
+            self.place(&mut call.func, Use::Read);
+        }
         self.arguments(call);
     }
 
@@ -344,8 +371,14 @@ impl Rewriter<'_> {
                 .inputs
                 .iter()
                 .for_each(|input| this.declare_parameter(input, None));
+            let first_site = this.table.sites.len();
             start = rewrite(this, &mut closure.body, sink);
-            this.end_closure_temporaries(&mut closure.body);
+            let first_site = if was_block {
+                this.body.first_tail_site
+            } else {
+                first_site
+            };
+            this.end_closure_temporaries(&mut closure.body, first_site);
         });
         prelude.append(&mut start);
         if !was_block && (self.edits > edits || !prelude.is_empty()) {

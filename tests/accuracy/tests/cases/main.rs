@@ -11,6 +11,7 @@
 )]
 
 mod callees;
+mod departures;
 mod destructors;
 mod macros;
 mod namesakes;
