@@ -48,6 +48,8 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
     };
     let inner = Context {
         parent: Some(own_name),
+        // An attribute such as `test` has no interest in nested functions.
+        may_meet_macro: false,
         ..context.clone()
     };
     let mut rewriter = Rewriter::new(&inner, signature, listed);
@@ -68,10 +70,13 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         entry,
         generics: &signature.generics,
         is_in_generic: context.is_in_generic,
-        // Another attribute may take parameters away, or look for their uses.
-        may_rebind: !context.has_other_macro && parameters::can_rebind(signature, block),
+        // Another attribute may take parameters away, or look for their uses. So does clippy, and
+        // a move would leave an `expect(clippy::needless_pass_by_value)` unfulfilled.
+        may_rebind: !context.may_meet_macro
+            && !context.expects_clippy
+            && parameters::can_rebind(signature, block),
         // Another attribute may put code after the body, which a `return` would skip.
-        is_inferred: !context.has_other_macro && shape::is_opaque(output),
+        is_inferred: !context.may_meet_macro && shape::is_opaque(output),
     };
 
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {

@@ -34,6 +34,10 @@ pub(crate) struct Context<'a> {
     pub(crate) has_self: bool,
     /// The function, or its `impl` or trait, has an attribute that may be a macro.
     pub(crate) has_other_macro: bool,
+    /// The same for any item around the function, and under any `cfg`.
+    pub(crate) may_meet_macro: bool,
+    /// The function or an item around it expects one of clippy's lints.
+    pub(crate) expects_clippy: bool,
     /// Whether the `impl` or trait around has parameters; `None` if the attribute cannot see.
     pub(crate) is_in_generic: Option<bool>,
     /// Some of them are known to be types or constants, as a trait's `Self` is.
@@ -80,6 +84,8 @@ impl Marked {
             parent,
             has_self: false,
             has_other_macro: false,
+            may_meet_macro: false,
+            expects_clippy: false,
             is_in_generic: None,
             has_type_parameters: false,
         };
@@ -229,6 +235,8 @@ impl Context<'_> {
         let mut inner = self.clone();
         inner.has_other_macro = self.has_self && self.has_other_macro
             || attributes.iter().any(marks::may_be_other_macro);
+        inner.may_meet_macro |= attributes.iter().any(marks::may_become_macro);
+        inner.expects_clippy |= attributes.iter().any(marks::may_expect_clippy);
         inner
             .filters
             .extend(own.flat_map(|arguments| arguments.filters));

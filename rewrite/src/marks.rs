@@ -3,7 +3,8 @@
 use crate::{Host, shape};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Attribute, Meta, Path};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Meta, Path, Token};
 
 /// `runtime` is the last name of the runtime's path, which a renamed dependency changes.
 fn is_skip_path(path: &Path, runtime: &str) -> bool {
@@ -50,6 +51,10 @@ pub(crate) fn is_conditional_mark(attribute: &Attribute) -> bool {
 }
 
 pub(crate) fn may_be_other_macro(attribute: &Attribute) -> bool {
+    may_name_macro(attribute.path())
+}
+
+fn may_name_macro(path: &Path) -> bool {
     const INERT: &[&str] = &[
         "allow",
         "cfg",
@@ -69,9 +74,33 @@ pub(crate) fn may_be_other_macro(attribute: &Attribute) -> bool {
         "unsafe",
         "warn",
     ];
-    let first = attribute.path().segments.first();
+    let first = path.segments.first();
     !first.is_some_and(|first| INERT.iter().any(|name| first.ident == name))
-        && !ends_with(attribute.path(), "smartcatch")
+        && !ends_with(path, "smartcatch")
+}
+
+/// Whether the attribute may be another macro under some `cfg`.
+pub(crate) fn may_become_macro(attribute: &Attribute) -> bool {
+    may_become(&attribute.meta, &|meta| may_name_macro(meta.path()))
+}
+
+/// Whether the attribute may be an `expect` of one of clippy's lints.
+pub(crate) fn may_expect_clippy(attribute: &Attribute) -> bool {
+    may_become(&attribute.meta, &|meta| {
+        meta.path().is_ident("expect") && shape::has_word(&meta.to_token_stream(), &["clippy"])
+    })
+}
+
+/// Whether `test` holds for the attribute, or for one that it is a `cfg_attr` of.
+fn may_become(meta: &Meta, test: &dyn Fn(&Meta) -> bool) -> bool {
+    match meta {
+        Meta::List(list) if list.path.is_ident("cfg_attr") => list
+            .parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
+            .map_or(true, |parts| {
+                parts.iter().skip(1).any(|part| may_become(part, test))
+            }),
+        _ => test(meta),
+    }
 }
 
 /// Whether the attribute makes its function `const` or bare assembly, or promises what a hook would

@@ -63,7 +63,12 @@ fn passes_on(body: &Block, names: HashSet<Ident>) -> bool {
 pub(crate) fn rebindings(signature: &Signature) -> impl Iterator<Item = TokenStream> {
     owned(signature).filter_map(plain_name).map(|name| {
         let hidden = hidden(&name.ident);
-        quote!(let #name = #hidden;)
+        if name.ident.to_string().starts_with('_') {
+            // Clippy would call the plain form a binding with no effect.
+            quote!(let #name = match () { () => #hidden };)
+        } else {
+            quote!(let #name = #hidden;)
+        }
     })
 }
 

@@ -139,6 +139,30 @@ fn a_body_that_another_attribute_may_move_does_not_name_self() {
 }
 
 #[test]
+fn parameters_stay_where_an_attribute_may_look_for_them() {
+    let moves = |attribute: &str| {
+        let function = "fn f(a: A) -> R { a.g() }";
+        let moves = [
+            format!("impl A {{ #[{attribute}] {function} }}"),
+            format!("#[{attribute}] mod m {{ {function} }}"),
+        ]
+        .map(|item| expand("", &item).contains("let a = a;"));
+        assert_eq!(moves[0], moves[1], "{attribute}");
+        moves[0]
+    };
+    assert!(moves("cfg_attr(all(x, y), inline, doc = \"text\")"));
+    assert!(moves("expect(unused_variables)"));
+    for attribute in [
+        "instrument(parent = &a)",
+        "cfg_attr(x, inline, cfg_attr(y, instrument(parent = &a)))",
+        "expect(clippy::needless_pass_by_value)",
+        "cfg_attr(x, expect(clippy::boxed_local))",
+    ] {
+        assert!(!moves(attribute), "{attribute}");
+    }
+}
+
+#[test]
 fn no_generated_label_hides_another() {
     let code = expand("", "fn f() -> R { g(if a { return h() } else { 0 }) }");
     assert_eq!(code.matches("'__value").count(), 4, "{code}");
