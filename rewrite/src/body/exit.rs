@@ -45,17 +45,18 @@ impl Rewriter<'_> {
             Expr::Match(_) => self.match_arms(expr, sink),
             Expr::Block(block) if block.label.is_some() => {
                 self.in_breakable(block.label.as_ref(), false, sink, |this| {
-                    this.block(&mut block.block, sink)
+                    this.body.temporaries = this.block(&mut block.block, sink)
                 })
             }
-            Expr::Block(block) => self.block(&mut block.block, sink),
+            // Before the 2024 edition, the temporaries of its tail outlive it.
+            Expr::Block(block) => self.body.temporaries = self.block(&mut block.block, sink),
             Expr::Unsafe(block) => {
                 self.unsafety += 1;
-                self.block(&mut block.block, sink);
+                self.body.temporaries = self.block(&mut block.block, sink);
                 self.unsafety -= 1;
             }
             Expr::Loop(forever) => self.in_breakable(forever.label.as_ref(), true, sink, |this| {
-                this.block(&mut forever.body, None)
+                this.block(&mut forever.body, None);
             }),
             _ => self.walk(expr, Use::Move),
         }
@@ -90,7 +91,7 @@ impl Rewriter<'_> {
         let (span, needs_shield) = (shape::start(expr), self.needs_shield(expr));
         let source = self.source(expr);
         if needs_shield {
-            emit::shield(expr);
+            self.shield(expr);
         }
         self.note(expr, span, Action::Relay, relay, &source);
     }
@@ -135,7 +136,7 @@ impl Rewriter<'_> {
             self.source(expr)
         };
         if needs_shield {
-            emit::shield(expr);
+            self.shield(expr);
         } else if is_macro {
             // As the last statement of a block, a macro may expand to several.
             emit::enclose(expr, Vec::new(), None);
@@ -255,6 +256,15 @@ impl Rewriter<'_> {
                 })
         };
         may_diverge && !(self.body.is_in_loop() && may_break())
+    }
+
+    /// Each gets a label of its own: one that hides another draws a warning that nothing can allow.
+    pub(super) fn shield(&mut self, expr: &mut Expr) {
+        self.body.shields += 1;
+        match self.body.shields {
+            1 => emit::shield(expr, "'__value"),
+            number => emit::shield(expr, &format!("'__value{number}")),
+        }
     }
 
     /// Rewrites a macro whose value is returned.

@@ -27,7 +27,7 @@ use crate::items::Context;
 use crate::survey::Survey;
 use crate::table::{Action, Flag, Site, Table};
 use crate::{ListedSite, emit, shape};
-use departure::Departure;
+use departure::Temporaries;
 use exit::Sink;
 use proc_macro2::{Ident, Span, TokenStream};
 use scope::{Scope, Variable};
@@ -56,6 +56,8 @@ pub(crate) struct Setup {
     pub(crate) has_self: bool,
     /// Exits tell the `__entry` guard whether they failed.
     pub(crate) reports: bool,
+    /// The body settles its own type, and a `return` does just what its tail does.
+    pub(crate) is_inferred: bool,
 }
 
 /// A function's own code, a closure or an async block: what `return` and `?` leave.
@@ -70,6 +72,7 @@ struct Body {
     may_outlive_borrows: bool,
     uses_frame: bool,
     awaits_seen: usize,
+    shields: usize,
     /// The loops and labelled blocks around, each with where its `break` values go.
     breakables: Vec<Breakable>,
     handlers: Vec<claim::Handling>,
@@ -81,13 +84,14 @@ struct Body {
     arming: Vec<(usize, TokenStream)>,
     /// The present expression may have to be a constant, so no guard is armed inside it.
     may_be_constant: bool,
-    /// How many values with destructors the statements around may have alive.
-    temporaries: usize,
+    temporaries: Temporaries,
+    /// The first site in the tail of the block that was rewritten last.
+    first_tail_site: usize,
     dropping_outside: usize,
     parameters_drop: bool,
     /// The parameters are to be dropped before the guards are.
     watches_parameters: bool,
-    departure: Departure,
+    has_departure: bool,
 }
 
 struct Breakable {
@@ -136,17 +140,19 @@ impl Body {
             may_outlive_borrows: false,
             uses_frame: false,
             awaits_seen: 0,
+            shields: 0,
             breakables: Vec::new(),
             handlers: Vec::new(),
             pending: Vec::new(),
             can_hoist: false,
             arming: Vec::new(),
             may_be_constant: false,
-            temporaries: 0,
+            temporaries: Temporaries::default(),
+            first_tail_site: 0,
             dropping_outside: 0,
             parameters_drop: false,
             watches_parameters: false,
-            departure: Departure::default(),
+            has_departure: false,
         }
     }
 
@@ -188,6 +194,7 @@ impl<'a> Rewriter<'a> {
             is_async: false,
             has_self: false,
             reports: false,
+            is_inferred: false,
         };
         Self {
             context,
@@ -328,6 +335,7 @@ impl<'a> Rewriter<'a> {
                 is_async: inner.is_async,
                 has_self,
                 reports: false,
+                is_inferred: true,
             },
         );
         body.borrows = inner.borrows;
@@ -339,9 +347,8 @@ impl<'a> Rewriter<'a> {
         let (mark, raising) = (self.scope.mark(), self.raising.take());
         self.level += 1;
         let first_site = self.table.sites.len();
-        let owns_captures = self.captures(inner.borrows, |this| {
-            rewrite(this, this.body.can_fail().then_some(Sink::Exit))
-        });
+        let owns_captures =
+            self.captures(|this| rewrite(this, this.body.can_fail().then_some(Sink::Exit)));
         if owns_captures || self.body.parameters_drop {
             self.flag_late_drops(first_site);
         }
