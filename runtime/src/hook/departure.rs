@@ -20,22 +20,15 @@ impl Departure {
 impl Watcher for Departure {
     #[inline]
     fn leave(&mut self, has_failed: bool) {
-        // A project's own `try!` may have carried on from an earlier exit.
-        record::end_departure(self.time);
-        self.time = if has_failed {
-            record::begin_departure()
-        } else {
-            0
-        };
+        self.time = if has_failed { record::time() } else { 0 };
     }
 }
 
 impl Drop for Departure {
     #[inline]
     fn drop(&mut self) {
-        if self.time != 0 {
-            record::end_departure(self.time);
-            record::resume(self.time);
+        if self.time != 0 && self.time != record::time() {
+            record::append_resumption(self.time);
         }
     }
 }

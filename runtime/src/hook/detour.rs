@@ -29,7 +29,9 @@ impl<S: Source> Source for (S, Detour) {
     #[inline(always)]
     fn earlier(&self) -> Option<usize> {
         let (source, Detour(start)) = self;
-        record::resume(*start);
+        if *start != record::time() {
+            record::append_resumption(*start);
+        }
         source.earlier()
     }
 }

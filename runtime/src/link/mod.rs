@@ -64,15 +64,6 @@ pub(crate) static RESUMPTION: Site = site(
     SKIPPED,
     (0, 0, 0, 0, 0, 0),
 );
-/// The same, but the next event repeats that one, with its history as a summary.
-pub(crate) static WITHDRAWAL: Site = site(
-    &RUNTIME,
-    (3, 0),
-    Action::Discard,
-    Origin::Held,
-    SKIPPED,
-    (0, 0, 0, 0, 0, 0),
-);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Event<'a> {
@@ -206,7 +197,7 @@ impl<'a> Links<'a> {
 
     /// Links the next event.
     pub(crate) fn push(&mut self, event: Event<'a>) {
-        if resume::ends_destructors(event.site) && self.resume(&event) {
+        if std::ptr::eq(event.site, &RESUMPTION) && self.resume(&event) {
             return;
         }
         let index = self.nodes.len();

@@ -10,8 +10,8 @@ const GUESS_DISTANCE: usize = 256;
 impl Links<'_> {
     pub(super) fn find_origin(&mut self, kind: &Kind, event: &Event<'_>) -> Link {
         let (seen, site) = (&kind.seen, event.site);
-        if super::resume::ends_destructors(site) {
-            return self.link_without_exit(event);
+        if std::ptr::eq(site, &super::RESUMPTION) {
+            return self.link_without_exit(event.earlier);
         }
         if site.origin() == Origin::Macro {
             return self.macro_origin(seen, event.earlier);

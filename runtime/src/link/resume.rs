@@ -1,12 +1,6 @@
 //! An exit whose destructors or conversions recorded events. A marker after those points back at it.
 
-use super::{Earlier, Event, Link, Links, Node, RESUMPTION, WITHDRAWAL};
-use crate::site::Site;
-use std::ptr;
-
-pub(super) fn ends_destructors(site: &Site) -> bool {
-    ptr::eq(site, &RESUMPTION) || ptr::eq(site, &WITHDRAWAL)
-}
+use super::{Earlier, Event, Link, Links, Node};
 
 impl<'a> Links<'a> {
     /// Links the marker as a copy of its exit, which is thereby the latest again. Returns whether
@@ -18,14 +12,12 @@ impl<'a> Links<'a> {
             _ => None,
         };
         // Their callers were inside that code, and have all returned.
-        let keeps_exit = ptr::eq(marker.site, &RESUMPTION);
-        let first_inside = exit.map_or(self.thread_start, |exit| exit + usize::from(keeps_exit));
+        let first_inside = exit.map_or(self.thread_start, |exit| exit + 1);
         let loose = self.loose.iter().rev();
         for &inside in loose.take_while(|&&inside| inside >= first_inside) {
             self.nodes[inside].abandoned_at.get_or_insert(index);
         }
-        let Some(exit) = exit.filter(|&exit| keeps_exit && self.nodes[exit].site().passes_on())
-        else {
+        let Some(exit) = exit.filter(|&exit| self.nodes[exit].site().passes_on()) else {
             return false;
         };
         if let Ok(at) = self.loose.binary_search(&exit) {
@@ -55,9 +47,8 @@ impl<'a> Links<'a> {
     }
 
     /// The link of a marker that copies no exit. An untraced callee leaves none.
-    pub(super) fn link_without_exit(&self, marker: &Event<'_>) -> Link {
-        match marker.earlier {
-            _ if ptr::eq(marker.site, &WITHDRAWAL) => Link::Evicted,
+    pub(super) fn link_without_exit(&self, earlier: Earlier) -> Link {
+        match earlier {
             Earlier::Evicted => Link::Evicted,
             Earlier::At(at) if self.nodes.get(at).is_some_and(Node::is_lost_exit) => Link::Evicted,
             Earlier::At(_) | Earlier::Nothing => Link::Received,
@@ -67,6 +58,6 @@ impl<'a> Links<'a> {
 
 impl Node<'_> {
     fn is_lost_exit(&self) -> bool {
-        ends_destructors(self.site()) && self.link == Link::Evicted
+        std::ptr::eq(self.site(), &super::RESUMPTION) && self.link == Link::Evicted
     }
 }

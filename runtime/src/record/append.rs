@@ -90,6 +90,17 @@ pub(crate) fn time() -> usize {
     threads::current().time()
 }
 
+/// Appends a marker that points at the event just before `time`, if the thread had any by then.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append_resumption(time: usize) {
+    let earlier = match time {
+        0 => 0,
+        _ => threads::current().entry_before(time),
+    };
+    append_marker(&link::RESUMPTION, earlier);
+}
+
 #[cold]
 #[inline(never)]
 extern "C" fn append_plain(journal: &'static Journal, site: Tagged, types: Describe) -> usize {

@@ -3,7 +3,6 @@
 //! Only the owning thread appends, and it publishes each entry by moving `cursor`. It takes the
 //! lock only to move on to the next segment, so a reader that holds the lock sees no entry change.
 
-use super::departure::SavedExit;
 use super::entry::{Entry, HAS_VALUE, Stamped, Tagged};
 use super::reuse::Reuse;
 use super::slot::{self, Slot, SlotPool};
@@ -52,7 +51,6 @@ pub(crate) struct Ledger {
     pub(super) lengths: [usize; SEGMENTS],
     /// The whole history up to an entry, by its address, where the ring alone would not give it.
     pub(super) summaries: List<(usize, History)>,
-    pub(super) saved_exits: List<SavedExit>,
     pub(super) unwinding: Unwinding,
     pub(super) reuse: Reuse,
     pub(super) evicted: Evicted,
@@ -93,7 +91,6 @@ impl Journal {
                 filled: 0,
                 lengths: [0; SEGMENTS],
                 summaries: list(),
-                saved_exits: list(),
                 unwinding: Unwinding::new(),
                 reuse: Reuse::new(),
                 evicted: Evicted::new(),
@@ -138,11 +135,14 @@ impl Journal {
         cursor.addr().wrapping_add(lapped)
     }
 
-    /// The address of the entry just before `time`, unless that may be gone.
-    pub(super) fn entry_before(&self, time: usize) -> Option<usize> {
+    /// The address of the entry just before `time`, or one outside the ring if it may be gone.
+    pub(super) fn entry_before(&self, time: usize) -> usize {
         let is_recent = self.time().wrapping_sub(time) < size_of::<Ring>() - SEGMENT_BYTES;
-        let start = self.ring.filter(|_| is_recent)?.as_ptr().addr();
-        Some(start + time.wrapping_sub(start + size_of::<Entry>()) % size_of::<Ring>())
+        let Some(ring) = self.ring.filter(|_| is_recent) else {
+            return usize::MAX;
+        };
+        let start = ring.as_ptr().addr();
+        start + time.wrapping_sub(start + size_of::<Entry>()) % size_of::<Ring>()
     }
 
     pub(super) fn start_segment(&self, segment: usize) {

@@ -4,7 +4,6 @@
 mod append;
 #[cfg(feature = "__profile")]
 mod counting;
-mod departure;
 pub(crate) mod entry;
 mod hold;
 mod journal;
@@ -21,11 +20,11 @@ pub(crate) mod threads;
 mod unwinding;
 
 pub(crate) use append::{
-    append, append_borrowed, append_marker, append_seldom, append_stamp, clock, time,
+    append, append_borrowed, append_marker, append_resumption, append_seldom, append_stamp, clock,
+    time,
 };
 #[cfg(feature = "__profile")]
 pub(crate) use counting::RING_LEN;
-pub(crate) use departure::{begin_departure, end_departure, resume};
 pub(crate) use hold::{hold, locate};
 pub(crate) use journal::Journal;
 pub(crate) use replay::{Effort, Replay};

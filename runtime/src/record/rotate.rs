@@ -23,7 +23,6 @@ impl Journal {
         ledger.reuse.forget();
         let current = ledger.filled % SEGMENTS;
         self.save_old_holds(&ledger, current);
-        self.save_old_departure(&mut ledger);
         self.save_climbing_error(&mut ledger);
 
         let next = (current + 1) % SEGMENTS;

@@ -119,30 +119,17 @@ fn an_earlier_error_that_unannotated_code_swallowed_is_no_rival() {
 
 /// At one of these counts, the cursor is just where it was at the exit.
 #[test]
-fn a_destructor_that_laps_the_ring() {
+fn a_destructor_that_laps_the_ring_loses_the_exit_and_says_so() {
     thread_local!(static TIMES: Cell<u32> = const { Cell::new(0) });
     fn cleanup() {
         (0..TIMES.get()).for_each(|_| save_again());
     }
-    #[smartcatch]
-    fn call() -> Outcome {
-        let _cleanup = Defer(cleanup);
-        save(Some(cleanup)) //~ call
-    }
-    for times in (4090..4100).chain([1000, 2500, 3000, 100_000]) {
+    for times in 4090..4100 {
         TIMES.set(times);
-        assert_proven(caught!(call()), &["first", "call"]);
+        let trace = caught!(save(Some(cleanup)));
+        assert!(trace.to_string().contains("evicted"), "{times}: {trace}");
+        assert_proven(trace, &[]);
     }
-}
-
-#[test]
-fn a_lap_of_the_ring_in_a_destructor_of_a_destructor_is_stated() {
-    fn inner() {
-        (0..9000).for_each(|_| save_again());
-    }
-    let trace = caught!(save(Some(|| _ = save(Some(inner)))));
-    assert!(trace.to_string().contains("evicted"), "{trace}");
-    assert_proven(trace, &[]);
 }
 
 #[test]
