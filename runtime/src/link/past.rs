@@ -215,12 +215,14 @@ impl Evicted {
         }
     }
 
+    pub(crate) fn is_reading(&self) -> bool {
+        self.allowance > 0
+    }
+
     /// Takes the events of a segment that is about to be overwritten, and the one after them.
     pub(crate) fn add(&mut self, events: impl Iterator<Item = Kind>) {
-        if let Some(allowance) = self.allowance.checked_sub(1) {
-            self.allowance = allowance;
-            self.past.add(events, &self.takes);
-        }
+        self.allowance = self.allowance.saturating_sub(1);
+        self.past.add(events, &self.takes);
     }
 
     /// Notes a look-up.

@@ -26,8 +26,10 @@ impl Journal {
         self.save_climbing_error(&mut ledger);
 
         let next = (current + 1) % SEGMENTS;
-        let leaving = self.kinds(&ledger, ledger.lengths[next] + 1);
-        ledger.evicted.add(leaving);
+        if ledger.evicted.is_reading() {
+            let leaving = self.kinds(&ledger, ledger.lengths[next] + 1);
+            ledger.evicted.add(leaving);
+        }
         ledger.lengths[current] = self.current_len();
         ledger.filled = ledger.filled.wrapping_add(1);
         ledger.summaries.retain(|(entry, _)| {
@@ -44,12 +46,8 @@ impl Journal {
     /// Holds from before the segment just filled are saved now, while two more lie behind them.
     fn save_old_holds(&'static self, ledger: &Ledger, current: usize) {
         let (mut replay, mut quick_tries) = (None, 0..QUICK_SAVES);
-        let mut kept_ready = 0..READY_SLOTS;
         self.slot.store(NEVER_FREE, Relaxed);
-        self.slots.review(|slot| {
-            let Some(entry) = slot.entry() else {
-                return kept_ready.next().is_some();
-            };
+        self.slots.review(READY_SLOTS, |slot, entry| {
             let is_recent = self
                 .place_of(entry)
                 .is_some_and(|(segment, _)| segment == current);

@@ -141,13 +141,22 @@ impl SlotPool {
         })
     }
 
-    /// Calls `keep` on each slot that may hold an unsaved entry, and forgets those it turns down.
-    pub(super) fn review(&self, mut keep: impl FnMut(&'static Slot) -> bool) {
-        lock(&self.watch_list).retain(|slot| {
-            let kept = keep(slot);
+    /// Calls `keep` on each slot that holds an unsaved entry, and forgets those it turns down. Of
+    /// the free slots, it forgets all but `ready`.
+    pub(super) fn review(&self, ready: usize, mut keep: impl FnMut(&'static Slot, usize) -> bool) {
+        let (mut watched, mut ready, mut len) = (lock(&self.watch_list), 0..ready, 0);
+        // `retain` would make a call for each slot, and most are free.
+        for at in 0..watched.len() {
+            let slot = watched[at];
+            let kept = match slot.entry() {
+                Some(entry) => keep(slot, entry),
+                None => ready.next().is_some(),
+            };
             slot.watched.store(kept, Relaxed);
-            kept
-        });
+            watched[len] = slot;
+            len += usize::from(kept);
+        }
+        watched.truncate(len);
     }
 }
 

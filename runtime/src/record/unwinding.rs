@@ -3,7 +3,7 @@
 /// A segment's worth of events from one climbing error unwinds at least this much stack.
 const LEAST_BYTES: usize = 2048;
 /// A raised bar sinks by this fraction of itself with each segment.
-const SINKING: usize = 256;
+const SINKING: usize = 1024;
 
 pub(super) struct Unwinding {
     /// Stack addresses at the last two changes of segment.

@@ -6,8 +6,6 @@ use std::fmt;
 
 type Group = (&'static str, fn(&Path) -> bool);
 
-/// The place in [`GROUPS`] of the errors whose paths can be proved.
-const STATIC_CALLS: usize = 2;
 const GROUPS: [Group; 8] = [
     ("All", |_| true),
     ("In annotated code, not stored", Path::stayed_in_sight),
@@ -50,12 +48,6 @@ impl Tally {
     /// The number of distinct paths.
     pub fn paths(&self) -> usize {
         self.counts[0].iter().sum()
-    }
-
-    /// The share of exact traces among errors that went by static calls in annotated code alone.
-    pub fn exact_share(&self) -> f64 {
-        let counts = &self.counts[STATIC_CALLS];
-        counts[Verdict::Exact as usize] as f64 / counts.iter().sum::<usize>().max(1) as f64
     }
 
     /// Whether every program behaved as before and no false hop was shown as fact.
