@@ -47,6 +47,16 @@ impl Path {
         self.routes.iter().all(|route| route == "dynamic")
     }
 
+    /// Whether it did so by static calls alone, so that its path can be proved.
+    pub fn is_provable(&self) -> bool {
+        self.routes.is_empty()
+    }
+
+    /// Whether the report says that hops were dropped to bound memory.
+    pub fn says_evicted(&self) -> bool {
+        self.words.contains("evicted")
+    }
+
     /// The entry point that led to this path.
     pub fn entry(&self) -> u32 {
         self.run.entry

@@ -9,9 +9,9 @@ type Group = (&'static str, fn(&Path) -> bool);
 const GROUPS: [Group; 8] = [
     ("All", |_| true),
     ("In annotated code, not stored", Path::stayed_in_sight),
-    ("… by static calls only", |path| path.routes.is_empty()),
+    ("… by static calls only", Path::is_provable),
     ("… through `dyn` or a function pointer", |path| {
-        path.stayed_in_sight() && !path.routes.is_empty()
+        path.stayed_in_sight() && !path.is_provable()
     }),
     ("From or through unannotated code", |path| {
         path.routes.contains("unannotated")
