@@ -125,7 +125,20 @@ pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Opti
 /// The loop hides that way from the borrow checker, which would find the operands of `expr` unmoved on it.
 pub(crate) fn shield(expr: &mut Expr, label: &str) {
     let label = Lifetime::new(label, Span::mixed_site());
-    let escape =
-        quote_spanned!(Span::call_site()=> if false && loop {} { break #label __sc::never(); });
-    enclose(expr, vec![escape], Some(label));
+    enclose(expr, vec![escape(&label)], Some(label));
+}
+
+/// The same for a block of the user's, whose braces would be called needless inside others.
+pub(crate) fn shield_block(block: &mut ExprBlock, label: &str) {
+    // The block now starts with its label, which decides its edition.
+    let name = Lifetime::new(label, block.block.brace_token.span.open());
+    prepend_to_block(&mut block.block, vec![escape(&name)]);
+    block.label = Some(Label {
+        name,
+        colon_token: Default::default(),
+    });
+}
+
+fn escape(label: &Lifetime) -> TokenStream {
+    quote_spanned!(Span::call_site()=> if false && loop {} { break #label __sc::never(); })
 }

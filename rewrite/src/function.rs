@@ -76,7 +76,11 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
             && !context.expects_clippy
             && parameters::can_rebind(signature, block),
         // Another attribute may put code after the body, which a `return` would skip.
-        is_inferred: !context.may_meet_macro && shape::is_opaque(output),
+        is_inferred: !context.may_meet_macro
+            && matches!(
+                shape::peel_type(output),
+                Type::ImplTrait(_) | Type::Macro(_)
+            ),
     };
 
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
@@ -200,7 +204,8 @@ impl OwnBody<'_> {
         };
         let mut prelude = rewriter.own_body(block, survey, setup, self.may_rebind);
         syn::visit_mut::VisitMut::visit_block_mut(&mut crate::spans::RestoreSpans, block);
-        if shadows_names && !prelude.is_empty() {
+        // With one statement left, the body is in an inner block already.
+        if shadows_names && !prelude.is_empty() && block.stmts.len() > 1 {
             // The body's items and imports must not reach the return type named in the prelude.
             let brace_token = std::mem::take(&mut block.brace_token);
             let inner = Block {

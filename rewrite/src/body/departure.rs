@@ -145,7 +145,10 @@ pub(super) fn extends_temporary(value: &Expr) -> bool {
 /// settled by a `return` inside the body.
 fn end_temporaries(body: &mut Expr, is_inferred: bool) {
     if is_inferred {
-        emit::shield(body, "'__body");
+        match body {
+            Expr::Block(block) if block.label.is_none() => emit::shield_block(block, "'__body"),
+            _ => emit::shield(body, "'__body"),
+        }
         let mut exit: syn::ExprReturn = syn::parse_quote!(return);
         exit.expr = Some(Box::new(shape::take(body)));
         let statement = Stmt::Expr(Expr::Return(exit), Some(Default::default()));

@@ -168,7 +168,7 @@ fn temporary_of_a_block(is_again: bool) -> Outcome {
     if is_again {
         return Err(Missing); //~ again
     }
-    #[allow(unused_unsafe)]
+    #[allow(unused_unsafe, clippy::undocumented_unsafe_blocks)]
     let size = unsafe { retry().fail() }?; //~ first
     Ok(size)
 }

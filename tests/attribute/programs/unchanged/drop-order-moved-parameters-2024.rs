@@ -1,0 +1,3 @@
+// edition: 2024
+// The same cases, where a tail's temporaries end before the variables.
+include!("drop-order-moved-parameters.rs");
