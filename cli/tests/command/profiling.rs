@@ -122,6 +122,9 @@ fn each_error_is_counted_once_with_its_true_fate() {
         &Vec::from_iter(handled.iter().map(String::as_str)),
     );
 
+    profile(&project, "cleanup").exits(0);
+    assert_start_and(&project, &["1 discarded: first saved", "2 untraced: again"]);
+
     // A panic and a cancelled future are no errors.
     profile(&project, "macros")
         .exits(0)
