@@ -6,12 +6,13 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use std::collections::HashSet;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, FnArg, Pat, PatIdent, PatType, Signature};
+use syn::{Block, Expr, FnArg, Pat, PatIdent, PatType, Signature, Type};
 
 /// Whether each parameter that may have a destructor is just a name. If one stayed behind, the
 /// order of drops would change.
 ///
 /// A parameter that `body` passes on stays too: those are often large, and the move copies them.
+/// One of a generic type is rather a closure, a path or a reader, and small.
 pub(crate) fn can_rebind(signature: &Signature, body: &Block) -> bool {
     let is_borrowed =
         |receiver: &syn::Receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(..));
@@ -23,7 +24,22 @@ pub(crate) fn can_rebind(signature: &Signature, body: &Block) -> bool {
     are_plain
         && !names.is_empty()
         && signature.receiver().is_none_or(is_borrowed)
-        && !passes_on(body, names)
+        && !passes_on(body, concrete_names(signature))
+}
+
+/// The owned parameters whose type is not just an `impl Trait` or a parameter of the function.
+fn concrete_names(signature: &Signature) -> HashSet<Ident> {
+    let is_generic = |ty: &Type| match shape::peel_type(ty) {
+        Type::ImplTrait(_) => true,
+        Type::Path(named) => {
+            let mut generics = signature.generics.type_params();
+            generics.any(|generic| named.path.is_ident(&generic.ident))
+        }
+        _ => false,
+    };
+    let concrete = owned(signature).filter(|parameter| !is_generic(&parameter.ty));
+    let names = concrete.filter_map(plain_name);
+    names.map(|name| name.ident.clone()).collect()
 }
 
 /// Whether `body` seems to use one of the variables as a value.

@@ -29,6 +29,7 @@ pub(crate) struct Survey {
     /// It has a `try!` or a `tri!`.
     pub(crate) tries: bool,
     pub(crate) has_unknown_macro: bool,
+    pub(crate) has_let: bool,
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
@@ -219,6 +220,7 @@ impl<'ast> Visit<'ast> for Survey {
     }
 
     fn visit_local(&mut self, local: &'ast Local) {
+        self.has_let = true;
         if let Some(init) = local
             .init
             .as_ref()

@@ -29,9 +29,12 @@ impl Rewriter<'_> {
     pub(super) fn watched(&mut self, site: usize, frame: TokenStream) -> TokenStream {
         let body = &self.body;
         let has_variables = self.scope.dropping > body.dropping_outside || body.watches_parameters;
+        // A body with a `let` most likely has the guard anyway.
+        let Temporaries { likely, unlikely } = body.temporaries;
+        let has_temporaries = likely > 0 || unlikely > 0 && body.survey.has_let;
         // A project's own `try!` may carry on, and the next exit must then take the guard over.
-        if body.temporaries.likely == 0 && !has_variables && !body.survey.tries {
-            if body.temporaries.unlikely > 0 {
+        if !has_temporaries && !has_variables && !body.survey.tries {
+            if unlikely > 0 {
                 self.table.sites[site].flag(Flag::Drops);
             }
             return frame;

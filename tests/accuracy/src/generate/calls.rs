@@ -72,11 +72,14 @@ impl Generator {
                 format!("p{local}({n}){DYNAMIC}")
             }
             (Shape::Free, _) => format!("f{id}({n})"),
-            (Shape::Generic, 0..6) => match function.echo {
-                Some(echo) => format!("f{id}({n}, (n == 2).then(|| T{echo}))"),
-                None => format!("f{id}({n}, Noisy({local}))"),
-            },
-            (Shape::Generic, _) => format!("f{id}::<u8>({n}, 0)"),
+            (Shape::Generic, 0..6) => {
+                let owned = match function.echo {
+                    Some(echo) => format!("(n == 2).then(|| T{echo})"),
+                    None => format!("Noisy({local})"),
+                };
+                format!("f{id}({n}, {})", function.wrap(&owned))
+            }
+            (Shape::Generic, _) => format!("f{id}::<u8>({n}, {})", function.wrap("0")),
             (Shape::Associated, _) => format!("T{id}::open({n})"),
             (Shape::Method, 0..6) => {
                 put!(self, "let o{local} = T{id};");

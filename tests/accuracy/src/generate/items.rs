@@ -27,6 +27,16 @@ pub(super) enum Shape {
     TraitMethod,
 }
 
+impl Function {
+    /// The type or value of the owned parameter. A bare `A` is the easier case, so half are in a tuple.
+    pub(super) fn wrap(self, owned: &str) -> String {
+        match self.id % 2 {
+            0 => owned.into(),
+            _ => format!("({owned},)"),
+        }
+    }
+}
+
 impl Generator {
     pub(super) fn entry_point(&mut self) {
         let types = self.pick(&[1, 1, 2, 3]);
@@ -140,7 +150,7 @@ impl Generator {
         }
         let signature = match function.shape {
             Shape::Free => format!("f{id}(n: u32)"),
-            Shape::Generic => format!("f{id}<A: Send>(n: u32, _owned: A)"),
+            Shape::Generic => format!("f{id}<A: Send>(n: u32, _owned: {})", function.wrap("A")),
             Shape::Associated => "open(n: u32)".into(),
             Shape::Method => "run(&self, n: u32)".into(),
             Shape::TraitMethod => "perform(&self, n: u32)".into(),

@@ -54,6 +54,40 @@ fn a_parameter_whose_destructor_fails_in_the_same_function() {
 }
 
 #[test]
+fn a_generic_parameter_that_is_passed_on() {
+    #[smartcatch]
+    fn load<C>(is_first: bool, cleanup: C) -> Outcome {
+        if is_first {
+            return Err(Missing); //~ first
+        }
+        drop(cleanup);
+        Err(Missing) //~ again
+    }
+    fn again() {
+        let _ = load(false, Defer(|| ()));
+    }
+    assert_proven(caught!(load(true, Defer(again))), &["first"]);
+}
+
+#[test]
+fn a_constant_in_a_body_that_has_a_guard_anyway() {
+    const CLEANUP: Defer = Defer(|| _ = load(false));
+    #[smartcatch]
+    fn first(_: &Defer) -> Outcome {
+        Err(Missing) //~ first
+    }
+    #[smartcatch]
+    fn load(is_first: bool) -> Outcome {
+        if is_first {
+            first(&(CLEANUP, 0).0)?; //~ load
+        }
+        let _cleanup = Defer(|| ());
+        Err(Missing) //~ again
+    }
+    assert_proven(caught!(load(true)), &["first", "load"]);
+}
+
+#[test]
 fn a_temporary_of_the_returned_value() {
     #[smartcatch]
     fn first(_: &Defer) -> Outcome {
