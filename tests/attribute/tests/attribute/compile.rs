@@ -52,7 +52,7 @@ pub fn rustc(source: &Path, name: &str, runtime: &Path) -> Command {
     rustc
 }
 
-/// Compiles and runs a program. Returns its standard output, or what went wrong.
+/// Compiles and runs a program. Returns its standard output, or what went wrong or drew a warning.
 pub fn output_of(mut rustc: Command) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     let program = folder
@@ -60,7 +60,8 @@ pub fn output_of(mut rustc: Command) -> Result<String, String> {
         .join("program")
         .with_extension(std::env::consts::EXE_EXTENSION);
     let (built, _, complaint) = crate::run(rustc.arg("-o").arg(&program));
-    if !built.status.success() {
+    // `-Dwarnings` lets some warnings by, such as that of a shadowed label.
+    if !built.status.success() || complaint.lines().any(|line| line.starts_with("warning")) {
         return Err(complaint);
     }
     let (ran, stdout, stderr) = crate::run(Command::new(program).current_dir(&folder));

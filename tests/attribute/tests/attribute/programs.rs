@@ -31,6 +31,16 @@ fn annotated_programs_compile_cleanly_and_behave_as_before() {
 }
 
 #[test]
+fn a_warning_that_cannot_be_denied_fails_a_program() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("labels.rs");
+    let text = "#[allow(unused_labels)] fn main() { 'a: { 'a: {} } }";
+    std::fs::write(&file, text).unwrap();
+    let complaint = output_of(rustc(&file, "smartcatch", &RUNTIME)).unwrap_err();
+    assert!(complaint.starts_with("warning: label name"), "{complaint}");
+}
+
+#[test]
 fn reports_name_the_right_lines() {
     check_all("traces", |program, output| {
         let reports: Vec<&str> = output.split("== ").skip(1).collect();
