@@ -207,9 +207,9 @@ impl OwnBody<'_> {
         // With one statement left, the body is in an inner block already.
         if shadows_names && !prelude.is_empty() && block.stmts.len() > 1 {
             // The body's items and imports must not reach the return type named in the prelude.
-            let brace_token = std::mem::take(&mut block.brace_token);
+            // With generated braces around it, lints would take the whole function for a macro's.
             let inner = Block {
-                brace_token,
+                brace_token: block.brace_token,
                 stmts: std::mem::take(&mut block.stmts),
             };
             block.stmts.push(Stmt::Expr(
