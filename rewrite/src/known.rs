@@ -116,6 +116,11 @@ pub(crate) fn method_kind(name: &str, argument_count: usize) -> MethodKind {
     }
 }
 
+/// The methods that wrap an error in the value of a function.
+pub(crate) fn calls_argument_on_failure(name: &str) -> bool {
+    matches!(name, "with_context" | "wrap_err_with" | "chain_err")
+}
+
 /// Methods and functions that neither look an error up nor end the process, and are quick.
 pub(crate) fn is_harmless(name: &str) -> bool {
     matches!(

@@ -28,6 +28,12 @@ fn kind(call: &ExprMethodCall) -> MethodKind {
     }
 }
 
+/// Whether, on failure, the method calls a function whose code is not written in the call.
+fn calls_unseen_function(call: &ExprMethodCall) -> bool {
+    known::calls_argument_on_failure(&call.method.to_string())
+        && !matches!(shape::peel(&call.args[0]), Expr::Closure(_))
+}
+
 /// What becomes of an error that is given to `function`.
 fn ending_in(function: &Expr) -> Action {
     if super::ignoring::ignores_argument(function) {
@@ -164,6 +170,8 @@ impl Rewriter<'_> {
             source.without_detour().with(Flag::Noisy)
         } else if is_noisy {
             self.detour(&mut call.receiver, source)
+        } else if source.detour.is_none() && calls_unseen_function(call) {
+            source.with(Flag::Noisy)
         } else {
             source
         }

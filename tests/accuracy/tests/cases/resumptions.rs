@@ -236,3 +236,20 @@ fn an_adapter_does_not_disown_the_next_element_of_a_matched_tuple() {
     }
     assert_proven(caught!(call()), &["right", "call"]);
 }
+
+#[test]
+fn a_function_that_with_context_is_given_by_name() {
+    trait Context {
+        fn with_context(self, describe: fn()) -> Self;
+    }
+    impl Context for Outcome {
+        fn with_context(self, describe: fn()) -> Self {
+            self.inspect_err(|_| describe())
+        }
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        save(Some(|| ())).with_context(save_again) //~ call
+    }
+    assert_honest(caught!(call()), &["first", "call"]);
+}
