@@ -1,6 +1,25 @@
 //! An exit whose destructors or conversions recorded events. A marker after those points back at it.
 
 use super::{Earlier, Event, Link, Links, Node};
+use crate::site::Origin;
+use std::iter::successors;
+
+/// The methods whose code the rewriter may put inside a detour.
+const ADAPTERS: &[&str] = &[
+    "attach",
+    "attach_printable",
+    "chain_err",
+    "change_context",
+    "context",
+    "inspect",
+    "inspect_err",
+    "map_err",
+    "or",
+    "whatever_context",
+    "with_context",
+    "wrap_err",
+    "wrap_err_with",
+];
 
 impl<'a> Links<'a> {
     /// Links the marker as a copy of its exit, which is thereby the latest again. Returns whether
@@ -13,11 +32,15 @@ impl<'a> Links<'a> {
         };
         // Their callers were inside that code, and have all returned.
         let first_inside = exit.map_or(self.thread_start, |exit| exit + 1);
+        let exit = exit.filter(|&exit| self.nodes[exit].site().passes_on());
+        let adapters_own = self.own_error_of_adapter(first_inside);
         let loose = self.loose.iter().rev();
         for &inside in loose.take_while(|&&inside| inside >= first_inside) {
-            self.nodes[inside].abandoned_at.get_or_insert(index);
+            if Some(inside) != adapters_own {
+                self.nodes[inside].abandoned_at.get_or_insert(index);
+            }
         }
-        let Some(exit) = exit.filter(|&exit| self.nodes[exit].site().passes_on()) else {
+        let Some(exit) = exit else {
             return false;
         };
         if let Ok(at) = self.loose.binary_search(&exit) {
@@ -39,6 +62,21 @@ impl<'a> Links<'a> {
         self.nodes.push(copy);
         self.loose.push(index);
         true
+    }
+
+    /// The latest event, if it is the exit of a traced method that only has an adapter's name, and
+    /// that has failed by itself since the event `start`. The site may be about to take that error.
+    fn own_error_of_adapter(&self, start: usize) -> Option<usize> {
+        let latest = self.nodes.len().checked_sub(1)?;
+        let exit = &self.nodes[latest];
+        if exit.site().body != 0 || !ADAPTERS.contains(&exit.seen.name) {
+            return None;
+        }
+        // A real adapter gets its error as an argument.
+        let is_given =
+            |index: usize| index < start || self.nodes[index].site().origin() == Origin::Argument;
+        let mut path = successors(Some(latest), |&index| self.nodes[index].link.previous());
+        (!path.any(is_given)).then_some(latest)
     }
 
     /// Whether the latest event says that the error now leaving has lost its exit.

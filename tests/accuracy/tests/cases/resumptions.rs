@@ -253,3 +253,46 @@ fn a_function_that_with_context_is_given_by_name() {
     }
     assert_honest(caught!(call()), &["first", "call"]);
 }
+
+#[test]
+fn a_method_with_an_adapters_name_that_fails_by_itself() {
+    struct Device;
+    #[smartcatch]
+    impl Device {
+        fn attach(self, _: u32) -> Outcome {
+            Err(Missing) //~ attach
+        }
+    }
+    fn open() -> Device {
+        Device
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        open().attach(std::process::id()) //~ call
+    }
+    for _ in 0..2 {
+        let trace = caught!(call());
+        assert_eq!(crate::marks(&trace), ["attach", "call"], "{trace}");
+    }
+}
+
+#[test]
+fn a_traced_adapter_is_not_the_origin_of_an_untraced_error() {
+    trait Context {
+        fn context(self, _: u32) -> Self;
+    }
+    #[smartcatch]
+    impl Context for Outcome {
+        fn context(self, _: u32) -> Self {
+            match self {
+                Ok(value) => Ok(value),
+                Err(error) => Err(error), //~ context
+            }
+        }
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        foreign().context(std::process::id()) //~ call
+    }
+    assert_honest(caught!(call()), &["context", "call"]);
+}
