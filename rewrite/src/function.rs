@@ -76,11 +76,7 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
             && !context.expects_clippy
             && parameters::can_rebind(signature, block),
         // Another attribute may put code after the body, which a `return` would skip.
-        is_inferred: !context.may_meet_macro
-            && matches!(
-                shape::peel_type(output),
-                Type::ImplTrait(_) | Type::Macro(_)
-            ),
+        may_return: !context.may_meet_macro,
     };
 
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
@@ -93,7 +89,7 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
             output,
             is_async: body.is_async || wrapper.makes_future,
             may_rebind: false,
-            is_inferred: false,
+            may_return: false,
             ..body
         };
         wrappers::with_written_block(block, &mut |written| body.rewrite(written, &mut rewriter))
@@ -178,7 +174,8 @@ struct OwnBody<'a> {
     is_in_generic: Option<bool>,
     /// The parameters can be moved to variables of the body.
     may_rebind: bool,
-    is_inferred: bool,
+    /// The tail can be turned into a `return`.
+    may_return: bool,
 }
 
 impl OwnBody<'_> {
@@ -195,12 +192,17 @@ impl OwnBody<'_> {
         let shadows_names = block.stmts.iter().any(may_declare_items) && block.stmts.len() > 1;
 
         let reports = entry.is_some() && !is_enclosed;
+        let is_inferred = matches!(
+            self.output.map(shape::peel_type),
+            Some(Type::ImplTrait(_) | Type::Macro(_))
+        );
         let setup = Setup {
             returns,
             is_async: self.is_async,
             has_self: self.has_self,
             reports,
-            is_inferred: self.is_inferred,
+            is_inferred: is_inferred && self.may_return,
+            keeps_tail: is_inferred && !self.may_return && survey.returns_early,
         };
         let mut prelude = rewriter.own_body(block, survey, setup, self.may_rebind);
         syn::visit_mut::VisitMut::visit_block_mut(&mut crate::spans::RestoreSpans, block);

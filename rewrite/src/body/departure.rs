@@ -58,7 +58,9 @@ impl Rewriter<'_> {
     /// all its variables, so they are made to end before a guard or a moved parameter does.
     pub(super) fn body_block(&mut self, block: &mut Block, sink: Option<Sink>) {
         self.block(block, sink);
-        if self.watches_since(self.body.first_tail_site) || self.rebinds_parameters() {
+        if self.body.setup.keeps_tail {
+            self.flag_late_drops(self.body.first_tail_site);
+        } else if self.watches_since(self.body.first_tail_site) || self.rebinds_parameters() {
             end_temporaries_of_block(block, self.body.setup.is_inferred);
         }
     }

@@ -58,6 +58,8 @@ pub(crate) struct Setup {
     pub(crate) reports: bool,
     /// The body settles its own type, and a `return` does just what its tail does.
     pub(crate) is_inferred: bool,
+    /// Neither a `match` nor a `return` can go around the body and leave it as it was.
+    pub(crate) keeps_tail: bool,
 }
 
 /// A function's own code, a closure or an async block: what `return` and `?` leave.
@@ -195,6 +197,7 @@ impl<'a> Rewriter<'a> {
             has_self: false,
             reports: false,
             is_inferred: false,
+            keeps_tail: false,
         };
         Self {
             context,
@@ -336,6 +339,7 @@ impl<'a> Rewriter<'a> {
                 has_self,
                 reports: false,
                 is_inferred: true,
+                keeps_tail: false,
             },
         );
         body.borrows = inner.borrows;

@@ -296,3 +296,26 @@ fn a_traced_adapter_is_not_the_origin_of_an_untraced_error() {
     }
     assert_honest(caught!(call()), &["context", "call"]);
 }
+
+/// Such a tail cannot be wrapped, so its temporaries may outlive the guard.
+#[test]
+fn a_temporary_in_an_opaque_function_under_another_attribute() {
+    macro_rules! outcome {
+        () => {
+            Outcome
+        };
+    }
+    #[smartcatch]
+    fn first(_: &Defer) -> Outcome {
+        Err(Missing) //~ first
+    }
+    #[smartcatch]
+    #[cfg_attr(any(), other)]
+    fn load(is_first: bool) -> outcome!() {
+        if !is_first {
+            return Err(Missing); //~ again
+        }
+        first(&Defer(|| _ = load(false))) //~ load
+    }
+    assert_honest(caught!(load(true)), &["first", "load"]);
+}

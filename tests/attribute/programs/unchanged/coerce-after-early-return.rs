@@ -25,6 +25,24 @@ fn opaque(text: String) -> impl Debug {
     Ok(Box::new(text.trim().parse::<u8>()?))
 }
 
+// To the rewriter, this attribute may be a macro.
+#[smartcatch]
+#[no_mangle]
+fn under_attribute(text: String) -> impl Debug {
+    if text.is_empty() {
+        return nothing();
+    }
+    Ok(Box::new(text.trim().parse::<u8>()?))
+}
+
+#[smartcatch]
+fn partly_opaque(text: String) -> Result<impl Debug, std::num::ParseIntError> {
+    if text.is_empty() {
+        return nothing();
+    }
+    Ok(Box::new(text.trim().parse::<u8>()?))
+}
+
 #[smartcatch]
 fn main() {
     let closure = |text: &str| {
@@ -56,4 +74,6 @@ fn main() {
     let all = (closure("1"), bare("2"), block_on(future), opaque("4".into()), diverging("5"));
     assert_eq!(format!("{all:?}"), "(Ok(1), Ok(2), Ok(3), Ok(4), Ok(5))");
     assert!(endless("x").is_err());
+    let all = (under_attribute("6".into()), partly_opaque("7".into()));
+    assert_eq!(format!("{all:?}"), "(Ok(6), Ok(7))");
 }

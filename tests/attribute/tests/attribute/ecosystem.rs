@@ -209,3 +209,28 @@ async fn question_marks_in_select_and_join_are_hops() {
         ],
     );
 }
+
+#[test]
+fn an_instrumented_tail_is_coerced_to_the_type_of_an_earlier_return() {
+    use std::fmt::Debug;
+    fn nothing() -> Result<Box<dyn Debug>, std::num::ParseIntError> {
+        Ok(Box::new(()))
+    }
+    #[smartcatch]
+    #[tracing::instrument]
+    fn before(text: &str) -> impl Debug {
+        if text.is_empty() {
+            return nothing();
+        }
+        Ok(Box::new(text.trim().parse::<u8>()?))
+    }
+    #[tracing::instrument]
+    #[smartcatch]
+    fn after(text: &str) -> impl Debug {
+        if text.is_empty() {
+            return nothing();
+        }
+        Ok(Box::new(text.trim().parse::<u8>()?))
+    }
+    assert_eq!(format!("{:?}", (before("1"), after("2"))), "(Ok(1), Ok(2))");
+}
