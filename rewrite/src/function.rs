@@ -28,6 +28,7 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
     if is_rewritten(block) {
         return;
     }
+    parameters::keep_macros_mut(signature, context.host);
     // Hooks cannot run at compile time.
     if signature.constness.is_some() || attributes.iter().any(marks::forbids_hooks) {
         if let Ok(unmarked) =

@@ -1,7 +1,7 @@
 //! Moving a function's parameters to variables of its body, as the compiler does in an `async fn`.
 //! They are dropped in the same order as before, but now ahead of the body's guards.
 
-use crate::shape;
+use crate::{Host, emit, shape};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use std::collections::HashSet;
@@ -80,6 +80,20 @@ pub(crate) fn hide(signature: &mut Signature) {
             && let Pat::Ident(name) = &mut *parameter.pat
         {
             (name.ident, name.mutability) = (hidden(&name.ident), None);
+        }
+    }
+}
+
+/// Lints ignore a pattern that another crate's macro builds from `ident` fragments. An attribute is
+/// handed those as the caller's own tokens, so a needless `mut` among them would draw a warning.
+pub(crate) fn keep_macros_mut(signature: &mut Signature, host: &dyn Host) {
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(parameter) = input
+            && let Pat::Ident(name) = &mut *parameter.pat
+            && let Some(keyword) = &mut name.mutability
+            && host.locate(keyword.span).file != host.locate(parameter.colon_token.span).file
+        {
+            keyword.span = emit::near(keyword.span);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The runtime under another name, and without `std`.
+//! The runtime under another name, without `std`, and in another crate's macro.
 
 use crate::compile::{RUNTIME, build_runtime, output_of, rustc};
 
@@ -73,4 +73,29 @@ fn crlf_a_byte_order_mark_and_other_scripts_give_the_same_places() {
         rustc.arg("--crate-name=app");
         assert_eq!(output_of(rustc).unwrap(), "3:16 app::größe true");
     }
+}
+
+/// As pin-project-lite does for a pinned `drop`.
+#[test]
+fn a_mut_that_another_crates_macro_puts_in_place_draws_no_warning() {
+    let (folder, file) = source(
+        "#[macro_export]
+        macro_rules! define {
+            ($($name:ident)+, $value:expr) => {
+                #[smartcatch::smartcatch]
+                fn made($($name)+: u8) -> u8 { $value }
+            };
+        }",
+    );
+    let library = folder.path().join("libdefining.rlib");
+    let mut build = rustc(&file, "smartcatch", &RUNTIME);
+    let (built, _, complaint) = crate::run(build.arg("--crate-type=lib").arg("-o").arg(&library));
+    assert!(built.status.success(), "{complaint}");
+
+    let program = folder.path().join("program.rs");
+    let text = "defining::define!(mut this, this); fn main() { print!(\"{}\", made(1)); }";
+    std::fs::write(&program, text).unwrap();
+    let mut rustc = rustc(&program, "smartcatch", &RUNTIME);
+    rustc.arg(format!("--extern=defining={}", library.display()));
+    assert_eq!(output_of(rustc).unwrap(), "1");
 }
