@@ -3,6 +3,7 @@
 use super::Rewriter;
 use super::exit::Sink;
 use super::scope::Content;
+use super::shortcut;
 use super::source::Source;
 use super::walk::Use;
 use crate::emit;
@@ -28,10 +29,16 @@ fn kind(call: &ExprMethodCall) -> MethodKind {
     }
 }
 
-/// Whether, on failure, the method calls a function whose code is not written in the call.
-fn calls_unseen_function(call: &ExprMethodCall) -> bool {
-    known::calls_argument_on_failure(&call.method.to_string())
-        && !matches!(shape::peel(&call.args[0]), Expr::Closure(_))
+/// Whether the arguments may run any code on failure, be it only a `Display` or a `From`.
+fn may_run_code(call: &ExprMethodCall) -> bool {
+    let is_lazy = known::calls_argument_on_failure(&call.method.to_string());
+    call.args
+        .iter()
+        .any(|argument| match shape::peel(argument) {
+            Expr::Closure(_) if call.method == "map" || call.method == "inspect" => false,
+            Expr::Closure(closure) => !shortcut::is_quiet(&closure.body),
+            value => is_lazy || !shortcut::is_quiet(value),
+        })
 }
 
 /// What becomes of an error that is given to `function`.
@@ -158,6 +165,7 @@ impl Rewriter<'_> {
     fn passing(&mut self, call: &mut ExprMethodCall) -> Source {
         let source = self.receiver_source(&mut call.receiver).delayed();
         let (effects, awaits) = (self.effects, self.awaits_argument(call));
+        let runs_code = may_run_code(call);
         let takes_variable = self.takes_variable(|this| {
             call.args
                 .iter_mut()
@@ -170,8 +178,8 @@ impl Rewriter<'_> {
             source.without_detour().with(Flag::Noisy)
         } else if is_noisy {
             self.detour(&mut call.receiver, source)
-        } else if source.detour.is_none() && calls_unseen_function(call) {
-            source.with(Flag::Noisy)
+        } else if runs_code {
+            source.noisy_unless_detoured()
         } else {
             source
         }
@@ -220,6 +228,7 @@ impl Rewriter<'_> {
         };
         let received = self.receiver_source(&mut call.receiver);
         let (head, tail) = (self.next_number(), self.next_number());
+        let runs_code = may_run_code(call);
         let Expr::Closure(closure) = &mut call.args[0] else {
             let is_constructor = matches!(&call.args[0], Expr::Path(path) if shape::last_name(&path.path).is_some_and(|name| !shape::is_variable(name)));
             let awaits = self.awaits_argument(call);
@@ -247,6 +256,8 @@ impl Rewriter<'_> {
         if !has_event {
             return convert(if takes_variable {
                 self.detour(&mut call.receiver, received)
+            } else if runs_code {
+                received.noisy_unless_detoured()
             } else {
                 received
             });

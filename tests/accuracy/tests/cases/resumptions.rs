@@ -319,3 +319,35 @@ fn a_temporary_in_an_opaque_function_under_another_attribute() {
     }
     assert_honest(caught!(load(true)), &["first", "load"]);
 }
+
+#[test]
+fn an_adapter_that_only_formats_or_converts() {
+    struct Loud;
+    impl std::fmt::Display for Loud {
+        fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            save_again();
+            Ok(())
+        }
+    }
+    impl From<Loud> for Missing {
+        fn from(_: Loud) -> Self {
+            log(Missing)
+        }
+    }
+    trait Context: Sized {
+        fn context(self, _: String) -> Self {
+            self
+        }
+    }
+    impl Context for Outcome {}
+    #[smartcatch]
+    fn formatted() -> Outcome {
+        save(Some(|| ())).context(format!("in {Loud}")) //~ call
+    }
+    #[smartcatch]
+    fn converted() -> Outcome {
+        save(Some(|| ())).map_err(|_| Loud.into()) //~ call
+    }
+    assert_honest(caught!(formatted()), &["first", "call"]);
+    assert_honest(caught!(converted()), &["first", "call"]);
+}
