@@ -270,3 +270,118 @@ fn an_adapter_does_not_disown_the_next_element_of_a_matched_tuple() {
     }
     assert_proven(caught!(call()), &["right", "call"]);
 }
+
+#[test]
+fn a_function_that_with_context_is_given_by_name() {
+    trait Context {
+        fn with_context(self, describe: fn()) -> Self;
+    }
+    impl Context for Outcome {
+        fn with_context(self, describe: fn()) -> Self {
+            self.inspect_err(|_| describe())
+        }
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        save(Some(|| ())).with_context(save_again) //~ call
+    }
+    assert_honest(caught!(call()), &["first", "call"]);
+}
+
+#[test]
+fn a_method_with_an_adapters_name_that_fails_by_itself() {
+    struct Device;
+    #[smartcatch]
+    impl Device {
+        fn attach(self, _: u32) -> Outcome {
+            Err(Missing) //~ attach
+        }
+    }
+    fn open() -> Device {
+        Device
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        open().attach(std::process::id()) //~ call
+    }
+    for _ in 0..2 {
+        let trace = caught!(call());
+        assert_eq!(crate::marks(&trace), ["attach", "call"], "{trace}");
+    }
+}
+
+#[test]
+fn a_traced_adapter_is_not_the_origin_of_an_untraced_error() {
+    trait Context {
+        fn context(self, _: u32) -> Self;
+    }
+    #[smartcatch]
+    impl Context for Outcome {
+        fn context(self, _: u32) -> Self {
+            match self {
+                Ok(value) => Ok(value),
+                Err(error) => Err(error), //~ context
+            }
+        }
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        foreign().context(std::process::id()) //~ call
+    }
+    assert_honest(caught!(call()), &["context", "call"]);
+}
+
+/// Such a tail cannot be wrapped, so its temporaries may outlive the guard.
+#[test]
+fn a_temporary_in_an_opaque_function_under_another_attribute() {
+    macro_rules! outcome {
+        () => {
+            Outcome
+        };
+    }
+    #[smartcatch]
+    fn first(_: &Defer) -> Outcome {
+        Err(Missing) //~ first
+    }
+    #[smartcatch]
+    #[cfg_attr(any(), other)]
+    fn load(is_first: bool) -> outcome!() {
+        if !is_first {
+            return Err(Missing); //~ again
+        }
+        first(&Defer(|| _ = load(false))) //~ load
+    }
+    assert_honest(caught!(load(true)), &["first", "load"]);
+}
+
+#[test]
+fn an_adapter_that_only_formats_or_converts() {
+    struct Loud;
+    impl std::fmt::Display for Loud {
+        fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            save_again();
+            Ok(())
+        }
+    }
+    impl From<Loud> for Missing {
+        fn from(_: Loud) -> Self {
+            log(Missing)
+        }
+    }
+    trait Context: Sized {
+        fn context(self, _: String) -> Self {
+            self
+        }
+    }
+    impl Context for Outcome {}
+    #[smartcatch]
+    fn formatted() -> Outcome {
+        save(Some(|| ())).context(format!("in {Loud}")) //~ call
+    }
+    #[smartcatch]
+    fn converted() -> Outcome {
+        save(Some(|| ())).map_err(|_| Loud.into()) //~ call
+    }
+    assert_honest(caught!(formatted()), &["first", "call"]);
+    assert_honest(caught!(converted()), &["first", "call"]);
+}
