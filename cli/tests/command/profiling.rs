@@ -215,7 +215,7 @@ fn the_suggested_filter_works_and_the_codes_can_be_explained() {
     assert!(
         project
             .read("flames.svg")
-            .contains("counted::token (main.rs:18)")
+            .contains("counted::token (main.rs:19)")
     );
     for site in json(&project)["sites"].as_array().unwrap() {
         let explained = project
