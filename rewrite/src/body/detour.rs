@@ -43,14 +43,6 @@ impl Rewriter<'_> {
 }
 
 impl Source {
-    /// For code that so seldom records events that it is not worth a detour of its own.
-    pub(super) fn noisy_unless_detoured(self) -> Self {
-        match self.detour {
-            None if self.is_open() => self.with(Flag::Noisy),
-            _ => self,
-        }
-    }
-
     /// For a site that cannot disown every event since the detour began.
     pub(super) fn without_detour(mut self) -> Self {
         match self.detour.take() {

@@ -172,14 +172,14 @@ impl Rewriter<'_> {
                 .for_each(|argument| this.value(argument))
         });
         let runs_on_success_only = call.method == "map" && matches!(call.args[0], Expr::Closure(_));
-        let is_noisy = takes_variable || self.effects > effects && !runs_on_success_only;
+        let is_noisy = takes_variable
+            || self.effects > effects && !runs_on_success_only
+            || runs_code && source.is_open();
         // What `map` runs may itself give the error.
         if awaits || is_noisy && call.method == "map" {
             source.without_detour().with(Flag::Noisy)
         } else if is_noisy {
             self.detour(&mut call.receiver, source)
-        } else if runs_code {
-            source.noisy_unless_detoured()
         } else {
             source
         }
@@ -254,10 +254,8 @@ impl Rewriter<'_> {
             )
         });
         if !has_event {
-            return convert(if takes_variable {
+            return convert(if takes_variable || runs_code && received.is_open() {
                 self.detour(&mut call.receiver, received)
-            } else if runs_code {
-                received.noisy_unless_detoured()
             } else {
                 received
             });

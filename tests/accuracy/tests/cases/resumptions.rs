@@ -285,7 +285,7 @@ fn a_function_that_with_context_is_given_by_name() {
     fn call() -> Outcome {
         save(Some(|| ())).with_context(save_again) //~ call
     }
-    assert_honest(caught!(call()), &["first", "call"]);
+    assert_proven(caught!(call()), &["first", "call"]);
 }
 
 #[test]
@@ -382,6 +382,6 @@ fn an_adapter_that_only_formats_or_converts() {
     fn converted() -> Outcome {
         save(Some(|| ())).map_err(|_| Loud.into()) //~ call
     }
-    assert_honest(caught!(formatted()), &["first", "call"]);
-    assert_honest(caught!(converted()), &["first", "call"]);
+    assert_proven(caught!(formatted()), &["first", "call"]);
+    assert_proven(caught!(converted()), &["first", "call"]);
 }
