@@ -3,7 +3,7 @@
 //! Generated braces carry this expansion's span, and with it the macro crate's 2021 edition. That
 //! keeps them from ending the life of temporaries in the expression that they hold.
 
-use crate::shape;
+use crate::{hygiene, shape};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
 use syn::{
@@ -13,12 +13,12 @@ use syn::{
 
 /// A variable that the user's code cannot name.
 pub(crate) fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
+    Ident::new(name, hygiene::mixed_site())
 }
 
 /// A span that points at the user's code but belongs to the expansion, so that lints ignore it.
 pub(crate) fn near(user: Span) -> Span {
-    Span::call_site().located_at(user)
+    hygiene::located_at(Span::call_site(), user)
 }
 
 pub(crate) fn statement(tokens: TokenStream) -> Stmt {
@@ -124,7 +124,7 @@ pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Opti
 ///
 /// The loop hides that way from the borrow checker, which would find the operands of `expr` unmoved on it.
 pub(crate) fn shield(expr: &mut Expr, label: &str) {
-    let label = Lifetime::new(label, Span::mixed_site());
+    let label = Lifetime::new(label, hygiene::mixed_site());
     enclose(expr, vec![escape(&label)], Some(label));
 }
 

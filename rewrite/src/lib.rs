@@ -9,6 +9,7 @@ mod chain;
 mod emit;
 mod filter;
 mod function;
+mod hygiene;
 mod inlining;
 mod items;
 mod known;
@@ -24,6 +25,7 @@ mod syntax;
 mod table;
 mod wrappers;
 
+pub use hygiene::{Spans, use_spans};
 pub use marks::without_marks;
 pub use namesakes::is_namesake;
 pub use syntax::parse;

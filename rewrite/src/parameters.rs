@@ -2,7 +2,7 @@
 //! They are dropped in the same order as before, but now ahead of the body's guards.
 
 use crate::{Host, emit, shape};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::collections::HashSet;
 use syn::visit::{self, Visit};
@@ -116,7 +116,10 @@ pub(crate) fn keep_macros_mut(signature: &mut Signature, host: &dyn Host) {
 
 fn hidden(name: &Ident) -> Ident {
     let mut hidden = name.clone();
-    hidden.set_span(Span::mixed_site().located_at(name.span()));
+    hidden.set_span(crate::hygiene::located_at(
+        crate::hygiene::mixed_site(),
+        name.span(),
+    ));
     hidden
 }
 

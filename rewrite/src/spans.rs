@@ -4,7 +4,7 @@
 //! That would move the location that a panic reports, and change the edition that decides what a
 //! closure captures, when an `if let` drops its temporaries, and whether `let` chains are allowed.
 
-use crate::{emit, shape};
+use crate::{emit, hygiene, shape};
 use proc_macro2::Span;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -127,7 +127,7 @@ fn release_struct(head: &mut Expr) {
 
 fn parenthesize(operand: &mut Expr, operator: Span) {
     if is_generated(operand) {
-        let paren_token = token::Paren(operator.located_at(shape::start(operand)));
+        let paren_token = token::Paren(hygiene::located_at(operator, shape::start(operand)));
         let expr = Box::new(shape::take(operand));
         *operand = Expr::Paren(ExprParen {
             attrs: Vec::new(),
@@ -143,6 +143,6 @@ pub(crate) fn enclose_closure_body(body: &mut Expr, bar: Span) {
     emit::enclose(body, Vec::new(), None);
     if let Expr::Block(block) = body {
         let start = block.block.brace_token.span.open();
-        block.block.brace_token = token::Brace(bar.located_at(start));
+        block.block.brace_token = token::Brace(hygiene::located_at(bar, start));
     }
 }

@@ -1,6 +1,6 @@
 //! Finding a function's real body inside the wrapper that another attribute has put around it.
 
-use crate::shape;
+use crate::{hygiene, shape};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
@@ -39,9 +39,7 @@ fn starts_as_written(block: &Block) -> bool {
     };
     match first.and_then(|first| first.into_iter().next()) {
         Some(TokenTree::Group(group)) => {
-            group
-                .span()
-                .source_text()
+            hygiene::source_text(group.span())
                 .is_none_or(|text| text.starts_with(['{', '(', '[', '$']))
                 && {
                     // tracing wraps a block in a block of its own.
@@ -49,7 +47,7 @@ fn starts_as_written(block: &Block) -> bool {
                 }
         }
         // async-trait renames `self`, and the compiler turns a doc comment into an attribute.
-        Some(first) => first.span().source_text().is_none_or(|text| {
+        Some(first) => hygiene::source_text(first.span()).is_none_or(|text| {
             text == first.to_string() || text == "self" || text.starts_with("//")
         }),
         None => true,

@@ -395,7 +395,7 @@ impl<'a> Rewriter<'a> {
 
     /// The start of `expr` as a span of the user's, even if a generated token stands there by now.
     fn user_span(&self, expr: &Expr) -> Span {
-        self.signature.fn_token.span.located_at(shape::start(expr))
+        crate::hygiene::located_at(self.signature.fn_token.span, shape::start(expr))
     }
 
     /// Wraps `expr` in a hook that only notes a failure.
