@@ -1,6 +1,17 @@
 //! The attributes of smartcatch. Depend on `smartcatch`, which re-exports them.
 
-mod host;
+mod compiler;
+#[cfg(feature = "rewriter")]
+mod expansion;
+#[cfg(feature = "rewriter")]
+mod linked;
+#[cfg(not(feature = "rewriter"))]
+mod relay;
+
+#[cfg(feature = "rewriter")]
+use linked::expand;
+#[cfg(not(feature = "rewriter"))]
+use relay::expand;
 
 use proc_macro::TokenStream;
 
@@ -19,14 +30,7 @@ use proc_macro::TokenStream;
 /// or trace the whole crate with `cargo smartcatch`.
 #[proc_macro_attribute]
 pub fn smartcatch(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    match smartcatch_rewrite::rewrite(
-        arguments.into(),
-        item.clone().into(),
-        &host::Compiler::default(),
-    ) {
-        Ok(rewritten) => rewritten.tokens.into(),
-        Err(error) => beside(error.into_compile_error(), item),
-    }
+    expand("smartcatch", arguments, item)
 }
 
 /// Leaves an item, a statement, an expression or a match arm out of traces.
@@ -34,28 +38,13 @@ pub fn smartcatch(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Errors that pass through skipped code keep the hops from before and after it.
 #[proc_macro_attribute]
 pub fn skip(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    match smartcatch_rewrite::skip(arguments.into(), item.clone().into()) {
-        Ok(skipped) => skipped.into(),
-        Err(error) => beside(error.into_compile_error(), item),
-    }
+    expand("skip", arguments, item)
 }
 
 /// Stands in for `#[smartcatch]` without the `std` feature: it checks the arguments and traces nothing.
 #[proc_macro_attribute]
 pub fn inert(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let error = smartcatch_rewrite::check_arguments(arguments.into()).err();
-    beside(
-        error
-            .map(|error| error.into_compile_error())
-            .unwrap_or_default(),
-        item,
-    )
-}
-
-/// The item stays, so that editors keep completing in it and its users report no errors of their own.
-fn beside(mut error: proc_macro2::TokenStream, item: TokenStream) -> TokenStream {
-    error.extend(smartcatch_rewrite::without_marks(item.into()));
-    error.into()
+    expand("inert", arguments, item)
 }
 
 #[cfg(feature = "sources")]

@@ -1,7 +1,6 @@
 //! What the compiler can tell the rewriter about the source.
 
-use proc_macro2::Span;
-use smartcatch_rewrite::{Host, Position};
+use proc_macro::Span;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,18 +20,8 @@ pub(crate) struct Compiler {
     files: RefCell<HashMap<String, Option<Lines>>>,
 }
 
-impl Host for Compiler {
-    fn locate(&self, span: Span) -> Position {
-        let span = span.unwrap();
-        Position {
-            file: span.file(),
-            line: span.line() as u32,
-            column: span.column() as u32,
-        }
-    }
-
-    fn line_text(&self, span: Span, line: u32) -> Option<String> {
-        let span = span.unwrap();
+impl Compiler {
+    pub(crate) fn line_text(&self, span: Span, line: u32) -> Option<String> {
         let mut files = self.files.borrow_mut();
         // The remapped path comes first: under `cargo smartcatch` it is the file that the user has.
         let lines = files
@@ -45,7 +34,7 @@ impl Host for Compiler {
     }
 
     /// Cargo passes a renamed dependency as `--extern name=.../libsmartcatch-hash.rlib`.
-    fn runtime_name(&self) -> String {
+    pub(crate) fn runtime_name(&self) -> String {
         let renamed = std::env::args_os().find_map(|argument| {
             let (name, library) = argument.to_str()?.split_once('=')?;
             let is_runtime = Path::new(library)
