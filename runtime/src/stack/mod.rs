@@ -1,5 +1,8 @@
 //! Native stacks: captured as raw addresses at the raise, symbolized when printed.
 
+#[cfg_attr(smartcatch_symbol_table, path = "symbol_table.rs")]
+#[cfg_attr(not(smartcatch_symbol_table), path = "debug_info.rs")]
+mod backend;
 mod bounds;
 mod fold;
 #[cfg_attr(

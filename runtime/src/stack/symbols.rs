@@ -1,6 +1,5 @@
 //! Turns a return address into functions and source lines, once per address.
 
-use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// A function that was running. One address has several if calls were inlined.
@@ -32,16 +31,7 @@ pub(super) fn resolve(address: usize) -> Arc<[Symbol]> {
 }
 
 fn look_up(address: usize) -> Arc<[Symbol]> {
-    let mut symbols = Vec::new();
-    backtrace::resolve(ptr::without_provenance_mut(address), |symbol| {
-        symbols.push(Symbol {
-            // The alternate form leaves out the hash.
-            name: symbol.name().map(|name| format!("{name:#}")),
-            file: (symbol.filename()).map(|file| file.to_string_lossy().into_owned()),
-            line: symbol.lineno(),
-            column: symbol.colno().filter(|&column| column != 0),
-        });
-    });
+    let mut symbols = super::backend::look_up(address);
     if symbols.is_empty() {
         symbols.push(Symbol::default());
     }

@@ -75,6 +75,7 @@ fn a_default_unwinder_reads_the_tables_and_admits_its_doubt() {
 fn our_own_frames_and_the_runtime_s_are_folded() {
     let (captured, _) = both(&Unwinder::for_this_thread());
     let text = NativeStack::new(&captured).to_string();
+    let text = text.split("\n  for source lines").next().unwrap();
     assert_eq!(captured.end, End::Complete);
     assert_eq!(text.lines().count(), 2, "{text}");
     assert!(text.contains(" smartcatch, "), "{text}");

@@ -115,6 +115,9 @@ impl NativeStack {
                 "\n  may be incomplete wherever it passes through code without frame pointers",
             )?;
         }
+        if cfg!(smartcatch_symbol_table) && !stripped {
+            f.write_str("\n  for source lines, build with `cargo smartcatch --stack`")?;
+        }
         modules
             .iter()
             .try_for_each(|module| write_module(f, module))

@@ -1,8 +1,8 @@
-//! The slow unwinder, which reads the unwind tables through `backtrace` and works in any build.
+//! The slow unwinder, which reads the unwind tables and works in any build.
 
 use std::hint::black_box;
 
-use super::{Bounds, CAPACITY, End, Method, RawStack, keeping_errno};
+use super::{Bounds, CAPACITY, End, Method, RawStack, backend, keeping_errno};
 
 /// libgcc reports one last frame at address zero if the tables themselves say that the stack ends.
 const MARKS_THE_END: bool = cfg!(all(
@@ -12,7 +12,7 @@ const MARKS_THE_END: bool = cfg!(all(
     not(miri)
 ));
 
-/// More than the frames of this module and of `backtrace` take up together.
+/// More than the frames of this module and of the backend take up together.
 const OWN_FRAMES_SIZE: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
@@ -65,26 +65,14 @@ fn trace(bounds: Bounds, visit: &mut dyn FnMut(Frame) -> bool) -> End {
     let mut outermost = 0;
     let mut marked = false;
     let mut stopped = false;
-    let step = |frame: &backtrace::Frame| {
-        let (address, stack_pointer) = (frame.ip().addr(), frame.sp().addr());
-        marked = address == 0;
+    backend::trace(|frame| {
+        marked = frame.address == 0;
         if !marked {
-            outermost = stack_pointer;
-            stopped = !visit(Frame {
-                address,
-                stack_pointer,
-            });
+            outermost = frame.stack_pointer;
+            stopped = !visit(frame);
         }
         !(marked || stopped)
-    };
-    // 32-bit Windows unwinds with dbghelp, which needs the lock.
-    if cfg!(all(windows, target_pointer_width = "32")) {
-        backtrace::trace(step);
-    } else {
-        // SAFETY: the other unwinders are thread-safe. The lock is avoided because a thread that is
-        // symbolizing holds it while it allocates, and this may run inside the allocator.
-        unsafe { backtrace::trace_unsynchronized(step) };
-    }
+    });
     if stopped {
         End::CutShort
     } else if !bounds.are_known() {
