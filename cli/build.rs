@@ -1,43 +1,57 @@
 //! Embeds the sources of the runtime and its macros, which the command builds with the user's compiler.
 
-use std::fmt::Write as _;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-/// In the order of `smartcatch::__SOURCE_FOLDERS`.
-const CRATES: [&str; 3] = ["runtime", "macros", "rewrite"];
+/// Paths and contents.
+type Files = Vec<(String, Vec<u8>)>;
 
 fn main() -> io::Result<()> {
     // Cargo leaves this file in every package that it makes.
     let is_package = Path::new("Cargo.toml.orig").exists();
     let is_checkout = !is_package && Path::new("../runtime/Cargo.toml").exists();
-    let mut table = String::from("&[\n");
-    for (name, packaged) in CRATES.into_iter().zip(smartcatch::__SOURCE_FOLDERS) {
-        let folder = if is_checkout {
-            Path::new("..").join(name)
-        } else {
-            PathBuf::from(packaged)
-        };
+    let [runtime, macros, rewrite] = match is_checkout {
+        true => ["../runtime", "../macros", "../rewrite"],
+        false => smartcatch::__SOURCE_FOLDERS,
+    }
+    .map(Path::new);
+
+    let mut files = Files::new();
+    for (name, folder) in [("runtime", runtime), ("macros", macros)] {
         for part in ["Cargo.toml", "build.rs", "src"] {
-            embed(&format!("{name}/{part}"), &folder.join(part), &mut table)?;
+            collect(&format!("{name}/{part}"), &folder.join(part), &mut files)?;
         }
     }
     if is_checkout {
-        embed("Cargo.toml", Path::new("../Cargo.toml"), &mut table)?;
-    }
-    let lock = if is_checkout {
-        "../Cargo.lock"
+        collect("Cargo.toml", Path::new("../Cargo.toml"), &mut files)?;
+        collect("Cargo.lock", Path::new("../Cargo.lock"), &mut files)?;
     } else {
-        "Cargo.lock"
-    };
-    embed("Cargo.lock", Path::new(lock), &mut table)?;
-    table.push(']');
-    let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join("sources.rs"), table)
+        collect("Cargo.lock", Path::new("Cargo.lock"), &mut files)?;
+    }
+    let rows: String = files
+        .iter()
+        .map(|(name, content)| format!("({name:?}, b\"{}\"),\n", content.escape_ascii()))
+        .collect();
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("sources.rs"), format!("&[\n{rows}]"))?;
+
+    let mut rewriter = Files::new();
+    collect("rewrite", &rewrite.join("src"), &mut rewriter)?;
+    collect("relay", Path::new("src/relay"), &mut rewriter)?;
+    let mut hasher = DefaultHasher::new();
+    rewriter.hash(&mut hasher);
+    println!("cargo::rustc-env=REWRITER_DIGEST={:x}", hasher.finish());
+
+    let [expansion, wire] =
+        ["expansion.rs", "relay/wire.rs"].map(|file| macros.join("src").join(file));
+    let [expansion, wire] = [std::path::absolute(expansion)?, std::path::absolute(wire)?];
+    let shared = format!("#[path = {expansion:?}] mod expansion;\n#[path = {wire:?}] mod wire;\n");
+    fs::write(out.join("shared.rs"), shared)
 }
 
-/// Adds the file or folder at `path`, if there is one, to `table`.
-fn embed(name: &str, path: &Path, table: &mut String) -> io::Result<()> {
+/// Adds the file or folder at `path`, if there is one, to `files`.
+fn collect(name: &str, path: &Path, files: &mut Files) -> io::Result<()> {
     if !path.exists() {
         return Ok(());
     }
@@ -47,12 +61,10 @@ fn embed(name: &str, path: &Path, table: &mut String) -> io::Result<()> {
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
             let name = format!("{name}/{}", entry.file_name().display());
-            embed(&name, &entry.path(), table)?;
+            collect(&name, &entry.path(), files)?;
         }
     } else {
-        let content = fs::read(path)?;
-        writeln!(table, "({name:?}, b\"{}\"),", content.escape_ascii())
-            .map_err(io::Error::other)?;
+        files.push((name.to_owned(), fs::read(path)?));
     }
     Ok(())
 }

@@ -39,9 +39,6 @@ pub struct Options {
     /// Fail if any code cannot be traced, instead of building it as it is
     #[arg(long, global = true)]
     pub strict: bool,
-    /// Build with a runtime that counts errors.
-    #[arg(skip)]
-    pub profile: bool,
 }
 
 #[derive(Subcommand)]

@@ -1,8 +1,8 @@
 //! `cargo smartcatch`: error traces for a whole crate and its dependencies, with no edit.
 //!
-//! One binary has two roles. As the subcommand it reads the project, builds the runtime and
+//! One binary has three roles. As the subcommand it reads the project, builds the runtime and
 //! starts cargo ([`launch`]). Cargo then calls it for each crate as `RUSTC_WRAPPER` ([`wrapper`]).
-//! [`plan`] is all that passes between the two.
+//! [`plan`] is all that passes between the two. The compiler then calls it to rewrite each item ([`relay`]).
 
 mod args;
 mod cargo_args;
@@ -14,6 +14,7 @@ mod plan;
 mod process;
 mod profile;
 mod project;
+mod relay;
 mod runtime;
 mod source;
 mod status;
@@ -40,6 +41,8 @@ fn main() -> ExitCode {
 fn dispatch(mut words: Vec<OsString>) -> Result<ExitCode> {
     if words.first().is_some_and(|word| word == "smartcatch") {
         words.remove(0);
+    } else if words == [relay::ARGUMENT] {
+        return source::with_deep_stack(relay::serve);
     } else if let Some(session) = plan::Session::from_env()? {
         return wrapper::run(&session, words);
     }

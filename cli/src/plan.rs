@@ -47,7 +47,6 @@ pub struct Session {
     pub stack: bool,
     /// Whether cargo prints the compiler's messages as JSON.
     pub shows_json: bool,
-    pub profile: bool,
     /// If set, the wrapper refuses to compile any other package.
     pub only_packages: Option<BTreeSet<String>>,
 }

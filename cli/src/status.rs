@@ -1,7 +1,7 @@
 //! Our own messages: on standard error, in cargo's style.
 
 use std::fmt::Display;
-use std::io::Write as _;
+use std::io::{IsTerminal as _, Write as _};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::ColorChoice;
@@ -25,7 +25,14 @@ pub fn configure(quiet: bool, color: Option<&str>) {
 
 pub fn progress(verb: &str, message: impl Display) {
     if !QUIET.load(Ordering::Relaxed) {
-        print(format_args!("{PROGRESS}{verb:>12}{PROGRESS:#} {message}"));
+        print_step(verb, message);
+    }
+}
+
+/// Like [`progress`], but someone at a terminal is told why they wait even under `--quiet`.
+pub fn long_step(verb: &str, message: impl Display) {
+    if !QUIET.load(Ordering::Relaxed) || std::io::stderr().is_terminal() {
+        print_step(verb, message);
     }
 }
 
@@ -35,6 +42,10 @@ pub fn warning(message: impl Display) {
 
 pub fn error(message: impl Display) {
     print(format_args!("{ERROR}error{ERROR:#}: {message}"));
+}
+
+fn print_step(verb: &str, message: impl Display) {
+    print(format_args!("{PROGRESS}{verb:>12}{PROGRESS:#} {message}"));
 }
 
 fn print(line: impl Display) {

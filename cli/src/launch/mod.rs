@@ -2,6 +2,7 @@
 
 mod own_runtime;
 mod prepare;
+mod rehearsal;
 mod selection;
 
 use std::ffi::OsString;

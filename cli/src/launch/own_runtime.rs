@@ -61,13 +61,15 @@ pub fn build(
     verb: Verb,
     args: &CargoArgs,
     selection: &Selection<'_>,
+    before_waiting: &dyn Fn() -> Result<()>,
 ) -> Result<Runtimes> {
     // With the last build's runtimes, what was fresh then stays fresh.
     let last = fs::read(memo(setup))
         .ok()
         .and_then(|memo| serde_json::from_slice(&memo).ok());
     if last.is_none() {
-        status::progress("Preparing", "the project's copy of smartcatch");
+        before_waiting()?;
+        status::long_step("Preparing", "the project's copy of smartcatch");
     }
     let session = Session {
         only_packages: Some(selection.own_runtime_needs.clone()),

@@ -9,13 +9,13 @@ use std::{env, fs};
 use anyhow::{Result, bail};
 
 use super::selection::Selection;
-use super::{EXIT_DIR, TESTS, cannot_trace, own_runtime};
+use super::{EXIT_DIR, TESTS, cannot_trace, own_runtime, rehearsal};
 use crate::args::{Options, Verb};
 use crate::cargo_args::CargoArgs;
 use crate::plan::{self, Runtime, Session};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-use crate::{process, runtime, source};
+use crate::{process, relay, runtime, source};
 
 /// The commands of nextest that build. Without one, we add `run`.
 const NEXTEST_BUILDS: &[&str] = &["run", "r", "list", "archive", "bench"];
@@ -57,12 +57,13 @@ impl Launch {
         let selection = Selection::new(&project, options, &args)?;
         let setup = Setup::new(options, &args, &toolchain, &project, &selection)?;
 
+        let before_waiting = || rehearsal::check_arguments(&setup, &verbs, &args);
         let mut runtimes = match selection.own_runtime {
-            Some(_) => own_runtime::build(&setup, verb, &args, &selection)?,
+            Some(_) => own_runtime::build(&setup, verb, &args, &selection, &before_waiting)?,
             None => BTreeMap::new(),
         };
         if runtimes.is_empty() {
-            runtimes = cached_runtimes(options, &toolchain, &setup.build_folder)?;
+            runtimes = cached_runtimes(options, &toolchain, &setup.build_folder, &before_waiting)?;
         }
         if selection.own_runtime.is_some() {
             own_runtime::remember(&setup, &runtimes)?;
@@ -129,7 +130,6 @@ impl<'a> Setup<'a> {
             names_target: self.toolchain.names_target,
             stack: self.options.stack,
             shows_json: self.shows_json,
-            profile: self.options.profile,
             only_packages: None,
         }
     }
@@ -151,6 +151,7 @@ impl<'a> Setup<'a> {
         let version = (env!("CARGO_PKG_VERSION"), fs::metadata(&wrapper)?.len());
         command.env(plan::VERSION, plan::digest((version, &session.runtimes)));
         command
+            .env(relay::COMMAND, &wrapper)
             .env("RUSTC_WRAPPER", wrapper)
             .env(plan::SESSION, serde_json::to_string(session)?);
         command.envs(self.plans.clone());
@@ -185,13 +186,11 @@ fn output_folders(
         .as_ref()
         .filter(|&folder| *folder != metadata.target_directory);
     let build = build.map_or_else(|| target.clone(), PathBuf::from);
-    // `--stack` and `profile` change every traced crate, so switching would otherwise rebuild them.
+    // `--stack` changes every traced crate, so switching would otherwise rebuild them.
     let ours = |folder: PathBuf| {
-        folder.join(match (options.stack, options.profile) {
-            (false, false) => "smartcatch",
-            (true, false) => "smartcatch/stack",
-            (false, true) => "smartcatch/profile",
-            (true, true) => "smartcatch/stack/profile",
+        folder.join(match options.stack {
+            false => "smartcatch",
+            true => "smartcatch/stack",
         })
     };
     Ok((ours(target), ours(build)))
@@ -201,6 +200,7 @@ fn cached_runtimes(
     options: &Options,
     toolchain: &Toolchain,
     build_folder: &Path,
+    before_waiting: &dyn Fn() -> Result<()>,
 ) -> Result<BTreeMap<String, Runtime>> {
     let mut runtimes = BTreeMap::new();
     for target in &toolchain.targets {
@@ -209,12 +209,11 @@ fn cached_runtimes(
             target: &target.name,
             rustflags: &target.rustflags,
             stack: options.stack,
-            profile: options.profile,
             offline: toolchain.offline,
             wrapper: toolchain.wrapper.as_deref(),
             spare_cache: &build_folder.join("runtime"),
         };
-        match runtime::provide(&request) {
+        match runtime::provide(&request, before_waiting) {
             Ok(runtime) => {
                 let key = if toolchain.names_target {
                     target.name.clone()

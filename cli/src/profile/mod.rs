@@ -24,8 +24,8 @@ use crate::launch::Launch;
 use crate::{process, status};
 use summary::Summary;
 
-/// The compiler flag that makes the runtime count. Cargo cannot be asked for the feature, because
-/// the runtime may be a dependency of the user's.
+/// The compiler flag that lets the runtime count when it is asked to. Cargo cannot be asked for the
+/// feature, because the runtime may be a dependency of the user's.
 pub const COUNTING: &str = r#"--cfg=feature="__profile""#;
 
 /// The files to write besides the table.
@@ -50,11 +50,7 @@ pub fn run(options: &Options, outputs: &Outputs, words: Vec<OsString>) -> Result
     for path in outputs.json.iter().chain(&outputs.flamegraph) {
         check_destination(path)?;
     }
-    let options = Options {
-        profile: true,
-        ..options.clone()
-    };
-    let mut launch = Launch::prepare(&options, Verb::Run, words)?;
+    let mut launch = Launch::prepare(options, Verb::Run, words)?;
 
     let file = shared_file().context("cannot create a temporary file for the counts")?;
     launch.command.env(shared::VARIABLE.to_str()?, &file);

@@ -45,8 +45,7 @@ const PROFILE: &[(&str, &str)] = &[
     ("OVERFLOW_CHECKS", "false"),
     ("LTO", "false"),
     ("PANIC", "unwind"),
-    ("BUILD_OVERRIDE_OPT_LEVEL", "2"),
-    ("BUILD_OVERRIDE_CODEGEN_UNITS", "16"),
+    ("BUILD_OVERRIDE_OPT_LEVEL", "0"),
 ];
 
 pub struct Request<'a> {
@@ -55,7 +54,6 @@ pub struct Request<'a> {
     pub target: &'a str,
     pub rustflags: &'a [String],
     pub stack: bool,
-    pub profile: bool,
     pub offline: bool,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<&'a Path>,
@@ -63,8 +61,8 @@ pub struct Request<'a> {
     pub spare_cache: &'a Path,
 }
 
-/// Finds the runtime in the cache, or builds it there.
-pub fn provide(request: &Request<'_>) -> Result<Runtime> {
+/// Finds the runtime in the cache, or calls `before_waiting` and builds it there.
+pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -> Result<Runtime> {
     let cache = cache_folder(request.spare_cache)?;
     let flags = compiler_flags(request);
     let key = plan::digest((
@@ -76,18 +74,19 @@ pub fn provide(request: &Request<'_>) -> Result<Runtime> {
     ));
     let entry = cache.join(format!("runtime-{key}"));
     if !is_complete(&entry) {
+        before_waiting()?;
         let workshop = cache.join(format!("build-{}", plan::digest(request.compiler)));
         fs::create_dir_all(&workshop)?;
         let lock = File::create(workshop.join(STAMP))?;
         if !FileExt::try_lock_exclusive(&lock)? {
-            status::progress(
+            status::long_step(
                 "Blocking",
                 "waiting for another build of the smartcatch runtime",
             );
             FileExt::lock_exclusive(&lock)?;
         }
         if !is_complete(&entry) {
-            status::progress(
+            status::long_step(
                 "Preparing",
                 format_args!(
                     "the smartcatch runtime for {} (once for each compiler)",
@@ -125,10 +124,12 @@ fn cache_folder(spare: &Path) -> Result<PathBuf> {
 }
 
 fn compiler_flags(request: &Request<'_>) -> Vec<String> {
-    // `metadata` keeps our dependencies apart from the project's copies; bitcode allows LTO.
+    // `metadata` keeps our dependencies apart from the project's copies. The digest in it makes
+    // cargo and sccache, which cannot see the rewriter, notice a new one. Bitcode allows LTO.
     let mut flags = Vec::from(
         [
-            "-Cmetadata=smartcatch",
+            concat!("-Cmetadata=smartcatch-", env!("REWRITER_DIGEST")),
+            profile::COUNTING,
             "-Cembed-bitcode=yes",
             "--cap-lints=allow",
         ]
@@ -149,13 +150,23 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
             flags.push(flag);
         }
     }
-    if request.profile {
-        flags.push(profile::COUNTING.to_owned());
+    let wants_stacks =
+        request.stack || std::env::var_os("SMARTCATCH_TRACE").is_some_and(|value| value == "1");
+    if !wants_stacks && has_symbol_table_reader(request.target) {
+        flags.push("--cfg=smartcatch_symbol_table".to_owned());
     }
     if request.stack {
         flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=limited"].map(String::from));
     }
     flags
+}
+
+/// Whether the runtime can name a stack's functions without a reader of debug information.
+fn has_symbol_table_reader(target: &str) -> bool {
+    matches!(
+        target.split_once("-unknown-linux-"),
+        Some(("x86_64" | "aarch64", "gnu" | "musl"))
+    )
 }
 
 /// Builds in `workshop`, and returns the files that a user of the runtime needs.

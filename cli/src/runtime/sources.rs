@@ -20,20 +20,26 @@ path = "lib.rs"
 [dependencies]
 smartcatch = { path = "../runtime" }
 
+# It handles every token of every traced crate.
+[profile.release.package.smartcatch-macros]
+opt-level = 1
+codegen-units = 1
+
 [workspace]
 resolver = "3"
 "#;
 
 /// Writes the sources to `folder`, and returns the manifest to build.
 pub fn unpack(folder: &Path) -> Result<PathBuf> {
-    for name in ["runtime", "macros", "rewrite"] {
+    for name in ["runtime", "macros"] {
         remove_strangers(folder, name)?;
     }
     for &(name, content) in FILES {
-        if name.ends_with("/Cargo.toml") {
-            write(&folder.join(name), with_local_paths(content)?.as_bytes())?;
-        } else {
-            write(&folder.join(name), content)?;
+        let path = folder.join(name);
+        match name {
+            "runtime/Cargo.toml" => write(&path, with_local_macros(content)?.as_bytes())?,
+            "macros/Cargo.toml" => write(&path, without_rewriter(content)?.as_bytes())?,
+            _ => write(&path, content)?,
         }
     }
     let manifest = folder.join("root/Cargo.toml");
@@ -66,21 +72,23 @@ pub fn pin_versions(manifest: &Path, pinned: bool) -> Result<()> {
     )
 }
 
-/// A packaged manifest asks a registry for our other crates. Points it at their folders instead.
-fn with_local_paths(manifest: &[u8]) -> Result<String> {
+/// A packaged manifest asks a registry for the macros. Points it at their folder instead.
+fn with_local_macros(manifest: &[u8]) -> Result<String> {
     let mut manifest: toml::Table = toml::from_slice(manifest)?;
     manifest.remove("dev-dependencies");
-    if let Some(toml::Value::Table(dependencies)) = manifest.get_mut("dependencies") {
-        for (name, dependency) in dependencies.iter_mut() {
-            if let Some(folder) = name.strip_prefix("smartcatch-")
-                && let Some(dependency) = dependency.as_table_mut()
-                && !dependency.contains_key("workspace")
-            {
-                dependency.remove("registry-index");
-                dependency.insert("path".to_owned(), format!("../{folder}").into());
-            }
-        }
-    }
+    let macros = manifest
+        .get_mut("dependencies")
+        .and_then(|dependencies| dependencies.get_mut("smartcatch-macros"))
+        .context("the runtime has no macros")?;
+    *macros = toml::Table::from_iter([("path".to_owned(), "../macros".into())]).into();
+    Ok(toml::to_string(&manifest)?)
+}
+
+/// With no features, the macros have no dependencies and relay their items to this command.
+fn without_rewriter(manifest: &[u8]) -> Result<String> {
+    let mut manifest: toml::Table = toml::from_slice(manifest)?;
+    manifest.remove("dependencies");
+    manifest.remove("features");
     Ok(toml::to_string(&manifest)?)
 }
 

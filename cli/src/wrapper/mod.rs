@@ -73,7 +73,7 @@ pub fn run(session: &Session, words: Vec<OsString>) -> Result<ExitCode> {
             // Its build script cannot see the flags that we add.
             call.clone()
                 .with(session.stack.then_some("--cfg=smartcatch_frame_pointers"))
-                .with(session.profile.then_some(crate::profile::COUNTING))
+                .with([crate::profile::COUNTING])
                 .run()?
         }
         _ => call.run()?,

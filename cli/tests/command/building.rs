@@ -72,7 +72,7 @@ fn cargos_settings_are_followed() {
 }
 
 #[cfg(unix)]
-fn install_wrapper(project: &Project, script: &str) {
+pub fn install_wrapper(project: &Project, script: &str) {
     // Written by a child, so that no other test's child inherits it open and makes it "busy".
     project.write("wrapper.txt", format!("#!/bin/sh\n{script}\nexec \"$@\"\n"));
     let mut install = std::process::Command::new("install");

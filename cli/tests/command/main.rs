@@ -2,6 +2,7 @@
 
 mod building;
 mod falling_back;
+mod first_run;
 mod inspecting;
 mod opting_out;
 mod profiling;
