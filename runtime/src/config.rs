@@ -1,6 +1,5 @@
 //! The environment variables, each read once.
 
-use std::ffi::CStr;
 use std::io::Write;
 use std::sync::OnceLock;
 
@@ -12,48 +11,41 @@ pub(crate) enum Mode {
     Stacks,
 }
 
-const BAD_VALUE: &str = "warning: SMARTCATCH_TRACE is ignored: its values are 0 (record nothing), \
-    1 (sites and native stacks), and empty or unset (sites only)\n";
+/// Which errors `SMARTCATCH_REPORT` asks to print.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Uncaught,
+    Logged,
+    All,
+}
 
 pub(crate) fn mode() -> Mode {
     static MODE: OnceLock<Mode> = OnceLock::new();
-    *MODE.get_or_init(|| {
-        with_variable(c"SMARTCATCH_TRACE", |value| match value {
-            b"" => Mode::Sites,
-            b"0" => Mode::Off,
-            b"1" => Mode::Stacks,
-            _ => {
-                let _ = std::io::stderr().write_all(BAD_VALUE.as_bytes());
-                Mode::Sites
-            }
-        })
-    })
+    let values = [("0", Mode::Off), ("1", Mode::Stacks)];
+    let meanings = "0 (record nothing), 1 (sites and native stacks), and empty or unset (sites only)";
+    *MODE.get_or_init(|| choice("SMARTCATCH_TRACE", &values, meanings).unwrap_or(Mode::Sites))
 }
 
-pub(crate) fn is_set(name: &CStr) -> bool {
-    with_variable(name, |value| !value.is_empty())
+pub(crate) fn level() -> Level {
+    static LEVEL: OnceLock<Level> = OnceLock::new();
+    let values = [("uncaught", Level::Uncaught), ("logged", Level::Logged), ("all", Level::All)];
+    let meanings = "uncaught, logged and all";
+    *LEVEL.get_or_init(|| choice("SMARTCATCH_REPORT", &values, meanings).unwrap_or(Level::Uncaught))
 }
 
-/// `std::env` would allocate, and the first error may be raised inside the global allocator.
-#[cfg(unix)]
-pub(crate) fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
-    // SAFETY: `name` is NUL-terminated. The result is null or a C string that stays valid until the
-    // environment changes, which `set_var`'s own contract rules out while other threads read it.
-    read(
-        unsafe {
-            std::ptr::NonNull::new(libc::getenv(name.as_ptr()))
-                .map_or(c"", |value| CStr::from_ptr(value.as_ptr()))
-        }
-        .to_bytes(),
-    )
+/// Whether `SMARTCATCH_UNFOLD` asks for every hop inside a dependency.
+pub(crate) fn unfolds() -> bool {
+    static UNFOLDS: OnceLock<bool> = OnceLock::new();
+    let values = [("0", false), ("1", true)];
+    *UNFOLDS.get_or_init(|| choice("SMARTCATCH_UNFOLD", &values, "0 and 1").unwrap_or(false))
 }
 
-#[cfg(not(unix))]
-pub(crate) fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
-    let value = name
-        .to_str()
-        .ok()
-        .and_then(std::env::var_os)
-        .unwrap_or_default();
-    read(value.as_encoded_bytes())
+/// `None` if the variable is empty or unset, or has a bad value, which gets a warning.
+fn choice<T: Copy>(name: &str, values: &[(&str, T)], meanings: &str) -> Option<T> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
+    let chosen = values.iter().find(|(known, _)| value == *known);
+    if chosen.is_none() {
+        let _ = writeln!(std::io::stderr(), "warning: {name} is ignored: its values are {meanings}");
+    }
+    chosen.map(|&(_, meaning)| meaning)
 }

@@ -26,6 +26,12 @@
 //! | `1` | sites, and the native stack at each raise |
 //! | `0` | nothing is recorded |
 //!
+//! | `SMARTCATCH_REPORT` | Prints the trace of |
+//! |---|---|
+//! | `uncaught`, or unset | the error that ends `main`, a test or the process |
+//! | `logged` | also each error that traced code prints or logs |
+//! | `all` | also each error that is handled or dropped in silence |
+//!
 //! | Feature | Effect |
 //! |---|---|
 //! | `std` (default) | the runtime; without it the attribute compiles to nothing |
@@ -34,25 +40,41 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 
 #[cfg(feature = "std")]
-mod code;
+mod announce;
 #[cfg(feature = "std")]
 mod config;
 #[cfg(feature = "std")]
-#[allow(missing_docs)] // Public only to generated code.
+#[allow(missing_docs)]
+mod counts;
+#[cfg(feature = "std")]
+mod event;
+#[cfg(feature = "std")]
+mod fingerprint;
+#[cfg(feature = "std")]
+#[allow(missing_docs)]
 mod hook;
 #[cfg(feature = "std")]
+mod journal;
+#[cfg(feature = "std")]
 mod link;
+#[cfg(feature = "std")]
+mod lock;
 #[cfg(feature = "std")]
 mod lookup;
 #[cfg(feature = "std")]
 mod memory;
 #[cfg(feature = "std")]
-#[allow(missing_docs)]
+mod names;
+#[cfg(feature = "std")]
+mod notes;
+#[cfg(feature = "std")]
 mod profile;
 #[cfg(feature = "std")]
 mod record;
 #[cfg(feature = "std")]
 mod report;
+#[cfg(feature = "std")]
+mod retain;
 #[cfg(feature = "std")]
 #[allow(missing_docs)]
 mod site;
@@ -61,8 +83,9 @@ mod stack;
 #[cfg(feature = "std")]
 mod trace;
 #[cfg(feature = "std")]
-#[allow(missing_docs)]
-mod uncaught;
+mod types;
+#[cfg(feature = "std")]
+mod value;
 
 #[cfg(feature = "std")]
 #[doc(hidden)]
@@ -80,10 +103,10 @@ pub use {
     trace::{Hop, HopKind, Trace},
 };
 
-/// The folders of the runtime, the macros and the rewriter, for the build script of `cargo smartcatch`.
+/// The folders of the runtime, the macros, the rewriter and the protocol, for the build script of `cargo smartcatch`.
 #[cfg(feature = "__sources")]
 #[doc(hidden)]
-pub const __SOURCE_FOLDERS: [&str; 3] = {
+pub const __SOURCE_FOLDERS: [&str; 4] = {
     let [macros, rewrite] = smartcatch_macros::__source_folders!();
-    [env!("CARGO_MANIFEST_DIR"), macros, rewrite]
+    [env!("CARGO_MANIFEST_DIR"), macros, rewrite, smartcatch_protocol::SOURCE_FOLDER]
 };

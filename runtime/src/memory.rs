@@ -2,7 +2,6 @@
 
 use allocator_api2::alloc::System;
 use std::alloc::{GlobalAlloc, Layout};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) type List<T> = allocator_api2::vec::Vec<T, System>;
 pub(crate) type Boxed<T> = allocator_api2::boxed::Box<T, System>;
@@ -26,18 +25,12 @@ pub(crate) fn leak<T>(value: T) -> Option<&'static T> {
 ///
 /// # Safety
 /// All zero bytes must be a valid `T`, and `T` must not be zero-sized.
-pub(crate) unsafe fn leak_zeroed<T>() -> Option<&'static T> {
+pub(crate) unsafe fn leak_zeroed<T>() -> Option<&'static mut T> {
     // SAFETY: the caller vouches for the size and for zero bytes; the block is never freed.
     unsafe {
-        std::alloc::System
-            .alloc_zeroed(Layout::new::<T>())
-            .cast::<T>()
-            .as_ref()
+        // With a larger alignment, the allocator would write the zeros itself.
+        let layout = Layout::array::<u8>(size_of::<T>() + align_of::<T>()).ok()?;
+        let block = std::ptr::NonNull::new(std::alloc::System.alloc_zeroed(layout))?;
+        Some(block.add(block.align_offset(align_of::<T>())).cast::<T>().as_mut())
     }
-}
-
-/// Nothing under these locks is left half-updated by a panic, so poison is ignored.
-#[cfg_attr(all(test, loom), allow(dead_code))]
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

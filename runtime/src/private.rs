@@ -1,31 +1,33 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
-pub use crate::code::SiteCode;
-pub use crate::hook::chain::Chained;
-pub use crate::hook::departure::Departure;
-pub use crate::hook::detour::{Detour, before};
-pub use crate::hook::exit::{exit, question, raise, succeed, tried};
+pub use crate::hook::entry::{Entry, exiting};
+pub use crate::hook::exit::{exit, filtered_exit, question, raise, reraise, succeed, tried, tried_place};
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
-pub use crate::hook::filtered::{filtered_exit, filtered_keep, filtered_matched};
-pub use crate::hook::frame::{Opaque, Returns, blindly, matching, viewing};
-pub use crate::hook::guard::{Conversion, MacroGuard};
+pub use crate::hook::frame::{Blindly, Opaque, Returns, matching};
 pub use crate::hook::handler::{
-    UNNAMED, catch, handle, keep, matched, named, note, unwrap, unwrap_held, unwrap_place,
+    UNNAMED, asserted, catch, fails_assertion, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on, take,
+    take_nested, unwrap, unwrap_held, unwrap_place,
 };
-pub use crate::hook::locator::{Row, Table};
+pub use crate::hook::logging::{Logging, Shown, logged, printing, printing_value};
+pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
+pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
-pub use crate::hook::source::{Callee, Hold, tag};
-pub use crate::lookup::hint::{about, probe};
-pub use crate::profile::hooks::{examine, glance};
-pub use crate::site::{
-    ADJACENT, ASYNC, AWAITED, Action::*, BARE_NAME, CALLBACK, CONVERTED, DROPS, ESCAPES, FUSED,
-    Function, IGNORED, LOOKALIKE, LOOSE, MUTABLE, NESTED, NOISY, Origin::*, QUESTION, REPLACED,
-    SKIPPED, Site, Unnamed, WATCHED, site,
-};
-pub use crate::uncaught::Entry;
-pub use std::{any::type_name, module_path};
+pub use crate::hook::source::{Callee, Hold, NONE, UNKNOWN, generic_mark, latest, mark, polled, tag, tag_function};
+pub use crate::hook::traits::{Declares, Dropped};
+pub use crate::hook::values::{Arguments, dropping, dropping_in, dropping_in_place, look, pass, unasked};
+pub use crate::site::{Function, Site};
+pub use crate::types::Unnamed;
+pub use smartcatch_protocol::{Packed, SiteCode};
+pub use std::{cfg, module_path};
+
+/// The files and variables by which the command talks to the programs that it runs.
+pub mod command {
+    pub use crate::announce::{EXIT_DIR, TESTS_DIR, TESTS_FILE};
+    pub use crate::report::UNTRACED_PACKAGES;
+}
 
 /// The file that `cargo smartcatch profile` shares with the program.
 pub mod profile {
-    pub use crate::profile::{Counts, Ending, FILE_BYTES, Fate, Place, VARIABLE, read};
+    pub use crate::counts::layout::{FILE_BYTES, Fate, VARIABLE};
+    pub use crate::counts::read::{Counts, Ending, Place, read};
 }

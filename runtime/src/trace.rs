@@ -1,7 +1,9 @@
 //! What is known about one error, as plain owned data.
 
-use crate::code::SiteCode;
+use crate::site::Site;
 use crate::stack::NativeStack;
+use smartcatch_protocol::SiteCode;
+use std::fmt;
 
 /// Where an error came from and how it travelled. `Display` prints the report.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,8 @@ pub struct Trace {
     pub(crate) maybe_evicted: bool,
     /// `SMARTCATCH_TRACE=0`.
     pub(crate) disabled: bool,
+    /// The crate of an untraced function that the error came back through.
+    pub(crate) untraced_crate: Option<&'static str>,
     pub(crate) stack: Stack,
 }
 
@@ -40,18 +44,79 @@ pub(crate) enum Stack {
 /// One place that an error passed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hop {
-    pub(crate) file: String,
-    pub(crate) line: u32,
-    pub(crate) column: u32,
-    pub(crate) function: String,
+    pub(crate) place: Place,
     pub(crate) kind: HopKind,
-    pub(crate) code: SiteCode,
     /// The link from the hop before this one rests on a guess.
     pub(crate) inferred: bool,
     /// Hops just before this one that were evicted.
     pub(crate) gap: Gap,
-    /// [`line_hash`](crate::code::line_hash) of the source line when it was compiled; 0 if unknown.
+    pub(crate) details: Option<Box<Details>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    /// A site of this program, which spares a look-up all copying.
+    Site(&'static Site),
+    /// One that was read from JSON.
+    #[cfg_attr(not(any(test, feature = "serde")), expect(dead_code))]
+    Read(Box<Spelled>),
+}
+
+/// A place, spelled out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Spelled {
+    pub(crate) file: String,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    pub(crate) function: String,
+    pub(crate) code: SiteCode,
+    /// The hash of the source line when it was compiled; 0 if unknown.
     pub(crate) line_hash: u32,
+    /// How many lines above the call starts.
+    pub(crate) call_distance: u32,
+}
+
+/// What a build with values adds to a hop.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Details {
+    /// The source text and the value of each argument.
+    pub(crate) values: Vec<(String, String)>,
+    /// The type and text of an error that was dropped here. The text is empty if it is not known.
+    pub(crate) dropped: Option<(String, String)>,
+}
+
+impl Place {
+    pub(crate) fn spelled(&self) -> Spelled {
+        match self {
+            Self::Read(spelled) => (**spelled).clone(),
+            Self::Site(site) => Spelled {
+                file: site.file_name().to_owned(),
+                line: site.line(),
+                column: site.column(),
+                function: site.function_path().to_owned(),
+                code: site.code(),
+                line_hash: site.line_hash(),
+                call_distance: site.call_distance(),
+            },
+        }
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Site(own), Self::Site(other)) => own == other,
+            _ => self.spelled() == other.spelled(),
+        }
+    }
+}
+
+impl Eq for Place {}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.spelled().fmt(out)
+    }
 }
 
 /// History that was dropped to bound memory.
@@ -61,6 +126,17 @@ pub(crate) enum Gap {
     None,
     Hops(u32),
     Unknown,
+}
+
+impl Gap {
+    /// `None` if the number is not known.
+    pub(crate) fn count(self) -> Option<u32> {
+        match self {
+            Self::None => Some(0),
+            Self::Hops(count) => Some(count),
+            Self::Unknown => None,
+        }
+    }
 }
 
 /// What happened to an error at a hop.
@@ -105,22 +181,34 @@ impl Trace {
 impl Hop {
     /// The source file, as `file!()` would give it.
     pub fn file(&self) -> &str {
-        &self.file
+        match &self.place {
+            Place::Site(site) => site.file_name(),
+            Place::Read(place) => &place.file,
+        }
     }
 
     /// The line, counted from 1.
     pub fn line(&self) -> u32 {
-        self.line
+        match &self.place {
+            Place::Site(site) => site.line(),
+            Place::Read(place) => place.line,
+        }
     }
 
     /// The column, counted in characters from 1.
     pub fn column(&self) -> u32 {
-        self.column
+        match &self.place {
+            Place::Site(site) => site.column(),
+            Place::Read(place) => place.column,
+        }
     }
 
     /// The path of the enclosing function.
     pub fn function(&self) -> &str {
-        &self.function
+        match &self.place {
+            Place::Site(site) => site.function_path(),
+            Place::Read(place) => &place.function,
+        }
     }
 
     /// What happened here.
@@ -130,11 +218,18 @@ impl Hop {
 
     /// The site's short code, such as `SC-7K2M9Q`, which `cargo smartcatch explain` looks up.
     pub fn code(&self) -> String {
-        self.code.to_string()
+        self.place.spelled().code.to_string()
     }
 
     /// Whether the link from the hop before this one rests on a guess.
     pub fn is_inferred(&self) -> bool {
         self.inferred
+    }
+
+    /// The receiver and arguments of the call that failed here, each as its source text and its
+    /// value. There are none unless the code was built with values.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        let values = self.details.iter().flat_map(|details| &details.values);
+        values.map(|(source, value)| (source.as_str(), value.as_str()))
     }
 }

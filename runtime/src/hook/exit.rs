@@ -1,130 +1,109 @@
 //! The hooks of sites that leave a body.
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
-use super::locator::Locator;
-use super::source::Source;
-use super::{tagged, value};
+use super::source::Callee;
+use super::{Locator, append, tagged};
+use crate::event::Since;
+use crate::fingerprint;
+use crate::journal::{Record, Tagged};
 use crate::record;
-use crate::record::entry::{HAS_VALUE, Tagged};
-use crate::site::{Describe, Site, Whole, describe};
-use std::mem::ManuallyDrop;
+use crate::site::Site;
+use crate::types::{Describe, describe};
 
-/// Most sites are exits, so they take the smaller code where they can.
-#[inline(always)]
-fn append_exit<E>(site: Tagged, types: Describe, value: Option<usize>, earlier: Option<usize>) {
-    match (value, earlier) {
-        (None, None) if value::is_seldom::<E>() => record::append_seldom(site, types),
-        _ => record::append(site, types, value, earlier),
-    }
+/// Calls `$see`, which must not unwind, on the value `$result` and on `$rest`. Gives back the value.
+///
+/// The compiler builds a value in its final place only if it is never borrowed and no unwinding
+/// could drop it. So `$see` gets a copy, of which the optimizer keeps just what is read.
+macro_rules! unmoved {
+    ($see:ident($result:ident, $rest:expr)) => {{
+        // SAFETY: the copy is never dropped, and is out of use before the original is touched
+        // again. None of the user's code sees it: functions with a filter use another hook.
+        let copy = unsafe { std::ptr::read(&$result) };
+        $see(&copy, &mut $rest);
+        std::mem::forget(copy);
+        $result
+    }};
 }
 
 /// The operand of `?`.
 #[inline]
-pub fn question<R: Outcome, S: Source, F: Leaves<R::Error>, L: Locator>(
-    result: R,
-    source: S,
-    mut frame: F,
-    locator: L,
-) -> R {
+pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>, L: Locator>(result: R, since: Since, _: Callee<C>, mut frame: F, locator: L) -> R {
     if let Some(error) = result.error() {
-        let types = describe::<F::Owner, F::Declared, S::Callee, R::Error, F::Chain>;
-        let site = tagged(locator.site(), frame.hides(error, true));
-        match (value::fingerprint(error), source.earlier()) {
-            (Some(value), None) if const { size_of::<R>() <= size_of::<[usize; 2]>() } => {
-                let result = parked(result, || record::append(site, types, Some(value), None));
-                frame.leave(true);
-                return result;
-            }
-            (Some(_), None) => {
-                let site = site.with(HAS_VALUE);
-                record::append_borrowed(record::threads::current(), site, types, error);
-            }
-            (value, earlier)
-                if const { L::CAN_STAMP } && L::stamp::<S, F, R::Error>(value, earlier) => {}
-            (value, earlier) => append_exit::<R::Error>(site, types, value, earlier),
-        }
-        frame.leave(true);
+        let (site, types) = (tagged(locator.site(), frame.hides(error, true)), describe::<F::Signature, C, R::Error, false>);
+        append::<_, L>(Record { site, types, since }, Some(error), false);
+        frame.leave();
     }
     result
-}
-
-/// Keeps a value that lives in registers on the stack while `record` runs. Otherwise the function
-/// would keep it in registers that it has to save and restore on success too.
-#[inline(always)]
-fn parked<R>(value: R, record: impl FnOnce()) -> R {
-    let value = ManuallyDrop::new(value);
-    record();
-    // SAFETY: the value is read once, and never dropped in its old place.
-    unsafe { std::ptr::from_ref::<R>(&value).read_volatile() }
 }
 
 /// The operand of `try!` or `tri!`. A project's own macro of that name may take any type.
 #[inline]
-pub fn tried<R, S: Source, F: Frame>(result: R, source: S, mut frame: F, site: &'static Site) -> R {
-    if value::is_err(&result) {
-        record::append(
-            Tagged::new(site),
-            describe::<F::Owner, F::Declared, S::Callee, Whole<R>, F::Chain>,
-            None,
-            source.earlier(),
-        );
-        frame.leave(true);
-    }
+pub fn tried<R, C: ?Sized, F: Frame>(result: R, since: Since, callee: Callee<C>, frame: F, site: &'static Site) -> R {
+    tried_place(&result, since, callee, frame, site);
     result
+}
+
+/// The same for an operand that the macro may leave where it is.
+#[inline]
+pub fn tried_place<R, C: ?Sized, F: Frame>(result: &R, since: Since, _: Callee<C>, mut frame: F, site: &'static Site) {
+    if fingerprint::is_err(result) {
+        record::append(Tagged::new(site), describe::<F::Signature, C, R, true>, since);
+        frame.leave();
+    }
 }
 
 /// A returned value.
 #[inline]
-pub fn exit<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
-    result: R,
-    source: S,
-    frame: F,
-    locator: L,
-) -> R {
-    unmoved!(see_exit(result, (source, frame, locator)))
+pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(result: R, since: Since, callee: Callee<C>, frame: F, locator: L) -> R {
+    unmoved!(see_exit(result, (since, callee, frame, locator)))
+}
+
+/// The same in a function with a filter, which must get the value itself.
+#[inline]
+pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(result: R, since: Since, callee: Callee<C>, frame: F, locator: L) -> R {
+    see_exit(&result, &mut (since, callee, frame, locator));
+    result
 }
 
 #[inline(always)]
-pub(super) extern "C" fn see_exit<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
-    result: &R,
-    (source, frame, locator): &mut (S, F, L),
-) {
-    let Some(error) = F::View::failure(result) else {
-        return frame.leave(false);
-    };
-    let types = describe::<F::Owner, F::Declared, S::Callee, ErrorIn<R, F>, F::Chain>;
-    let (is_filtered, value) = match error {
-        Some(error) => (frame.hides(error, true), value::fingerprint(error)),
-        None => (false, None),
-    };
-    let earlier = source.earlier();
-    if !(const { L::CAN_STAMP } && L::stamp::<S, F, ErrorIn<R, F>>(value, earlier)) {
-        append_exit::<ErrorIn<R, F>>(tagged(locator.site(), is_filtered), types, value, earlier);
+extern "C" fn see_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(result: &R, (since, _, frame, locator): &mut (Since, Callee<C>, F, L)) {
+    if let Some(error) = F::View::failure(result) {
+        let site = tagged(locator.site(), error.is_some_and(|error| frame.hides(error, true)));
+        append::<_, L>(Record { site, types: exit_types::<R, C, F>(), since: *since }, error, false);
     }
-    frame.leave(true);
+    frame.leave();
+}
+
+#[inline(always)]
+pub(super) fn exit_types<R, C: ?Sized, F: Frame<View: View<R>>>() -> Describe {
+    if const { <F::View as View<R>>::IS_BLIND } {
+        describe::<F::Signature, C, R, true>
+    } else {
+        describe::<F::Signature, C, ErrorIn<R, F>, false>
+    }
 }
 
 /// The `e` of a returned `Err(e)`.
 #[inline]
-pub fn raise<E, S: Source, F: Leaves<E>, L: Locator>(
-    error: E,
-    source: S,
-    mut frame: F,
-    locator: L,
-) -> E {
-    let types = describe::<F::Owner, F::Declared, S::Callee, E, F::Chain>;
-    let site = tagged(locator.site(), frame.hides(&error, true));
-    let (value, earlier) = (value::fingerprint_or_variant(&error), source.earlier());
-    if !(const { L::CAN_STAMP } && L::stamp::<S, F, E>(value, earlier)) {
-        record::append(site, types, value, earlier);
-    }
-    frame.leave(true);
+pub fn raise<E, C: ?Sized, F: Leaves<E>, L: Locator>(error: E, since: Since, _: Callee<C>, mut frame: F, locator: L) -> E {
+    let (site, types) = (tagged(locator.site(), frame.hides(&error, true)), describe::<F::Signature, C, E, false>);
+    append::<_, L>(Record { site, types, since }, Some(&error), true);
+    frame.leave();
+    error
+}
+
+/// The same where `e` is the very error that a handler has just caught, whose fingerprint is known.
+#[inline]
+pub fn reraise<E, C: ?Sized, F: Leaves<E>, L: Locator>(error: E, since: Since, _: Callee<C>, mut frame: F, locator: L) -> E {
+    let (site, types) = (tagged(locator.site(), frame.hides(&error, true)), describe::<F::Signature, C, E, false>);
+    append::<_, L>(Record { site, types, since }, Some(&error), false);
+    frame.leave();
     error
 }
 
 /// A returned value that is no error, in a body with a macro guard.
 #[inline(always)]
 pub fn succeed<R, F: Frame>(result: R, mut frame: F) -> R {
-    frame.leave(false);
+    frame.leave();
     result
 }

@@ -4,8 +4,9 @@
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
-use crate::record::Pause;
-use std::any::type_name;
+use crate::journal::Pause;
+use crate::names::has_no_lifetime;
+use crate::types::Signature;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -45,7 +46,7 @@ pub fn filter<F: Frame, X, Test: Fn(&X) -> bool + Copy>(
     frame: F,
     is_pattern: bool,
     test: Test,
-) -> Candidate<F::Declared, X, F, Test> {
+) -> Candidate<<F::Signature as Signature>::Declared, X, F, Test> {
     Candidate(
         Filtered {
             frame,
@@ -85,10 +86,8 @@ impl<F: Copy, X, Test: Copy> Filtered<F, X, Test> {
 }
 
 impl<F: Frame, X, Test: Fn(&X) -> bool> Frame for Filtered<F, X, Test> {
-    type Owner = F::Owner;
-    type Declared = F::Declared;
+    type Signature = F::Signature;
     type View = F::View;
-    type Chain = F::Chain;
 
     #[inline(always)]
     fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
@@ -120,19 +119,6 @@ impl<E, F: Frame<View: ConvertsFrom<E>>, X, Test: Fn(&X) -> bool> Leaves<E>
 fn run_user_code(test: &dyn Fn() -> bool) -> bool {
     let pause = Pause::new();
     !pause.is_nested() && catch_unwind(AssertUnwindSafe(test)).unwrap_or(false)
-}
-
-/// Whether `X` is a bare path. Older compilers leave lifetimes out of names; there, only std's
-/// own `io::Error` and `String` are known to have none.
-pub(crate) fn has_no_lifetime<X: ?Sized>() -> bool {
-    struct Probe<'a>(PhantomData<&'a ()>);
-    let is_bare = |name: &str| {
-        name.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | 0x80..))
-    };
-    super::value::is::<X, std::io::Error>()
-        || super::value::is::<X, String>()
-        || !is_bare(type_name::<Probe<'_>>()) && is_bare(type_name::<X>())
 }
 
 /// A value of the type that `_` points to. Only called in dead code, to give a type parameter that

@@ -1,19 +1,16 @@
 //! What a site knows about the function around it: its `Self`, its return type and its filters.
 
-use super::chain::Chain;
-use super::value;
-use crate::site::{Unnamed, Whole};
+use super::traits::Known;
+use crate::fingerprint;
+use crate::types::{Signature, Traits, Unnamed};
 use std::marker::PhantomData;
 use std::ops::{ControlFlow, Deref};
 use std::task::Poll;
 
 pub trait Frame {
-    type Owner: ?Sized;
-    /// The declared error type.
-    type Declared;
+    type Signature: Signature;
     /// How to find the error in a returned value.
     type View;
-    type Chain: Chain;
 
     /// Whether a filter matches. `is_returned` promises that the error leaves the function.
     #[inline(always)]
@@ -21,25 +18,23 @@ pub trait Frame {
         false
     }
 
-    /// Control is leaving the function by a way that the attribute saw, after any event for it.
+    /// Control is leaving the body by a way that the attribute saw.
     #[inline(always)]
-    fn leave(&mut self, _has_failed: bool) {}
+    fn leave(&mut self) {}
 }
 
 /// A closure, or a function about which nothing needs to be known.
 impl Frame for () {
-    type Owner = Unnamed;
-    type Declared = Unnamed;
+    type Signature = ();
     type View = Blind;
-    type Chain = ();
 }
 
 type Marker<T> = PhantomData<fn() -> *mut T>;
 
 /// A function with no filter. It has no size.
-pub struct Plain<Owner: ?Sized, Declared, View, Chain>(
+pub struct Plain<Owner: ?Sized, Declared, View, Known>(
     Marker<Owner>,
-    Marker<(Declared, View, Chain)>,
+    Marker<(Declared, View, Known)>,
 );
 
 impl<O: ?Sized, D, V, C> Plain<O, D, V, C> {
@@ -55,11 +50,25 @@ impl<O: ?Sized, D, V, C> Clone for Plain<O, D, V, C> {
 
 impl<O: ?Sized, D, V, C> Copy for Plain<O, D, V, C> {}
 
-impl<O: ?Sized, D, V, C: Chain> Frame for Plain<O, D, V, C> {
+impl<O: ?Sized, D, V: Nesting, K: Known> Signature for Plain<O, D, V, K> {
     type Owner = O;
     type Declared = D;
-    type Chain = C;
+    const IS_NESTED: bool = V::IS_NESTED;
+    const TRAITS: Option<fn() -> Traits> = K::TRAITS;
+}
+
+impl<O: ?Sized, D, V: Nesting, K: Known> Frame for Plain<O, D, V, K> {
+    type Signature = Self;
     type View = V;
+}
+
+/// Whether a view looks into an `Option` or a `Poll`.
+pub trait Nesting {
+    const IS_NESTED: bool;
+}
+
+impl Nesting for Blind {
+    const IS_NESTED: bool = false;
 }
 
 /// A type that may hold a `Result`. An inherent `__frame` applies where it does, through any alias;
@@ -96,7 +105,9 @@ impl<R> Deref for Returns<R> {
 
 /// Finds the error in an `R`.
 pub trait View<R> {
+    /// The error, or for a blind view the whole value.
     type Error;
+    const IS_BLIND: bool = false;
 
     /// `Some` on failure, holding the error if the view can reach it.
     fn failure(value: &R) -> Option<Option<&Self::Error>>;
@@ -109,11 +120,12 @@ pub(super) type ErrorIn<R, F> = <<F as Frame>::View as View<R>>::Error;
 pub struct Blind;
 
 impl<R> View<R> for Blind {
-    type Error = Whole<R>;
+    type Error = R;
+    const IS_BLIND: bool = true;
 
     #[inline(always)]
-    fn failure(value: &R) -> Option<Option<&Whole<R>>> {
-        if value::is_err(value) {
+    fn failure(value: &R) -> Option<Option<&R>> {
+        if fingerprint::is_err(value) {
             Some(None)
         } else {
             None
@@ -122,7 +134,7 @@ impl<R> View<R> for Blind {
 }
 
 macro_rules! views {
-    ($($view:ident: $shape:ty, $failure:pat => $error:ident;)*) => {$(
+    ($($view:ident($is_nested:literal): $shape:ty, $failure:pat => $error:ident;)*) => {$(
         pub struct $view<E>(Marker<E>);
 
         impl<T, E> View<$shape> for $view<E> {
@@ -132,6 +144,10 @@ macro_rules! views {
             fn failure(value: &$shape) -> Option<Option<&E>> {
                 if let $failure = value { Some(Some($error)) } else { None }
             }
+        }
+
+        impl<E> Nesting for $view<E> {
+            const IS_NESTED: bool = $is_nested;
         }
 
         impl<E, Declared: From<E>> ConvertsFrom<E> for $view<Declared> {}
@@ -146,10 +162,10 @@ macro_rules! views {
 }
 
 views! {
-    InResult: Result<T, E>, Err(error) => error;
-    InOption: Option<Result<T, E>>, Some(Err(error)) => error;
-    InPoll: Poll<Result<T, E>>, Poll::Ready(Err(error)) => error;
-    InStream: Poll<Option<Result<T, E>>>, Poll::Ready(Some(Err(error))) => error;
+    InResult(false): Result<T, E>, Err(error) => error;
+    InOption(true): Option<Result<T, E>>, Some(Err(error)) => error;
+    InPoll(true): Poll<Result<T, E>>, Poll::Ready(Err(error)) => error;
+    InStream(true): Poll<Option<Result<T, E>>>, Poll::Ready(Some(Err(error))) => error;
 }
 
 /// The types that `?` works on.
@@ -197,35 +213,16 @@ impl<B, C> Outcome for ControlFlow<B, C> {
     type Error = Unnamed;
 }
 
-/// The frame `F`, looking at values through another view.
-pub struct Viewing<F, V>(F, Marker<V>);
+/// The frame `F`, for a value that may not have the function's return type.
+pub struct Blindly<F>(pub F);
 
-/// Looks at a value that may not have the function's return type.
-#[inline(always)]
-pub fn blindly<F>(frame: F) -> Viewing<F, Blind> {
-    Viewing(frame, PhantomData)
-}
-
-/// Looks at a value as the frame `_other` would.
-#[inline(always)]
-pub fn viewing<F, Other: Frame>(frame: F, _other: Other) -> Viewing<F, Other::View> {
-    Viewing(frame, PhantomData)
-}
-
-impl<F: Frame, V> Frame for Viewing<F, V> {
-    type Owner = F::Owner;
-    type Declared = F::Declared;
-    type Chain = F::Chain;
-    type View = V;
+impl<F: Frame> Frame for Blindly<F> {
+    type Signature = F::Signature;
+    type View = Blind;
 
     #[inline(always)]
-    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
-        self.0.hides(error, is_returned)
-    }
-
-    #[inline(always)]
-    fn leave(&mut self, has_failed: bool) {
-        self.0.leave(has_failed);
+    fn leave(&mut self) {
+        self.0.leave();
     }
 }
 
@@ -236,33 +233,9 @@ impl<F: Frame, V> Frame for Viewing<F, V> {
 pub trait Leaves<E>: Frame {}
 
 impl<E> Leaves<E> for () {}
-impl<E, O: ?Sized, D, V, C: Chain> Leaves<E> for Plain<O, D, V, C> {}
-impl<E, F: Leaves<E>, W: Watcher> Leaves<E> for (F, &mut W) {}
+impl<E, O: ?Sized, D, V: Nesting, C: Known> Leaves<E> for Plain<O, D, V, C> {}
 
 /// The view of a return type that an error of type `E` converts to, or that declares no error.
 pub trait ConvertsFrom<E> {}
 
 impl<E> ConvertsFrom<E> for Blind {}
-
-/// A guard that wants to know when the function is left.
-pub trait Watcher {
-    fn leave(&mut self, has_failed: bool);
-}
-
-impl<F: Frame, W: Watcher> Frame for (F, &mut W) {
-    type Owner = F::Owner;
-    type Declared = F::Declared;
-    type Chain = F::Chain;
-    type View = F::View;
-
-    #[inline(always)]
-    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
-        self.0.hides(error, is_returned)
-    }
-
-    #[inline(always)]
-    fn leave(&mut self, has_failed: bool) {
-        self.0.leave(has_failed);
-        self.1.leave(has_failed);
-    }
-}

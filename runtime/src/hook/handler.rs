@@ -1,119 +1,71 @@
 //! The hooks of sites that take an error: handlers, variables, discards and `unwrap`.
 
-use super::frame::{ErrorIn, Frame, View};
-use super::locator::Locator;
-use super::source::{Hold, Source};
-use super::{tagged, value};
-use crate::record;
-use crate::record::entry::Tagged;
-use crate::site::{Describe, Site, Unnamed, Whole, describe};
+use super::frame::Frame;
+use super::source::{Callee, Hold, Seen, mark};
+use super::{Locator, append, append_in_place, tagged};
+use crate::event::Since;
+use crate::fingerprint::{self, Fingerprint};
+use crate::journal::{self, HELD, Record, Tagged};
+use crate::record::{self, Appended};
+use crate::site::{Flags, Site};
+use crate::types::{Describe, Unnamed, describe};
+use crate::{announce, retain};
+use std::mem::needs_drop;
 
-/// The types of an event that leaves no function, so that all functions share them.
+/// The types of an event that sees a whole `Result`, and leaves no function.
 #[inline(always)]
-fn local_types<S: Source, E>() -> Describe {
-    describe::<Unnamed, Unnamed, S::Callee, E, ()>
+fn whole<C: ?Sized, R>() -> Describe {
+    describe::<(), C, R, true>
 }
 
 /// A value that is dropped, or handed to the next site.
 #[inline]
-pub fn note<R, S: Source, L: Locator>(result: R, source: S, locator: L) -> R {
-    if value::is_err(&result) {
-        let (types, earlier) = (local_types::<S, Whole<R>>(), source.earlier());
-        if !(const { L::CAN_STAMP } && L::stamp::<S, (), Whole<R>>(None, earlier)) {
-            record::append(Tagged::new(locator.site()), types, None, earlier);
-        }
+pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, locator: L) -> R {
+    if fingerprint::is_err(&result) {
+        let site = Tagged::new(locator.site());
+        append::<R, L>(Record { site, types: whole::<C, R>(), since }, None, false);
     }
     result
 }
 
+/// The same for a value that may have a `Result` inside it, which only the events of its call can show.
+#[inline]
+pub fn take_nested<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static Site) -> R {
+    if may_have_failed(&result, since) {
+        record::append(Tagged::new(site), whole::<C, R>(), since);
+    }
+    result
+}
+
+#[inline(always)]
+fn may_have_failed<R>(result: &R, since: Since) -> bool {
+    fingerprint::is_err(result) || !fingerprint::is_result::<R>() && has_events(since)
+}
+
+/// Whether `since` names a held event, or a mark that events have followed.
+#[inline(always)]
+pub fn has_events(since: Since) -> bool {
+    since != Since::NONE && since != mark()
+}
+
 /// A value that is bound or matched. `held` gets its error's history, if it has an error.
 #[inline]
-pub fn keep<R, S: Source, F: Frame<View: View<R>>>(
-    result: R,
-    source: S,
-    frame: F,
-    site: &'static Site,
-    held: &mut Hold,
-) -> R {
-    unmoved!(see_kept(result, (source, frame, site, held)))
+pub fn keep<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static Site, held: &mut Hold) -> R {
+    let has_failed = if site.has(Flags::NESTED) { may_have_failed(&result, since) } else { fingerprint::is_err(&result) };
+    *held = if has_failed { Hold(record::append(Tagged::new(site).with(HELD), whole::<C, R>(), since)) } else { Hold::EMPTY };
+    result
 }
 
-#[inline(always)]
-pub(super) extern "C" fn see_kept<R, S: Source, F: Frame<View: View<R>>>(
-    result: &R,
-    (source, frame, site, held): &mut (S, F, &'static Site, &mut Hold),
-) {
-    let mut slot = None;
-    if let Some(error) = F::View::failure(result) {
-        let is_filtered = error.is_some_and(|error| frame.hides(error, false));
-        let types = local_types::<S, ErrorIn<R, F>>();
-        let value = error.and_then(value::fingerprint_or_variant);
-        slot = record::hold(tagged(site, is_filtered), types, value, source.earlier());
-    }
-    **held = Hold(slot);
-}
-
-/// A value that is matched by handlers which need no hold.
+/// The hold for a variable that takes over the value of another.
 #[inline]
-pub fn matched<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
-    result: R,
-    source: S,
-    frame: F,
-    locator: L,
-) -> R {
-    unmoved!(see_matched(result, (source, frame, locator)))
-}
-
-#[inline(always)]
-pub(super) extern "C" fn see_matched<R, S: Source, F: Frame<View: View<R>>, L: Locator>(
-    result: &R,
-    (source, frame, locator): &mut (S, F, L),
-) {
-    if let Some(error) = F::View::failure(result) {
-        let is_filtered = error.is_some_and(|error| frame.hides(error, false));
-        let types = local_types::<S, ErrorIn<R, F>>();
-        let value = error.and_then(value::fingerprint_or_variant);
-        let earlier = source.earlier();
-        if !(const { L::CAN_STAMP } && L::stamp::<S, (), ErrorIn<R, F>>(value, earlier)) {
-            record::append(tagged(locator.site(), is_filtered), types, value, earlier);
-        }
+pub fn keep_again(since: Since, site: &'static Site) -> Hold {
+    match since == Since::NONE {
+        true => Hold::EMPTY,
+        false => Hold(record::append(Tagged::new(site).with(HELD), describe::<(), Unnamed, Unnamed, false>, since)),
     }
 }
 
-/// The start of a handler for a value that went through [`keep`].
-#[inline(always)]
-pub fn handle<E>(error: Option<&E>, held: &Hold, site: &'static Site) {
-    if let Some(slot) = held.0 {
-        slot.set_handler(site, address_of(error));
-    }
-}
-
-/// The start of a handler that needs an event of its own.
-#[inline]
-pub fn catch<E, S: Source, F: Frame>(
-    error: Option<&E>,
-    source: S,
-    frame: F,
-    site: &'static Site,
-) -> Hold {
-    let (is_filtered, value) = match error {
-        Some(error) => (
-            frame.hides(error, false),
-            value::fingerprint_or_variant(error),
-        ),
-        None => (false, None),
-    };
-    let held = Hold(record::hold(
-        tagged(site, is_filtered),
-        local_types::<S, E>(),
-        value,
-        source.earlier(),
-    ));
-    handle(error, &held, site);
-    held
-}
-
-/// What [`handle`] and [`catch`] get when the handler does not name the error.
+/// What [`catch`] gets when the handler does not name the error.
 pub const UNNAMED: Option<&Unnamed> = None;
 
 #[inline(always)]
@@ -121,38 +73,137 @@ pub fn named<E>(error: &E) -> Option<&E> {
     Some(error)
 }
 
-/// 0 if the address would not tell this error from another.
+/// The start of a handler that runs other code, or moves its error away.
+#[inline]
+pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(error: Option<&E>, since: Since, _: Callee<C>, frame: F, locator: L) -> Hold {
+    let site = tagged(locator.site(), error.is_some_and(|error| frame.hides(error, false))).with(HELD);
+    let record = Record { site, types: describe::<(), C, E, false>, since };
+    Hold(match error {
+        Some(error) if const { needs_drop::<E>() } => catch_outlined(site, record.types, since, error),
+        _ => append_in_place::<L>(record, error.map(in_place)),
+    })
+}
+
+/// The fingerprint of a handler's variable. An address does not tell apart values with no size.
 #[inline(always)]
-fn address_of<E>(error: Option<&E>) -> usize {
-    match error {
-        Some(error) if size_of::<E>() != 0 => std::ptr::from_ref(error).addr(),
-        _ => 0,
+fn in_place<E>(error: &E) -> Fingerprint {
+    let mut fingerprint = Fingerprint::of(error);
+    fingerprint.address = if size_of::<E>() == 0 { 0 } else { std::ptr::from_ref(error).addr() };
+    fingerprint
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn catch_outlined<E>(site: Tagged, types: Describe, since: Since, error: &E) -> Appended {
+    let event = record::append_with(Record { site, types, since }, || Some(in_place(error)));
+    if site.site().has(Flags::ESCAPES) {
+        retain::note_escape();
+    }
+    event
+}
+
+/// The start of any other handler.
+#[inline]
+pub fn glance<E, C: ?Sized, F: Frame, L: Locator>(error: Option<&E>, since: Since, _: Callee<C>, frame: F, locator: L) -> Seen {
+    let site = tagged(locator.site(), error.is_some_and(|error| frame.hides(error, false)));
+    Seen::new(append::<E, L>(Record { site, types: describe::<(), C, E, false>, since }, error, false))
+}
+
+/// Whether a variable that takes a whole value has an error.
+#[inline(always)]
+pub fn is_err<R>(result: &R, since: Since) -> bool {
+    may_have_failed(result, since)
+}
+
+/// In a closure or a loop's body: the event of `site`, if that has just handed it an error.
+#[inline]
+pub fn given(site: &'static Site) -> Since {
+    let newest = journal::ring::<false>().newest_since(0);
+    newest.filter(|&(_, newest)| newest == site).map_or(Since::NONE, |(position, _)| Since::held(position))
+}
+
+/// Hands on the error of a variable, to a closure or to a later site.
+#[inline]
+pub fn pass_on(since: Since, site: &'static Site) {
+    if since != Since::NONE {
+        record::append(Tagged::new(site), describe::<(), Unnamed, Unnamed, false>, since);
+    }
+}
+
+/// The items of a `for` loop, whose errors are handed to its body.
+#[inline]
+pub fn items<I: IntoIterator>(items: I, site: &'static Site) -> Items<I::IntoIter> {
+    Items(items.into_iter(), site)
+}
+
+pub struct Items<I>(I, &'static Site);
+
+impl<I: Iterator> Iterator for Items<I> {
+    type Item = I::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<I::Item> {
+        let since = super::source::generic_mark();
+        let item = self.0.next();
+        if item.as_ref().is_some_and(fingerprint::is_err) {
+            record::append(Tagged::new(self.1), whole::<I, I::Item>(), since);
+        }
+        item
     }
 }
 
 /// The receiver of `unwrap` or `expect`.
 #[inline]
-pub fn unwrap<R, S: Source>(result: R, source: S, site: &'static Site) -> R {
-    unwrap_place(&result, source, site);
+pub fn unwrap<R, C: ?Sized>(result: R, since: Since, callee: Callee<C>, site: &'static Site) -> R {
+    unwrap_place(&result, since, callee, site);
     result
 }
 
 /// The same, for a receiver that must stay where it is.
 #[inline]
-pub fn unwrap_place<R, S: Source>(result: &R, source: S, site: &'static Site) {
-    if value::is_err(result) {
-        crate::uncaught::unwrapped(
-            site,
-            local_types::<S, Whole<R>>(),
-            source.earlier().unwrap_or(0),
-        );
+pub fn unwrap_place<R, C: ?Sized>(result: &R, since: Since, _: Callee<C>, site: &'static Site) {
+    if fingerprint::is_err(result) || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && follows_lost_error(since) {
+        about_to_panic(site, whole::<C, R>(), since);
     }
+}
+
+/// Whether an error has just become the `None` of the call that began at `since`.
+#[cold]
+fn follows_lost_error(since: Since) -> bool {
+    let newest = journal::ring::<false>().newest_since(since.0);
+    newest.is_some_and(|(_, site)| site.action() == crate::site::Action::Discard && site.has(Flags::NESTED))
 }
 
 /// The same, for a variable whose hold tells whether it has an error.
 #[inline]
-pub fn unwrap_held(held: &Hold, site: &'static Site) {
-    if let Some(slot) = held.0 {
-        crate::uncaught::unwrapped(site, local_types::<(), Unnamed>(), record::locate(slot));
+pub fn unwrap_held(since: Since, site: &'static Site) {
+    if since != Since::NONE {
+        about_to_panic(site, describe::<(), Unnamed, Unnamed, false>, since);
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn about_to_panic(site: &'static Site, types: Describe, since: Since) {
+    let event = record::append(Tagged::new(site), types, since);
+    if event.ring.is_some() && !site.has(Flags::SKIPPED) {
+        record::aside(|| announce::expect_panic(event.position, "unwrapped"));
+    }
+}
+
+/// A value that an assertion requires to be `Ok`, after its event.
+#[inline]
+pub fn asserted<R>(result: R, site: &'static Site) -> R {
+    if fingerprint::is_err(&result) {
+        fails_assertion(site);
+    }
+    result
+}
+
+/// The newest event, if it is of `site`, has an error that is about to fail an assertion.
+#[cold]
+pub fn fails_assertion(site: &'static Site) {
+    if let Some(position) = given(site).event() {
+        record::aside(|| announce::expect_panic(position, "which failed an assertion"));
     }
 }

@@ -1,46 +1,89 @@
-//! The calls that the attribute puts at each site. They hand the value back untouched, and on
-//! success do nothing else.
+//! All that generated code calls. A hook hands its value back untouched, and on success does
+//! nothing else.
 //!
 //! The methods that generated code calls start with `__`, or a trait of the user's that every type
 //! implements could take the call.
 
-/// Calls `$see`, which must not unwind, on the value `$result` and on `$rest`. Gives back the value.
-///
-/// The compiler builds a value in its final place only if it is never borrowed and no unwinding
-/// could drop it. So `$see` gets a copy, of which the optimizer keeps just what is read.
-macro_rules! unmoved {
-    ($see:ident($result:ident, $rest:expr)) => {{
-        // SAFETY: the copy is never dropped, and is out of use before the original is touched
-        // again. None of the user's code sees it: functions with a filter use other hooks.
-        let copy = unsafe { std::ptr::read(&$result) };
-        $see(&copy, &mut $rest);
-        std::mem::forget(copy);
-        $result
-    }};
-}
-
-pub(crate) mod chain;
-pub(crate) mod departure;
-pub(crate) mod detour;
+pub(crate) mod entry;
 pub(crate) mod exit;
 pub(crate) mod filter;
-pub(crate) mod filtered;
 pub(crate) mod frame;
-pub(crate) mod guard;
 pub(crate) mod handler;
-pub(crate) mod locator;
+pub(crate) mod logging;
+pub(crate) mod look_up;
+pub(crate) mod macros;
 pub(crate) mod source;
-pub(crate) mod value;
+pub(crate) mod traits;
+pub(crate) mod values;
 
-use crate::record::entry::{FILTERED, Tagged};
+use crate::event::Since;
+use crate::fingerprint::Fingerprint;
+use crate::journal::{self, FILTERED, Record, Tagged};
+use crate::record::{self, Appended};
 use crate::site::Site;
+use crate::types::Describe;
+use std::mem::needs_drop;
+
+/// How generated code names a site: `&site`, or `(&site,)` in a generic function.
+pub trait Locator: Copy {
+    const IS_GENERIC: bool;
+
+    fn site(self) -> &'static Site;
+}
+
+impl Locator for &'static Site {
+    const IS_GENERIC: bool = false;
+
+    #[inline(always)]
+    fn site(self) -> &'static Site {
+        self
+    }
+}
+
+impl Locator for (&'static Site,) {
+    const IS_GENERIC: bool = true;
+
+    #[inline(always)]
+    fn site(self) -> &'static Site {
+        self.0
+    }
+}
 
 #[inline(always)]
 fn tagged(site: &'static Site, is_filtered: bool) -> Tagged {
-    if is_filtered {
-        Tagged::new(site).with(FILTERED)
-    } else {
-        Tagged::new(site)
+    Tagged::new(site).with(if is_filtered { FILTERED } else { 0 })
+}
+
+/// Appends an event that sees an error of type `E`. `wants_fingerprint` asks for one even if the
+/// error is on no heap.
+///
+/// An error with a destructor is costly anyway, so its sites get the smaller code.
+#[inline(always)]
+fn append<E, L: Locator>(record: Record, error: Option<&E>, wants_fingerprint: bool) -> Appended {
+    let Record { site, types, since } = record;
+    if const { needs_drop::<E>() } || typeid::of::<E>() == typeid::of::<std::fmt::Error>() {
+        return match error.filter(|_| needs_drop::<E>() || wants_fingerprint) {
+            Some(error) => append_outlined(site, types, since, error),
+            None => record::append(site, types, since),
+        };
+    }
+    append_in_place::<L>(record, error.filter(|_| wants_fingerprint).map(Fingerprint::of))
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn append_outlined<E>(site: Tagged, types: Describe, since: Since, error: &E) -> Appended {
+    record::append_with(Record { site, types, since }, || Some(Fingerprint::of(error)))
+}
+
+#[inline(always)]
+fn append_in_place<L: Locator>(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
+    let ring = if L::IS_GENERIC { journal::ring::<true>() } else { journal::ring::<false>() };
+    let Record { site, types, since } = record;
+    match (ring.quick_vacancy(), fingerprint) {
+        (Some(vacancy), _) => Appended { ring: Some(ring), position: vacancy.fill(record, fingerprint, None) },
+        (None, Some(error)) => record::append_fingerprinted(site, types, since, &{ error }),
+        (None, None) => record::append(site, types, since),
     }
 }
 

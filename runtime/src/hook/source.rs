@@ -1,33 +1,96 @@
-//! The argument by which a site learns where its error came from.
+//! The arguments by which a site learns where its error came from: a mark or a hold, and a callee.
 
-use crate::record::{self, Slot};
-use crate::site::Unnamed;
+use crate::event::{STEP, Since};
+use crate::journal;
+use crate::record::{self, Appended};
+use crate::types::Unnamed;
+use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-pub trait Source {
-    /// The function, closure, future or receiver that was called.
-    type Callee: ?Sized;
+/// Where the journal stands before a call.
+#[inline(always)]
+pub fn mark() -> Since {
+    Since(journal::ring::<false>().mark())
+}
 
-    /// The address of the journal entry that the event points to.
-    #[inline(always)]
-    fn earlier(&self) -> Option<usize> {
-        None
+/// The same in a generic function.
+#[inline(always)]
+pub fn generic_mark() -> Since {
+    Since(journal::ring::<true>().mark())
+}
+
+/// A mark that takes in only the newest event, for a site after a macro that has awaited.
+#[inline]
+pub fn latest() -> Since {
+    Since(mark().0.saturating_sub(STEP))
+}
+
+pub const NONE: Since = Since::NONE;
+
+impl Since {
+    /// Doubts a held event if other errors have been seen since `mark`, while a value was made from its error.
+    #[inline]
+    pub fn __alone_since(self, mark: Since) -> Self {
+        self.doubted(mark != self::mark())
+    }
+
+    /// The held event, or else that of `other`.
+    #[inline]
+    pub fn __or(self, other: Since) -> Self {
+        if self == Self::NONE { other } else { self }
     }
 }
 
-/// Nothing is known at run time.
-impl Source for () {
-    type Callee = Unnamed;
+/// Awaits `future`, and takes `mark` anew in each poll: the task may have changed threads.
+#[inline(always)]
+pub fn polled<F: IntoFuture>(future: F, mark: &mut Since) -> Polled<'_, F::IntoFuture> {
+    Polled { future: future.into_future(), mark }
+}
+
+pub struct Polled<'a, F> {
+    future: F,
+    mark: &'a mut Since,
+}
+
+impl<F: UnwindSafe> UnwindSafe for Polled<'_, F> {}
+
+impl<F: Future> Future for Polled<'_, F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        // SAFETY: `future` is pinned whenever `self` is, and nothing here moves it.
+        let (future, mark) = unsafe {
+            let this = self.get_unchecked_mut();
+            (Pin::new_unchecked(&mut this.future), &mut *this.mark)
+        };
+        *mark = generic_mark();
+        future.poll(context)
+    }
 }
 
 /// Carries a type from one place in an expression to another. It has no size.
 pub struct Callee<C: ?Sized>(PhantomData<fn() -> *const C>);
 
+/// The site does not know what it calls.
+pub const UNKNOWN: Callee<Unnamed> = Callee::NEW;
+
 impl<C: ?Sized> Callee<C> {
     pub const NEW: Self = Self(PhantomData);
 
-    /// Captures the type of a receiver. Only called in dead code.
-    pub fn of(self, _: *const C) {}
+    /// Captures the type of a place. Only called in dead code.
+    pub fn __of(self, _: *const C) {}
+}
+
+impl<C> Callee<C> {
+    /// A receiver, and the function that its method is given.
+    #[inline(always)]
+    pub fn __with<F>(self, _: Callee<F>) -> Callee<(C, F)> {
+        Callee::NEW
+    }
 }
 
 impl<C: ?Sized> Clone for Callee<C> {
@@ -39,59 +102,55 @@ impl<C: ?Sized> Clone for Callee<C> {
 
 impl<C: ?Sized> Copy for Callee<C> {}
 
-impl<C: ?Sized> Source for Callee<C> {
-    type Callee = C;
-}
-
 /// Captures the type of `value`.
 #[inline(always)]
 pub fn tag<C>(_: Callee<C>, value: C) -> C {
     value
 }
 
+/// The same for a function, which may be in a `static` and must stay there.
+#[inline(always)]
+pub fn tag_function<C>(_: Callee<C>, function: &C) -> &C {
+    function
+}
+
 /// Keeps an error's history alive for as long as a variable or a handler has the error.
-pub struct Hold(pub(super) Option<&'static Slot>);
+pub struct Hold(pub(super) Appended);
 
 impl Hold {
-    #[allow(clippy::declare_interior_mutable_const)]
-    pub const EMPTY: Self = Self(None);
+    pub const EMPTY: Self = Self(Appended::NOWHERE);
 
-    pub(crate) fn slot(&self) -> Option<&'static Slot> {
-        self.0
+    #[inline(always)]
+    pub fn __since(&self) -> Since {
+        self.0.ring.map_or(Since::NONE, |ring| record::locate(ring, self.0.position))
     }
 }
 
 impl Drop for Hold {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(slot) = self.0 {
-            slot.free();
+        if let Some(ring) = self.0.ring {
+            record::release(ring, self.0.position);
         }
     }
 }
 
-// A hold must not take these traits from a future that contains it; its slot has no state that a
-// panic could leave broken.
-impl std::panic::UnwindSafe for Hold {}
-impl std::panic::RefUnwindSafe for Hold {}
+// A hold must not take these traits from a future that contains it, and a panic cannot break it.
+impl UnwindSafe for Hold {}
+impl RefUnwindSafe for Hold {}
 
-impl Source for &Hold {
-    type Callee = Unnamed;
+/// Stands for the hold of a handler that runs too little code to need one.
+#[derive(Clone, Copy)]
+pub struct Seen(Since);
 
+impl Seen {
     #[inline(always)]
-    fn earlier(&self) -> Option<usize> {
-        Some(self.0.map_or(0, record::locate))
+    pub(super) fn new(event: Appended) -> Self {
+        Self(event.ring.map_or(Since::NONE, |_| Since::held(event.position)))
     }
-}
-
-/// Where the journal stood when a macro began.
-pub struct Clock(pub(super) usize);
-
-impl Source for Clock {
-    type Callee = Unnamed;
 
     #[inline(always)]
-    fn earlier(&self) -> Option<usize> {
-        Some(self.0)
+    pub fn __since(self) -> Since {
+        self.0
     }
 }

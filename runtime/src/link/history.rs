@@ -1,8 +1,13 @@
-//! One error's path, cut out of the linked events so that it can outlive them.
+//! One error's path, copied out of the events so that it can outlive them.
 
-use super::{Link, Links, Node, names};
+use super::{Events, Link, link};
+use crate::counts::paths::Followed;
+use crate::event::{Event, Position};
+use crate::fingerprint::Fingerprint;
 use crate::memory::{Boxed, List, boxed, list};
-use crate::site::{Action, CONVERTED, Origin, REPLACED, SKIPPED, Site};
+use crate::names;
+use crate::notes::Notes;
+use crate::site::{Action, Flags, Origin, Site};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
 
@@ -10,173 +15,193 @@ use crate::trace::{Gap, HopKind};
 const FIRST_STEPS: usize = 128;
 const LAST_STEPS: usize = 384;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Step {
     pub(crate) site: &'static Site,
     pub(crate) kind: HopKind,
     /// The link from the step before is a guess.
-    pub(crate) inferred: bool,
+    pub(crate) is_inferred: bool,
     /// A filter or `skip` leaves it out.
-    pub(crate) hidden: bool,
+    pub(crate) is_hidden: bool,
     pub(crate) gap: Gap,
+    pub(crate) notes: Option<Boxed<Notes>>,
+}
+
+/// An error as one event saw it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sighting {
+    pub(crate) error_type: Option<&'static str>,
+    pub(crate) fingerprint: Option<Fingerprint>,
+}
+
+/// The start of a history whose error may have existed before.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival {
+    pub(crate) error: Sighting,
+    /// It came from storage or from a carrier, and not from a call that may have made it.
+    pub(crate) was_kept: bool,
+    /// No later step has changed the error, so a fingerprint of theirs is its own.
+    pub(crate) is_unchanged: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct History {
     pub(crate) steps: List<Step>,
-    /// What the first step received, if a search by value might find its earlier history.
-    pub(crate) unresolved: Option<Wanted>,
-    /// The first step took the error from a variable or field, not from a call.
-    pub(crate) was_stored: bool,
-    /// The index of the first step's event, while the replay that made the history lasts.
-    pub(crate) first_event: Option<usize>,
-    /// The first step received the error from code whose events may have been evicted.
-    pub(crate) maybe_evicted: bool,
+    /// The position of the first event.
+    pub(crate) start: Position,
+    pub(crate) arrival: Option<Arrival>,
     /// The error as it left the last step.
-    pub(crate) last: Wanted,
+    pub(crate) last: Sighting,
+    /// The crate of the untraced callee that the error came back through last.
+    pub(crate) untraced_crate: Option<&'static str>,
     pub(crate) stack: Option<Boxed<RawStack>>,
-}
-
-/// An error known only by its type and fingerprint.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Wanted {
-    pub(crate) error_type: Option<&'static str>,
-    pub(crate) value: Option<usize>,
-}
-
-impl Wanted {
-    /// Whether the fingerprint is a heap address, which two live errors cannot share.
-    pub(crate) fn is_unique(&self) -> bool {
-        let is_heap =
-            |name: &str| name.starts_with("dyn ") || crate::hook::value::is_heap_type(name);
-        self.value.is_some() && self.error_type.is_some_and(is_heap)
-    }
-
-    /// Whether `other` could be this error.
-    pub(crate) fn could_be(&self, other: &Self) -> bool {
-        let same_value = self.value.zip(other.value).map(|(own, other)| own == other);
-        match self.error_type.zip(other.error_type) {
-            Some((own, other)) if own == other => same_value != Some(false),
-            // The same allocation behind another pointer type.
-            Some(_) if self.is_unique() && other.is_unique() => same_value == Some(true),
-            // A trait object hides its type.
-            Some((own, _)) => own.starts_with("dyn "),
-            None => true,
-        }
-    }
-
-    pub(super) fn admits(&self, node: &Node<'_>) -> bool {
-        node.site().action() != Action::Relay && self.could_be(&node.outgoing())
-    }
-
-    /// Whether the event saw the very allocation that the error has.
-    pub(crate) fn singles_out(&self, node: &Node<'_>) -> bool {
-        self.is_unique() && node.value == self.value
-    }
-}
-
-impl Node<'_> {
-    pub(crate) fn outgoing(&self) -> Wanted {
-        Wanted {
-            error_type: self.seen.outgoing,
-            value: self.value,
-        }
-    }
-
-    /// Whether a site was guessed to have taken this event's error before the event `end`.
-    pub(crate) fn is_claimed_before(&self, end: usize) -> bool {
-        self.claimed_by.is_some_and(|claimant| claimant < end)
-    }
-
-    fn kind(&self, is_first: bool) -> HopKind {
-        let site = self.site();
-        let changes_type = self
-            .seen
-            .incoming
-            .zip(self.seen.outgoing)
-            .is_some_and(|(old, new)| old != new);
-        match site.action() {
-            _ if self.link == Link::Raised => HopKind::Raised,
-            _ if is_first && site.action() != Action::Unwrap && self.link != Link::Evicted => {
-                HopKind::Received
-            }
-            Action::Keep | Action::Catch => HopKind::Caught,
-            Action::Discard => HopKind::Discarded,
-            Action::Unwrap => HopKind::Unwrapped,
-            _ if site.has(REPLACED) => HopKind::RaisedWhileHandling,
-            _ if site.has(CONVERTED) || changes_type => HopKind::Converted,
-            _ if site.handler().is_some() => HopKind::Reraised,
-            _ => HopKind::Propagated,
-        }
-    }
+    pub(crate) followed: Followed,
 }
 
 impl Default for History {
     fn default() -> Self {
         Self {
             steps: list(),
-            unresolved: None,
-            was_stored: false,
-            first_event: None,
-            maybe_evicted: false,
-            last: Wanted::default(),
+            start: 0,
+            arrival: None,
+            last: Sighting::default(),
+            untraced_crate: None,
             stack: None,
+            followed: Followed::Nothing,
         }
     }
 }
 
 impl History {
-    pub(crate) fn evicted() -> Self {
-        Self {
-            maybe_evicted: true,
-            ..Self::default()
+    /// The history of the error at the event `last`. It has no steps if that event is lost.
+    pub(crate) fn of(events: &impl Events, last: Position) -> Self {
+        let mut path: List<(Event, Link)> = list();
+        path.reserve(12);
+        let (mut history, mut next) = (Self::default(), Some(last));
+        while let Some(position) = next.take() {
+            if let Some(saved) = events.saved(position) {
+                history = saved.clone();
+            } else if let Some(event) = events.get(position) {
+                let link = link(events, &event);
+                path.push((event, link));
+                next = link.previous().filter(|&previous| previous < position);
+            } else if let Some((_, link)) = path.last_mut() {
+                *link = Link::Evicted;
+            }
+        }
+        history.steps.reserve(path.len() + 1);
+        for (event, link) in path.iter().rev().filter(|(_, link)| *link != Link::Nothing) {
+            history.add_event(events, event, *link);
+        }
+        history.shorten();
+        history
+    }
+
+    fn add_event(&mut self, events: &impl Events, event: &Event, link: Link) {
+        let (site, types) = (event.site, (event.types)());
+        let seen = types.seen();
+        let outgoing = event.outgoing_of(seen, types.declared());
+        let is_changed = event.is_changed();
+        let first_kind = match link {
+            Link::Raised => Some(HopKind::Raised),
+            Link::Evicted => None,
+            // What it continues was a handler with no error.
+            Link::Proven(_) | Link::Guessed(_) => self.steps.is_empty().then_some(HopKind::Raised),
+            _ => Some(HopKind::Received),
+        };
+        if self.steps.is_empty() {
+            self.begin(event, link, seen.filter(|_| !is_changed));
+        }
+        if matches!(link, Link::Guessed(_) | Link::Received) && !site.source().has(Flags::WRAPS) {
+            let callee = types.callee().map(names::crate_of);
+            let is_dependency = |name: &&str| !["", "std", "core", "alloc", site.function().crate_name()].contains(name);
+            self.untraced_crate = callee.filter(is_dependency).or(self.untraced_crate);
+        }
+        let changes_type = differ(seen, outgoing);
+        let keeps_type = site.has(Flags::DOUBTFUL_IF_SAME_TYPE) && !differ(self.last.error_type, seen);
+        let notes = events.notes(event.position);
+        let mut step = Step {
+            site,
+            kind: HopKind::Propagated,
+            is_inferred: matches!(link, Link::Guessed(_)) || keeps_type && !self.steps.is_empty(),
+            is_hidden: event.is_filtered,
+            gap: if link == Link::Evicted { Gap::Unknown } else { Gap::None },
+            notes: notes.filter(|notes| notes.are_shown()).map(|notes| boxed(notes.clone())),
+        };
+        self.add_sites(&mut step, site, first_kind, changes_type);
+        self.see(events.fingerprint(event.position), is_changed);
+        if changes_type || seen.is_some() && outgoing.is_none() {
+            self.see(None, true);
+        }
+        self.last.error_type = outgoing.or(self.last.error_type.filter(|_| !is_changed && seen.is_none()));
+        if let Some(notes) = notes {
+            self.followed = notes.followed;
+        }
+        if self.stack.is_none() {
+            self.stack = events.stack(event.position).map(|stack| boxed(*stack));
         }
     }
 
-    /// Whether older events could add nothing.
-    pub(crate) fn is_whole(&self) -> bool {
-        !self.maybe_evicted
-            && self.unresolved.is_none()
-            && self
-                .steps
-                .first()
-                .is_some_and(|first| first.gap == Gap::None)
-    }
-
-    /// Lends the search for the earlier history the fingerprint of `error`, if no step changed it.
-    pub(crate) fn of_value(mut self, error: Wanted) -> Self {
-        let changes =
-            |step: &Step| step.site.has(CONVERTED | REPLACED) || step.kind == HopKind::Converted;
-        if let Some(earlier) = &mut self.unresolved
-            && earlier.error_type == error.error_type
-            && error.is_unique()
-            && !self.steps.iter().any(changes)
-        {
-            earlier.value = earlier.value.or(error.value);
-        }
-        self
-    }
-
-    /// Notes that `handler` took the error. It replaces the step that only matched the `Result`.
-    pub(crate) fn caught_by(&mut self, handler: &'static Site) {
-        if self
-            .steps
-            .last()
-            .is_some_and(|last| std::ptr::eq(last.site, handler))
-        {
+    fn begin(&mut self, event: &Event, link: Link, error_type: Option<&'static str>) {
+        self.start = event.position;
+        if !matches!(link, Link::Stored | Link::Received) {
             return;
         }
-        let hidden = self
-            .steps
-            .last()
-            .is_some_and(|last| last.hidden && last.site.shares_function(handler));
-        let hidden = hidden || handler.has(SKIPPED);
+        let source = event.site.source();
+        let is_open_ended = source.origin() == Origin::Unknown || source.has(Flags::AWAITED);
+        let was_kept = link == Link::Stored || event.calls_carrier();
+        let is_std = || (event.types)().callee().is_some_and(names::is_plain_std);
+        self.arrival = (was_kept || is_open_ended || !is_std()).then_some(Arrival {
+            error: Sighting { error_type, fingerprint: None },
+            was_kept,
+            is_unchanged: !event.is_changed(),
+        });
+    }
+
+    /// Carries the fingerprint forward to the last step, and back to the first.
+    #[inline]
+    fn see(&mut self, fingerprint: Option<&Fingerprint>, is_changed: bool) {
+        if is_changed || fingerprint.is_some() {
+            self.last.fingerprint = fingerprint.copied();
+        }
+        if let Some(arrival) = &mut self.arrival {
+            arrival.is_unchanged &= !is_changed;
+            if arrival.is_unchanged && arrival.error.fingerprint.is_none() {
+                arrival.error.fingerprint = fingerprint.copied();
+            }
+        }
+    }
+
+    /// Adds the steps of one event: those of the sites before `site` that have no event, and its own.
+    /// The first of them takes the doubt, the gap and the notes of `event`.
+    fn add_sites(&mut self, event: &mut Step, site: &'static Site, mut first_kind: Option<HopKind>, changes_type: bool) {
+        let before = site.before();
+        if let Some(before) = before {
+            self.add_sites(event, before, first_kind.take(), false);
+        }
+        let is_after_handler = || {
+            let last = self.steps.last();
+            last.is_some_and(|last| last.site.action() == Action::Catch && last.site.shares_function(site))
+        };
+        let kind = match (first_kind, site.action()) {
+            (Some(HopKind::Received), Action::Unwrap) | (None, Action::Unwrap) => HopKind::Unwrapped,
+            (Some(kind), _) => kind,
+            _ if site.has(Flags::REPLACED) || site.origin() == Origin::New => HopKind::RaisedWhileHandling,
+            (_, Action::Catch) => HopKind::Caught,
+            (_, Action::Discard) => HopKind::Discarded,
+            _ if site.has(Flags::CONVERTED | Flags::WRAPS) || changes_type => HopKind::Converted,
+            (_, Action::Exit) if site.origin() == Origin::Variable && is_after_handler() => HopKind::Reraised,
+            _ => HopKind::Propagated,
+        };
+        // A filter that matches the new error says nothing about the one that was handled.
+        let is_other_error = site != event.site && event.site.has(Flags::CONVERTED | Flags::REPLACED);
         self.push(Step {
-            site: handler,
-            kind: HopKind::Caught,
-            inferred: false,
-            hidden,
-            gap: Gap::None,
+            site,
+            kind,
+            is_inferred: std::mem::take(&mut event.is_inferred) || before.is_some() && site.origin() == Origin::Variable && site.has(Flags::DOUBTFUL),
+            is_hidden: event.is_hidden && !is_other_error || site.has(Flags::SKIPPED),
+            gap: std::mem::take(&mut event.gap),
+            notes: event.notes.take(),
         });
     }
 
@@ -187,19 +212,16 @@ impl History {
             && last.site.shares_function(step.site)
         {
             let is_origin = matches!(last.kind, HopKind::Raised | HopKind::Received);
-            if is_origin && (last.kind == HopKind::Raised || last.site.action() == Action::Keep) {
-                last.hidden |= step.hidden;
-            } else {
-                step.inferred |= last.inferred;
+            let says_more = is_origin || last.kind != HopKind::Propagated;
+            let is_listed = !last.site.has(Flags::UNLISTED);
+            if is_listed && (is_origin || says_more && !step.site.passes_on()) {
+                last.is_hidden |= step.is_hidden;
+            } else if let Some(last) = self.steps.pop() {
+                let takes_kind = is_origin && step.kind != HopKind::Unwrapped || says_more && step.kind == HopKind::Propagated;
+                step.kind = if takes_kind { last.kind } else { step.kind };
+                step.is_inferred |= last.is_inferred;
                 step.gap = last.gap;
-                let says_more = is_origin
-                    || matches!(last.kind, HopKind::Converted | HopKind::RaisedWhileHandling);
-                if says_more && (step.site.passes_on() || is_origin) {
-                    step.kind = last.kind;
-                }
-                if !says_more || step.kind == last.kind {
-                    self.steps.pop();
-                }
+                step.notes = merged(last.notes, step.notes);
             }
         }
         self.steps.push(step);
@@ -207,145 +229,77 @@ impl History {
 
     /// Puts `earlier`, found by a search, in front.
     pub(crate) fn prepend(&mut self, mut earlier: Self) {
-        if let Some(first) = self.steps.first_mut() {
-            first.inferred = true;
+        let mut later = std::mem::replace(&mut self.steps, list()).into_iter();
+        if let Some(mut first) = later.next() {
+            first.is_inferred = true;
             if first.kind == HopKind::Received {
-                first.kind = if first.site.passes_on() {
-                    HopKind::Propagated
-                } else {
-                    HopKind::Caught
+                first.kind = match first.site.action() {
+                    Action::Catch => HopKind::Caught,
+                    Action::Discard => HopKind::Discarded,
+                    _ => HopKind::Propagated,
                 };
             }
+            earlier.steps.push(first);
         }
-        earlier.steps.extend_from_slice(&self.steps);
+        earlier.steps.extend(later);
+        earlier.shorten();
         *self = Self {
             last: self.last,
+            untraced_crate: earlier.untraced_crate,
             stack: earlier.stack.take().or(self.stack.take()),
             ..earlier
         };
     }
 
+    /// Whether two histories would read the same.
+    pub(crate) fn has_path_of(&self, other: &Self) -> bool {
+        let sites = |history| Self::sites(history).map(std::ptr::from_ref);
+        sites(self).eq(sites(other))
+    }
+
+    pub(crate) fn sites(&self) -> impl Iterator<Item = &'static Site> {
+        self.steps.iter().map(|step| step.site)
+    }
+
+    /// About how many bytes it takes.
+    pub(crate) fn weight(&self) -> usize {
+        let notes = self.steps.iter().filter_map(|step| step.notes.as_deref());
+        let notes = notes.map(|notes| size_of_val(notes) + size_of_val(&notes.arguments[..]));
+        let stack = self.stack.as_deref().map_or(0, size_of_val);
+        size_of::<Self>() + self.steps.capacity() * size_of::<Step>() + notes.sum::<usize>() + stack
+    }
+
+    #[inline]
     fn shorten(&mut self) {
-        let Some(end) = self
-            .steps
-            .len()
-            .checked_sub(LAST_STEPS)
-            .filter(|&end| end > FIRST_STEPS)
-        else {
+        let end = self.steps.len().saturating_sub(LAST_STEPS);
+        if end <= FIRST_STEPS {
             return;
-        };
-        let mut gap = self.steps[end].gap;
-        let mut inferred = false;
+        }
+        let (mut gap, mut is_inferred) = (self.steps[end].gap, false);
         for dropped in self.steps.drain(FIRST_STEPS..end) {
-            inferred |= dropped.inferred;
-            let count = |gap| match gap {
-                Gap::None => Some(0),
-                Gap::Hops(count) => Some(count),
-                Gap::Unknown => None,
-            };
-            let total = count(gap)
-                .zip(count(dropped.gap))
-                .map(|(so_far, more)| so_far.saturating_add(more).saturating_add(1));
-            gap = total.map_or(Gap::Unknown, Gap::Hops);
+            is_inferred |= dropped.is_inferred;
+            let total = gap.count().zip(dropped.gap.count());
+            gap = total.map_or(Gap::Unknown, |(so_far, more)| Gap::Hops(so_far.saturating_add(more).saturating_add(1)));
         }
         self.steps[FIRST_STEPS].gap = gap;
-        self.steps[FIRST_STEPS].inferred |= inferred;
+        self.steps[FIRST_STEPS].is_inferred |= is_inferred;
         self.steps.shrink_to_fit();
     }
 }
 
-impl Links<'_> {
-    /// The history of the error at event `last`.
-    pub(crate) fn history(&self, last: usize) -> History {
-        let earlier = |&index: &usize| {
-            self.nodes[index]
-                .link
-                .previous()
-                .filter(|_| self.nodes[index].summary.is_none())
-        };
-        let mut path = list();
-        path.extend(std::iter::successors(Some(last), earlier));
-        let first = path.last().copied().unwrap_or(last);
+/// Whether both types are known, and are not the same.
+#[inline]
+fn differ(one: Option<&str>, other: Option<&str>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| !std::ptr::eq(one, other) && one != other)
+}
 
-        let mut history = match self.nodes[first].summary {
-            Some(summary) => {
-                path.pop();
-                History {
-                    first_event: None,
-                    ..summary.clone()
-                }
-            }
-            None => self.beginning(first, last),
-        };
-        path.retain(|&index| !self.nodes[index].is_copy);
-        for (place, &index) in path.iter().enumerate().rev() {
-            let node = &self.nodes[index];
-            let hidden = node.filtered || node.site().has(SKIPPED);
-            if let Some(handler) = node.site().handler().filter(|_| index != first) {
-                history.caught_by(handler);
-                if let Some(caught) = history.steps.last_mut() {
-                    caught.hidden |= node.filtered && !node.site().has(CONVERTED | REPLACED);
-                }
-            }
-            history.push(Step {
-                site: node.site(),
-                kind: node.kind(index == first),
-                inferred: matches!(node.link, Link::Guessed(_))
-                    || self.is_contested(path[..=place].iter().rev().copied()),
-                hidden,
-                gap: if node.link == Link::Evicted {
-                    Gap::Unknown
-                } else {
-                    Gap::None
-                },
-            });
-            history.steps.extend(node.site().fused().map(|site| Step {
-                site,
-                kind: HopKind::Propagated,
-                inferred: false,
-                hidden,
-                gap: Gap::None,
-            }));
-            if history.stack.is_none() {
-                history.stack = node.stack.map(|stack| boxed(*stack));
-            }
+fn merged(earlier: Option<Boxed<Notes>>, later: Option<Boxed<Notes>>) -> Option<Boxed<Notes>> {
+    match (earlier, later) {
+        (Some(mut earlier), Some(mut later)) => {
+            earlier.arguments.append(&mut later.arguments);
+            earlier.dropped = earlier.dropped.take().or(later.dropped.take());
+            Some(earlier)
         }
-        if !path.is_empty() {
-            history.last = self.nodes[last].outgoing();
-        }
-        history.shorten();
-        history
-    }
-
-    /// An empty history that says what is not known about the time before event `first`.
-    fn beginning(&self, first: usize, last: usize) -> History {
-        let node = &self.nodes[first];
-        let site = node.site();
-        let wanted = Wanted {
-            error_type: node.seen.incoming,
-            value: node.incoming_value,
-        };
-        let is_open_call = node.link == Link::Received && !node.seen.is_closed;
-        let may_be_sent = wanted.is_unique()
-            || site.origin() == Origin::Unknown
-            || site.has(crate::site::AWAITED);
-        let is_searchable = !site.has(CONVERTED) && wanted.error_type.is_some();
-        let callee_crate = node.seen.callee.map(names::crate_of);
-        let is_traced =
-            |other: &Node<'_>| other.site().function.module.split(':').next() == callee_crate;
-        let may_have_had_events = node.link == Link::Stored
-            || is_open_call
-                && !self.starts_thread_before(first)
-                && (callee_crate.is_none()
-                    || self.nodes[..=last].iter().rev().take(64).any(is_traced));
-        History {
-            unresolved: Some(wanted).filter(|_| {
-                is_searchable && (node.link == Link::Stored || is_open_call && may_be_sent)
-            }),
-            first_event: Some(first),
-            maybe_evicted: self.is_truncated && may_have_had_events,
-            was_stored: node.link == Link::Stored,
-            ..History::default()
-        }
+        (earlier, later) => earlier.or(later),
     }
 }

@@ -1,103 +1,55 @@
-//! What annotated code tells the next look-up on its thread.
+//! What traced code tells a look-up that it is about to make.
 //!
 //! The attribute cannot know that a `trace_of` or `full` is ours, so it leaves the call alone and
-//! puts a hint before it. A hint that no look-up takes must do no harm later.
+//! gives a hint for as long as the call runs.
 
-use crate::hook::chain::{Sources, sources};
-use crate::hook::source::Hold;
-use crate::link::names::peel_references;
-use crate::record::Slot;
-use crate::site::Site;
-use std::any::type_name;
+use crate::event::{Position, Since};
+use crate::fingerprint::Erased;
+use crate::names::peel_references;
+use crate::types::Traits;
 use std::cell::Cell;
-use std::error::Error;
-use std::marker::PhantomData;
-use std::ops::Deref;
 
 #[derive(Clone, Copy)]
-pub(super) struct Binding {
-    pub(super) slot: &'static Slot,
-    entry: usize,
-    /// The look-up's own site, which names the handler and says whether the binding is certain.
-    pub(super) site: &'static Site,
-    error_type: &'static str,
+pub(crate) struct About {
+    /// The event that the variable holds.
+    pub(crate) since: Since,
+    pub(crate) error_type: &'static str,
+    /// The address of the error, and its type's `Error` impl.
+    pub(crate) traits: Option<(usize, Traits)>,
 }
 
 thread_local! {
-    static BINDING: Cell<Option<Binding>> = const { Cell::new(None) };
-    static SOURCES: Cell<Option<(usize, Sources)>> = const { Cell::new(None) };
+    static ABOUT: Cell<Option<About>> = const { Cell::new(None) };
 }
 
-/// The variable about to be looked up is the one that `held` belongs to.
+/// Ends the hint when it is dropped. A later value at the same address could borrow for a shorter
+/// time, and the `Error` impl would then be handed lifetimes that it was not written for.
+pub struct Hint(());
+
+impl Hint {
+    #[inline]
+    pub(crate) fn give(about: About) -> Self {
+        let _ = ABOUT.try_with(|hint| hint.set(Some(about)));
+        Self(())
+    }
+}
+
+impl Drop for Hint {
+    #[inline]
+    fn drop(&mut self) {
+        let _ = ABOUT.try_with(|hint| hint.set(None));
+    }
+}
+
+/// The last event of `error`, and whether that is in doubt.
 #[inline]
-pub fn about<E: ?Sized>(_: &E, held: &Hold, site: &'static Site) {
-    let error_type = peel_references(type_name::<E>());
-    BINDING.set(held.slot().and_then(|slot| {
-        Some(Binding {
-            slot,
-            entry: slot.entry()?,
-            site,
-            error_type,
-        })
-    }));
+pub(super) fn event_of(error: Erased<'_>) -> Option<(Position, bool)> {
+    let about = ABOUT.try_with(Cell::get).ok()??;
+    let is_same = peel_references(about.error_type) == peel_references(error.name);
+    Some((about.since.event().filter(|_| is_same)?, about.since.is_doubtful()))
 }
 
-pub(super) fn take_binding(error_type: &str) -> Option<Binding> {
-    BINDING
-        .take()
-        .filter(|hint| hint.error_type == error_type && hint.slot.entry() == Some(hint.entry))
-}
-
-/// Finds out whether a `T` is an `Error`, or a reference to one, by which `__offer` applies.
-pub struct Probe<'a, T: ?Sized>(Pointer<'a, T>);
-pub struct Pointer<'a, T: ?Sized>(&'a T, NoSources<T>);
-pub struct NoSources<T: ?Sized>(PhantomData<T>);
-
-/// Starts the probing.
-#[inline]
-pub fn probe<T: ?Sized>(value: &T) -> Probe<'_, T> {
-    Probe(Pointer(value, NoSources(PhantomData)))
-}
-
-fn offer<T: Error>(value: &T) {
-    SOURCES.set(Some((std::ptr::from_ref(value).addr(), sources::<T>())));
-}
-
-impl<T: Error> Probe<'_, &T> {
-    pub fn __offer(&self) {
-        offer::<T>(self.0.0);
-    }
-}
-
-impl<T: Error> Pointer<'_, T> {
-    pub fn __offer(&self) {
-        offer(self.0);
-    }
-}
-
-impl<T: ?Sized> NoSources<T> {
-    pub fn __offer(&self) {}
-}
-
-impl<'a, T: ?Sized> Deref for Probe<'a, T> {
-    type Target = Pointer<'a, T>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl<T: ?Sized> Deref for Pointer<'_, T> {
-    type Target = NoSources<T>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.1
-    }
-}
-
-pub(super) fn take_sources<T: ?Sized>(error: &T) -> Option<Vec<String>> {
-    let (address, (id, list)) = SOURCES.take()?;
-    let error = std::ptr::from_ref(error).cast::<()>();
-    // SAFETY: `list` was made for the value at this address, of a type with this id.
-    (address == error.addr() && id == typeid::of::<T>()).then(|| unsafe { list(error) })
+pub(crate) fn traits_of(error: Erased<'_>) -> Option<Traits> {
+    let (address, traits) = ABOUT.try_with(Cell::get).ok()??.traits?;
+    (address == error.pointer.addr() && traits.id == error.id).then_some(traits)
 }

@@ -1,35 +1,49 @@
-//! From an error value to its [`Trace`].
+//! From an error, or from its last event, to its [`Trace`]. Recording must be paused throughout.
 
-mod declared;
 pub(crate) mod hint;
 mod search;
 
-pub(crate) use declared::declared_sources;
+pub(crate) use search::refresh;
 
 use crate::config::{self, Mode};
-use crate::hook::value;
-use crate::link::names::peel_references;
-use crate::link::{History, Step, Wanted};
-use crate::record::{Effort, Journal, Pause};
-use crate::site::LOOSE;
+use crate::event::Position;
+use crate::fingerprint::{Erased, Likeness};
+use crate::journal::{self, Journal, Pause};
+use crate::link::{History, Sighting};
+use crate::names;
+use crate::site::Flags;
 use crate::stack::NativeStack;
-use crate::trace::{Gap, Hop, Stack, Trace};
-use search::{Candidate, Search};
+use crate::trace::{Gap, Hop, Place, Stack, Trace};
+use crate::types::Traits;
+use search::Search;
+use std::any::TypeId;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How often an error can have been stored or sent and still be followed back.
-const MAX_TRANSFERS: usize = 16;
+const MOST_TRANSFERS: usize = 16;
 
+/// An error's history, and how sure that is.
+#[derive(Clone, Default)]
 pub(crate) struct Found {
-    pub(crate) trace: Trace,
-    /// The messages of the error's `source()` chain, if annotated code saw that it has one.
-    pub(crate) sources: Option<Vec<String>>,
+    pub(crate) history: History,
+    /// Where the history's first event is.
+    journal: Option<&'static Journal>,
+    /// Other histories that fit.
+    candidates: Vec<History>,
+    /// The candidates are runners-up to `history`, and not what may have come before it.
+    has_favourite: bool,
+    is_guessed: bool,
+    maybe_evicted: bool,
 }
+
+/// The [`Found::identity`] of the error that the program looked up last.
+static LAST_LOOKED_UP: AtomicU64 = AtomicU64::new(0);
 
 /// Where `error` came from and how it travelled.
 ///
 /// It takes any type. The trace is certain when `error` is the variable of a handler in annotated
 /// code; anywhere else the error is recognised by its address, type and value, and the trace says
-/// how sure that is. Looking up is slow next to recording, so do it when reporting an error.
+/// how sure that is.
 ///
 /// ```
 /// #[smartcatch::smartcatch]
@@ -45,134 +59,183 @@ pub(crate) struct Found {
 /// }
 /// ```
 pub fn trace_of<T: ?Sized>(error: &T) -> Trace {
-    let error_type = peel_references(std::any::type_name::<T>());
-    let address = std::ptr::from_ref(error).addr();
-    // A trait object that lives in a box has the box's fingerprint for its address.
-    let is_object = std::any::type_name::<T>().starts_with("dyn ");
-    let value = if is_object {
-        Some(address)
-    } else {
-        value::fingerprint_of_any(error)
-    };
-    look_up(
-        Wanted {
-            error_type: Some(error_type),
-            value,
-        },
-        address,
-        &|| declared::declared_variant(error),
-    )
+    look_up(Erased::new(error))
 }
 
-pub(crate) fn find<T: ?Sized>(error: &T) -> Found {
-    Found {
-        trace: trace_of(error),
-        sources: hint::take_sources(error),
+fn look_up(error: Erased<'_>) -> Trace {
+    let pause = Pause::new();
+    if pause.is_nested() {
+        return Found::default().trace();
     }
+    let hinted = hint::event_of(error).and_then(|(position, is_doubtful)| {
+        let mut found = Found::unresolved(journal::own()?, position);
+        found.is_guessed = is_doubtful;
+        Some(found)
+    });
+    let mut found = hinted
+        .or_else(|| journal::own().into_iter().chain(journal::all()).find_map(|journal| in_handler(journal, error, usize::MAX)))
+        .unwrap_or_else(|| by_value(error, Likeness::None));
+    found.resolve(Some(error));
+    LAST_LOOKED_UP.store(found.identity(), Relaxed);
+    found.trace()
 }
 
-fn look_up(wanted: Wanted, address: usize, variant: &dyn Fn() -> Option<usize>) -> Trace {
-    let _pause = Pause::new();
-    if let Some(binding) = wanted.error_type.and_then(hint::take_binding)
-        && let Some(journal) = binding.slot.journal()
-    {
-        let mut history = binding.slot.history(Effort::Full);
-        if let Some(handler) = binding.site.handler() {
-            history.caught_by(handler);
+/// The history of a value that the program prints, if it is an error that traced code has seen.
+pub(crate) fn printed(value: Erased<'_>) -> Option<Found> {
+    let name = names::peel_references(value.name);
+    // Text and numbers are printed all the time, and an equal one is seldom the error.
+    let is_common = !name.contains("::") || name == std::any::type_name::<String>();
+    let least = if is_common || name.starts_with("dyn ") { Likeness::SameAllocation } else { Likeness::Partial(std::cmp::Reverse(16)) };
+    let mut found = match journal::own().and_then(|journal| in_handler(journal, value, search::NEAR)) {
+        Some(found) => found,
+        None if name.contains("::") => by_value(value, least),
+        None => return None,
+    };
+    found.resolve(Some(value));
+    (!found.history.steps.is_empty() || !found.candidates.is_empty()).then_some(found)
+}
+
+/// The running handler whose variable `error` is, or whose box holds it.
+fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Option<Found> {
+    let window = journal.read()?;
+    let (wanted, address) = (names::peel_references(error.name), error.target());
+    let is_object = wanted.starts_with("dyn ");
+    let handler = window.held(reach).find(|event| {
+        window.fingerprint_of_held(event.position).is_some_and(|held| {
+            let is_there = held.address == address && (is_object || event.outgoing() == Some(wanted));
+            is_there || is_object && error.size > 0 && held.points_to(address)
+        })
+    })?;
+    Some(Found {
+        history: History::of(&window, handler.position),
+        journal: Some(journal),
+        is_guessed: handler.site.has(Flags::ESCAPES | Flags::MUTABLE),
+        ..Found::default()
+    })
+}
+
+fn by_value(error: Erased<'_>, least: Likeness) -> Found {
+    let wanted = Sighting {
+        error_type: Some(names::peel_references(error.name)),
+        fingerprint: None,
+    };
+    let matches = Search { error: wanted, value: Some(error), arrival: None, must_be_sent: false }.run();
+    let mut candidates = matches.candidates.into_iter().filter(|candidate| candidate.likeness() >= least);
+    let favourite = matches.has_favourite.then(|| candidates.next()).flatten();
+    let mut found = Found {
+        has_favourite: matches.has_favourite,
+        maybe_evicted: matches.maybe_evicted,
+        candidates: candidates.map(|candidate| candidate.error.history).collect(),
+        ..Found::default()
+    };
+    if let Some(favourite) = favourite {
+        favourite.claim();
+        (found.history, found.journal, found.is_guessed) = (favourite.error.history, Some(favourite.error.journal), true);
+    }
+    found
+}
+
+impl Found {
+    /// The whole history of the error at an event.
+    pub(crate) fn at(journal: &'static Journal, position: Position) -> Self {
+        Self::unresolved(journal, position).resolved()
+    }
+
+    /// The same for a history that was copied from `journal` earlier.
+    pub(crate) fn from_copy(journal: &'static Journal, history: History) -> Self {
+        Self { history, journal: Some(journal), ..Self::default() }.resolved()
+    }
+
+    pub(crate) fn doubted(self, is_doubtful: bool) -> Self {
+        Self { is_guessed: self.is_guessed || is_doubtful, ..self }
+    }
+
+    #[inline]
+    fn unresolved(journal: &'static Journal, position: Position) -> Self {
+        let history = journal.read().map(|window| History::of(&window, position)).unwrap_or_default();
+        Self {
+            maybe_evicted: history.steps.is_empty(),
+            history,
+            journal: Some(journal),
+            ..Self::default()
         }
-        let mut trace = complete(history.of_value(wanted), journal);
-        trace.matched_by_guess |= binding.site.has(LOOSE);
-        return trace;
     }
 
-    let search = |wanted| {
-        let search = Search {
-            wanted,
-            address: Some(address),
-            before: None,
-        };
-        search.run()
-    };
-    let mut matches = search(wanted);
-    // Untraced code may have changed the variant on the way, so it only settles a doubt.
-    if !matches.is_proven && matches.candidates.len() > 1 && wanted.value.is_none() {
-        let narrowed = variant().map(|variant| {
-            search(Wanted {
-                value: Some(variant),
-                ..wanted
-            })
-        });
-        matches = narrowed
-            .filter(|narrowed| !narrowed.candidates.is_empty())
-            .unwrap_or(matches);
+    fn resolved(mut self) -> Self {
+        self.resolve(None);
+        self
     }
-    let mut candidates = matches.candidates.into_iter();
-    let favourite = if matches.has_favourite {
-        candidates.next().inspect(Candidate::mark_reported)
-    } else {
-        None
-    };
-    let mut trace = match favourite {
-        Some(favourite) => complete(favourite.history.of_value(wanted), favourite.journal),
-        None => Trace {
-            maybe_evicted: matches.maybe_evicted,
-            ..describe(&History::default())
-        },
-    };
-    trace.matched_by_guess |= !matches.is_proven && !trace.hops.is_empty();
-    if !matches.is_proven && trace.candidates.is_empty() {
-        trace.has_favourite = matches.has_favourite;
+
+    /// Follows the history back through any storing or sending.
+    #[inline]
+    fn resolve(&mut self, mut value: Option<Erased<'_>>) {
+        for _ in 0..MOST_TRANSFERS {
+            let (Some(arrival), Some(journal), Some(first)) = (self.history.arrival.take(), self.journal, self.history.steps.first()) else {
+                return;
+            };
+            let matches = Search {
+                error: arrival.error,
+                value: value.take().filter(|_| arrival.is_unchanged && arrival.error.fingerprint.is_none()),
+                arrival: Some((first.site, journal, self.history.start)),
+                must_be_sent: !arrival.was_kept,
+            }
+            .run();
+            self.maybe_evicted |= matches.maybe_evicted && arrival.was_kept;
+            let mut candidates = matches.candidates.into_iter();
+            if matches.has_favourite && let Some(earlier) = candidates.next() {
+                earlier.claim();
+                self.journal = Some(earlier.error.journal);
+                self.history.prepend(earlier.error.history);
+            } else if self.candidates.is_empty() {
+                self.has_favourite = false;
+                self.candidates.extend(candidates.map(|candidate| candidate.error.history));
+            }
+        }
+    }
+
+    /// A number that is the same for all traces of one error.
+    pub(crate) fn identity(&self) -> u64 {
+        let journal = self.journal.map_or(0, |journal| std::ptr::from_ref(journal).addr());
+        (journal as u64).rotate_left(32) ^ self.history.start
+    }
+
+    /// Whether the program has asked for this error's trace itself.
+    pub(crate) fn was_looked_up(&self) -> bool {
+        LAST_LOOKED_UP.load(Relaxed) == self.identity()
+    }
+
+    pub(crate) fn trace(&self) -> Trace {
+        let mut trace = describe(&self.history);
+        // Two candidates may be one error, seen before and after it was stored again.
+        let is_earlier_part = |part: &History| {
+            let start = part.steps.first().map(|step| step.site);
+            self.has_favourite && part.start == self.history.start && start == self.history.sites().next()
+        };
+        let others = self.candidates.iter().filter(|other| !is_earlier_part(other));
+        trace.candidates.extend(others.map(|history| describe(history).hops));
+        trace.has_favourite = self.has_favourite;
+        trace.matched_by_guess |= self.is_guessed && !trace.hops.is_empty();
+        trace.maybe_evicted = self.maybe_evicted;
         trace
-            .candidates
-            .extend(candidates.map(|candidate| describe(&candidate.history).hops));
-    }
-    trace
-}
-
-/// The trace of a history from `journal`, followed back through any storing or sending.
-/// Recording must be paused.
-pub(crate) fn complete(mut history: History, mut journal: &'static Journal) -> Trace {
-    let mut candidates = Vec::new();
-    for _ in 0..MAX_TRANSFERS {
-        let Some(wanted) = history.unresolved.take() else {
-            break;
-        };
-        let matches = Search {
-            wanted,
-            address: None,
-            before: Some((journal, history.first_event)),
-        }
-        .run();
-        let was_stored = history.was_stored;
-        // A call's own error is likelier than one from this thread that the linker passed over.
-        let mut found = matches.candidates.into_iter().filter(|candidate| {
-            let is_own_start = candidate.history.steps.first().zip(history.steps.first());
-            // At the ring's far end, only the handler may be left of this site's earlier turn.
-            let is_own_start = is_own_start.is_some_and(|(theirs, ours)| {
-                std::ptr::eq(theirs.site, ours.site)
-                    || theirs.gap == Gap::Unknown && theirs.site.shares_function(ours.site)
-            });
-            !is_own_start && (was_stored || candidate.is_from_elsewhere(wanted))
-        });
-        if !matches.has_favourite {
-            candidates.extend(found.map(|candidate| describe(&candidate.history).hops));
-        } else if let Some(earlier) = found.next() {
-            earlier.mark_reported();
-            journal = earlier.journal;
-            history.prepend(earlier.history);
-        }
-    }
-    Trace {
-        candidates,
-        ..describe(&history)
     }
 }
 
+/// What some traced function that failed recently knows about `T`, its declared error type.
+pub(crate) fn declared_traits(id: TypeId) -> Option<Traits> {
+    journal::own().into_iter().chain(journal::all()).find_map(|journal| {
+        let window = journal.read()?;
+        let mut declared = window.events().filter_map(|event| Some((event.types)().traits?()));
+        declared.find(|traits| traits.id == id)
+    })
+}
+
+#[inline]
 fn describe(history: &History) -> Trace {
     let mode = config::mode();
     let mut trace = Trace {
-        maybe_evicted: history.maybe_evicted,
+        hops: Vec::with_capacity(history.steps.len()),
         disabled: mode == Mode::Off,
+        untraced_crate: history.untraced_crate,
         stack: match &history.stack {
             Some(stack) => Stack::Captured(NativeStack::new(stack)),
             None if mode == Mode::Stacks => Stack::Missing,
@@ -183,33 +246,20 @@ fn describe(history: &History) -> Trace {
     // A step that is left out passes its doubt on to the next.
     let (mut inferred, mut gap) = (false, Gap::None);
     for step in &history.steps {
-        inferred |= step.inferred && !trace.hops.is_empty();
+        inferred |= step.is_inferred && !trace.hops.is_empty();
         gap = if step.gap == Gap::None { gap } else { step.gap };
-        if step.hidden {
+        if step.is_hidden {
             trace.filtered += 1;
-        } else {
-            trace.hops.push(hop(
-                step,
-                std::mem::take(&mut inferred),
-                std::mem::take(&mut gap),
-            ));
+        } else if !step.site.has(Flags::UNLISTED) {
+            trace.hops.push(Hop {
+                place: Place::Site(step.site),
+                kind: step.kind,
+                inferred: std::mem::take(&mut inferred),
+                gap: std::mem::take(&mut gap),
+                details: step.notes.as_deref().map(|notes| Box::new(notes.details())),
+            });
         }
     }
     trace.matched_by_guess = inferred;
     trace
-}
-
-fn hop(step: &Step, inferred: bool, gap: Gap) -> Hop {
-    let site = step.site;
-    Hop {
-        file: site.file().to_owned(),
-        line: site.line(),
-        column: site.column.into(),
-        function: site.function_path(),
-        kind: step.kind,
-        code: site.code(),
-        inferred,
-        gap,
-        line_hash: site.line_hash,
-    }
 }

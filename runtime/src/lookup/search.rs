@@ -1,62 +1,51 @@
 //! Finding an error by its type and fingerprint, when control flow does not say which it is.
 
-use crate::link::{History, Wanted};
+use crate::event::{Position, STEP};
+use crate::fingerprint::{Erased, Likeness};
+use crate::journal::{self, Journal};
+use crate::link::{Events, History, Sighting};
 use crate::memory::{List, list};
-use crate::record::{Journal, Replay, Slot, threads};
-use crate::site::{Action, ESCAPES, LOOSE, MUTABLE};
+use crate::names;
+use crate::retain::{self, Kept, TABLE};
+use crate::site::{Action, Flags, Site};
 use std::cmp::Reverse;
-use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// More candidates than this would help nobody.
-const MAX_CANDIDATES: usize = 8;
+const MOST_CANDIDATES: usize = 8;
 
-/// A place in a journal.
-pub(super) type Place = (&'static Journal, Option<usize>);
+/// How many events back a handler is looked for, where the value may be no error at all.
+pub(super) const NEAR: usize = 32;
+
+/// What is assumed where a fingerprint is missing, and where even the type is.
+const SAME_TYPE: Likeness = Likeness::Partial(Reverse(4));
+const ANY_TYPE: Likeness = Likeness::Partial(Reverse(100));
+
+pub(super) struct Search<'a> {
+    pub(super) error: Sighting,
+    /// For a look-up, the error itself.
+    pub(super) value: Option<Erased<'a>>,
+    /// For a site's origin, that site and its event.
+    pub(super) arrival: Option<(&'static Site, &'static Journal, Position)>,
+    /// The site's call may have made the error, so only one from another thread counts.
+    pub(super) must_be_sent: bool,
+}
 
 pub(super) struct Candidate {
-    pub(super) history: History,
-    pub(super) journal: &'static Journal,
-    /// The entry where the error was seen last.
-    entry: usize,
-    strength: Strength,
-    /// Nothing has happened on this thread since.
-    is_latest: bool,
-    /// An earlier report was about it.
-    was_reported: bool,
+    pub(super) error: Kept,
+    rank: Rank,
 }
 
-impl Candidate {
-    /// Notes that a report is about this candidate.
-    pub(super) fn mark_reported(&self) {
-        self.journal.mark_reported(self.entry);
-    }
-
-    /// Of two events with one heap address, the reported one is likelier to be from before its reuse.
-    fn rank(&self) -> (Strength, bool) {
-        (self.strength, !self.was_reported)
-    }
-
-    /// Whether untraced code may have fetched it from another thread or from storage.
-    pub(super) fn is_from_elsewhere(&self, wanted: Wanted) -> bool {
-        self.strength == Strength::SameAllocation
-            || self.strength == Strength::Elsewhere && !wanted.is_unique()
-    }
-}
-
-/// How good the evidence is, weakest first.
+/// The better rank is the greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Strength {
-    /// A site has been guessed to have taken it.
-    Claimed,
-    /// An earlier report was about it.
-    Reported,
-    /// It fits, and was last seen on another thread.
-    Elsewhere,
-    /// It fits, and was last seen on this thread.
-    Here,
-    SameAllocation,
-    /// A running handler has it at this very address.
-    SameVariable,
+struct Rank {
+    likeness: Likeness,
+    /// It is what this thread saw last, or what its innermost handler has.
+    is_at_hand: bool,
+    is_unclaimed: bool,
+    /// It was last seen in the function that now has it.
+    is_local: bool,
+    time: (u64, Position),
 }
 
 /// The outcome of a search.
@@ -65,257 +54,166 @@ pub(super) struct Matches {
     pub(super) candidates: List<Candidate>,
     /// The first is likelier than the rest.
     pub(super) has_favourite: bool,
-    pub(super) is_proven: bool,
     pub(super) maybe_evicted: bool,
 }
 
-pub(super) struct Search {
-    pub(super) wanted: Wanted,
-    /// For a look-up, where the error lies; running handlers are candidates too.
-    pub(super) address: Option<usize>,
-    /// For a site's origin, the site's event; only what came before it counts in its journal.
-    pub(super) before: Option<Place>,
+impl Candidate {
+    pub(super) fn likeness(&self) -> Likeness {
+        self.rank.likeness
+    }
+
+    /// Notes that a trace is built on this candidate.
+    pub(super) fn claim(&self) {
+        if let Some(mut window) = self.error.journal.read().filter(|_| self.error.round == u64::MAX) {
+            window.past.claimed = Some(self.error.position);
+        }
+        let Some(mut table) = TABLE.lock() else { return };
+        let last_type = self.error.history.last.error_type;
+        let groups = table.groups().iter_mut().filter(|group| group.error_type == last_type);
+        let mut errors = groups.flat_map(|group| group.errors.iter_mut().rev());
+        if let Some(error) = errors.find(|error| error.position == self.error.position && error.journal.is(self.error.journal)) {
+            error.is_claimed = true;
+        }
+    }
 }
 
-impl Search {
+/// Brings the table up to date with every thread.
+pub(crate) fn refresh() {
+    if let Some(mut table) = TABLE.lock() {
+        table.round += 1;
+    }
+    for journal in journal::all().filter(|journal| journal.indexed.load(Relaxed) + STEP < journal.ring.end()) {
+        if let Some(mut window) = journal.read() {
+            retain::refill(&mut window);
+            retain::index(&mut window, false);
+        }
+    }
+}
+
+impl Search<'_> {
+    /// Recording must be paused.
     pub(super) fn run(&self) -> Matches {
-        let home = self
-            .before
-            .map(|(journal, _)| journal)
-            .or_else(threads::own);
-        let mut candidates = list();
-        candidates.extend(self.same_variable(home));
-        let mut maybe_evicted = false;
-        let is_home = |journal: &Journal| home.is_some_and(|home| ptr::eq(home, journal));
-        for journal in home.into_iter().chain(
-            threads::all()
-                .into_iter()
-                .filter(|journal| !is_home(journal)),
-        ) {
-            if candidates
-                .iter()
-                .any(|candidate| candidate.strength == Strength::SameVariable)
-            {
-                break;
-            }
-            journal.replay(|replay| {
-                maybe_evicted |= replay.links.is_truncated;
-                self.collect(journal, replay, is_home(journal), &mut candidates);
-            });
+        refresh();
+        let mut found = list();
+        let own = journal::own();
+        own.inspect(|own| self.among_newest(own, true, &mut found));
+        let has_lost = self.among_kept(&mut found);
+        let is_settled = |best: &Candidate| best.rank.likeness == Likeness::SameAllocation && !best.error.is_claimed;
+        if !found.first().is_some_and(is_settled) {
+            let others = journal::all().filter(|other| own.is_none_or(|own| !own.is(other)));
+            others.filter(|other| other.indexed.load(Relaxed) < other.ring.end()).for_each(|other| self.among_newest(other, false, &mut found));
         }
-
-        let best = candidates.iter().map(|candidate| candidate.strength).max();
-        // An error from another thread is as likely as one from here, unless that has just come up.
-        let is_fresh = candidates
-            .iter()
-            .any(|candidate| candidate.is_latest && Some(candidate.strength) == best);
-        let least = if best == Some(Strength::Here) && !is_fresh {
-            Some(Strength::Elsewhere)
-        } else {
-            best
+        let Some(best) = found.first().map(|best| best.rank) else {
+            return Matches { candidates: found, has_favourite: false, maybe_evicted: has_lost };
         };
-        candidates.retain(|candidate| Some(candidate.strength) >= least);
-        candidates.truncate(MAX_CANDIDATES);
-        let has_favourite = candidates.len() == 1
-            || is_fresh && self.address.is_some()
-            || best >= Some(Strength::SameAllocation);
-
+        let is_sure = best.likeness == Likeness::SameAllocation;
+        let tier = |rank: Rank| (rank.likeness, rank.is_unclaimed, rank.is_local);
+        found.retain(|other| other.rank == best || !is_sure && tier(other.rank) == tier(best));
         Matches {
-            candidates,
-            has_favourite,
-            is_proven: best == Some(Strength::SameVariable),
-            maybe_evicted,
+            has_favourite: found.len() == 1 || best.is_at_hand,
+            maybe_evicted: has_lost && !is_sure && !best.is_at_hand,
+            candidates: found,
         }
     }
 
-    /// The handler that has the error at this very address, if just one has. A server may have
-    /// thousands of others, whose histories need not be read then.
-    fn same_variable(&self, home: Option<&'static Journal>) -> Option<Candidate> {
-        let address = self.address?;
-        let only_in = |journal: &'static Journal| {
-            let is_there = |slot: &&Slot| slot.handler().is_some_and(|(_, at)| at == address);
-            let mut slots = journal.held().filter(is_there);
-            let slot = slots.next().filter(|_| slots.next().is_none())?;
-            let (_, found) =
-                journal.replay(|replay| self.handler(journal, replay, slot, address, false))?;
-            Some(found).filter(|found| found.strength == Strength::SameVariable)
-        };
-        let is_other = |journal: &&Journal| home.is_none_or(|home| !ptr::eq(home, *journal));
-        let others = || {
-            threads::all()
-                .into_iter()
-                .filter(is_other)
-                .find_map(only_in)
-        };
-        home.and_then(only_in).or_else(others)
-    }
-
-    fn collect(
-        &self,
-        journal: &'static Journal,
-        replay: &Replay<'_>,
-        is_home: bool,
-        found: &mut List<Candidate>,
-    ) {
-        let links = &replay.links;
-        let end = self
-            .before
-            .filter(|_| is_home)
-            .and_then(|(_, end)| end)
-            .unwrap_or(links.nodes.len());
-        let locality = |index: usize| {
-            if is_home && index >= links.thread_start {
-                Strength::Here
-            } else {
-                Strength::Elsewhere
-            }
-        };
-
-        let mut handlers = list();
-        if let Some(address) = self.address {
-            handlers.extend(
-                journal
-                    .held()
-                    .filter_map(|slot| self.handler(journal, replay, slot, address, is_home)),
-            );
-            handlers.sort_unstable_by_key(|(index, _)| Reverse(*index));
-        }
-        // The innermost running handler beats all that came before it.
-        let innermost = handlers
-            .first()
-            .filter(|_| is_home)
-            .map(|(index, _)| index.unwrap_or(0));
-        let mut handlers = handlers.into_iter().map(|(_, handler)| handler);
-        let mut innermost_handler = handlers.next();
-
-        let mut is_newest = true;
-        for (index, node) in links.candidates(self.wanted, end) {
-            let is_latest = is_home
-                && is_newest
-                && (index + 1 == end
-                    || node.site().action() == Action::Exit && innermost.is_some());
-            let strength = match () {
-                () if self.wanted.singles_out(node) => Strength::SameAllocation,
-                () if node.is_claimed_before(end)
-                    || innermost.is_some_and(|handler| index <= handler) =>
-                {
-                    Strength::Claimed
-                }
-                // The same error is often looked up twice in a row.
-                () if node.reported && !is_latest => Strength::Reported,
-                () => locality(index),
+    /// Looks at the events of a journal that are not in the table: the newest, and on the calling
+    /// thread those of running handlers.
+    fn among_newest(&self, journal: &'static Journal, is_own: bool, found: &mut List<Candidate>) {
+        let Some(window) = journal.read() else { return };
+        let newest = window.events().next().filter(|event| event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES));
+        let handlers = window.held(if is_own { NEAR } else { 0 }).take(if is_own && self.arrival.is_none() { MOST_CANDIDATES } else { 0 });
+        let mut is_at_hand = is_own && self.arrival.is_none();
+        for event in newest.into_iter().chain(handlers) {
+            // Most threads' newest events are about other errors, and a history is slow to build.
+            let seen = Sighting {
+                error_type: event.outgoing(),
+                fingerprint: window.fingerprint(event.position).copied().filter(|_| event.outgoing() == (event.types)().seen()),
             };
-            if admits(found, strength) {
-                let entry = replay.entry(index).address();
-                add(
-                    found,
-                    Candidate {
-                        history: links.history(index),
-                        journal,
-                        entry,
-                        strength,
-                        is_latest,
-                        was_reported: node.reported && strength != Strength::Here,
-                    },
-                );
+            if self.likeness(&seen, event.is_held) == Likeness::None {
+                continue;
             }
-            is_newest = false;
-            // The allocator reuses addresses, so older events with this one saw other errors.
-            if strength == Strength::SameAllocation {
-                break;
+            let history = History::of(&window, event.position);
+            let error = Kept { history, journal, position: event.position, round: u64::MAX, ends_thread: false, is_claimed: false };
+            let likeness = self.likeness(&error.history.last, event.is_held);
+            if self.consider(&error, likeness, is_at_hand, found) {
+                is_at_hand = false;
             }
-        }
-        if let Some(handler) = &mut innermost_handler {
-            handler.is_latest = is_home;
-        }
-        for handler in innermost_handler.into_iter().chain(handlers) {
-            if handler.strength >= Strength::SameAllocation {
-                // It knows the same allocation's history better than the event where it escaped.
-                found.retain(|other| {
-                    other.strength > handler.strength || !ptr::eq(other.journal, journal)
-                });
-            }
-            add(found, handler);
         }
     }
 
-    /// A running handler that may have the error, with the index of its event.
-    fn handler(
-        &self,
-        journal: &'static Journal,
-        replay: &Replay<'_>,
-        slot: &Slot,
-        address: usize,
-        is_home: bool,
-    ) -> Option<(Option<usize>, Candidate)> {
-        let (site, variable) = slot.handler()?;
-        let is_same_place = variable == address;
-        if !is_home && !is_same_place {
-            return None;
+    /// Returns whether the table has lost errors that might have fitted.
+    fn among_kept(&self, found: &mut List<Candidate>) -> bool {
+        let Some(mut table) = TABLE.lock() else { return true };
+        let mut has_lost = false;
+        for group in table.groups() {
+            let has_type = group.error_type.zip(self.error.error_type).is_none_or(|(kept, wanted)| kept == wanted);
+            if !has_type && !self.is_object() {
+                continue;
+            }
+            has_lost |= group.has_lost && has_type;
+            for error in group.errors.iter().rev() {
+                let likeness = self.likeness(&error.history.last, false);
+                // The allocator reuses addresses, so older errors with this one are gone.
+                if self.consider(error, likeness, false, found) && likeness == Likeness::SameAllocation {
+                    break;
+                }
+            }
         }
-        let mut history = replay.history_of(slot);
-        let could_be = self.wanted.could_be(&history.last);
-        let may_hold = |name| hides_its_type(name) && Some(name) != self.wanted.error_type;
-        if !could_be && !history.last.error_type.is_some_and(may_hold) {
-            return None;
-        }
-        let is_same_type = history.last.error_type == self.wanted.error_type
-            || self
-                .wanted
-                .error_type
-                .is_some_and(|name| name.starts_with("dyn "));
-        let strength = if is_same_place && is_same_type && !site.has(ESCAPES | LOOSE | MUTABLE) {
-            Strength::SameVariable
-        } else if self.wanted.is_unique() && history.last.value == self.wanted.value {
-            Strength::SameAllocation
-        } else if could_be {
-            Strength::Here
-        } else {
-            Strength::Claimed
+        has_lost
+    }
+
+    fn is_object(&self) -> bool {
+        self.error.error_type.is_some_and(|name| name.starts_with("dyn "))
+    }
+
+    fn likeness(&self, seen: &Sighting, is_held: bool) -> Likeness {
+        let Some((wanted, seen_type)) = self.error.error_type.zip(seen.error_type) else {
+            return ANY_TYPE;
         };
-        history.caught_by(site);
-        Some((
-            replay.index_of_held(slot),
-            Candidate {
-                history,
-                journal,
-                entry: 0,
-                strength,
-                is_latest: false,
-                was_reported: false,
-            },
-        ))
+        if wanted == seen_type {
+            let own = |seen: &_| self.error.fingerprint.or_else(|| crate::fingerprint::Fingerprint::take_like(seen, self.value?));
+            return seen.fingerprint.and_then(|seen| Some(seen.likeness(&own(&seen)?))).unwrap_or(SAME_TYPE);
+        }
+        // The wanted value may be what is inside a box, or have been downcast from one.
+        let is_inside = self.is_object() || names::is_catch_all(seen_type);
+        let points_to_it = seen.fingerprint.zip(self.value).is_some_and(|(seen, value)| seen.points_to(value.target()));
+        match (is_inside, points_to_it) {
+            (true, true) => Likeness::SameAllocation,
+            (true, false) if is_held => ANY_TYPE,
+            _ => Likeness::None,
+        }
     }
-}
 
-/// Whether a look-up may be about a value that was downcast from an error of this type.
-fn hides_its_type(name: &str) -> bool {
-    name.starts_with("alloc::boxed::Box<dyn ") || crate::hook::value::is_catch_all(name)
-}
-
-fn admits(found: &[Candidate], strength: Strength) -> bool {
-    found
-        .iter()
-        .filter(|other| other.strength >= strength)
-        .count()
-        < MAX_CANDIDATES
-}
-
-fn add(found: &mut List<Candidate>, candidate: Candidate) {
-    let reads_the_same = |other: &Candidate| {
-        let (new, old) = (&candidate.history.steps, &other.history.steps);
-        new.len() == old.len()
-            && new
-                .iter()
-                .zip(old)
-                .all(|(new, old)| ptr::eq(new.site, old.site))
-    };
-    if !found
-        .iter()
-        .any(|other| other.rank() >= candidate.rank() && reads_the_same(other))
-    {
-        found.retain(|other| !reads_the_same(other));
-        let at = found.partition_point(|other| other.rank() >= candidate.rank());
-        found.insert(at, candidate);
+    /// Adds `error` to `found` at its rank, if it may be the one. Returns whether it may.
+    fn consider(&self, error: &Kept, likeness: Likeness, is_at_hand: bool, found: &mut List<Candidate>) -> bool {
+        let is_sure = likeness == Likeness::SameAllocation;
+        let may_precede = self.arrival.is_none_or(|(site, journal, start)| {
+            let is_here = error.journal.is(journal);
+            // What this site received on an earlier turn is seldom what it receives now.
+            !(is_here && error.position >= start) && (!self.must_be_sent || is_sure && !is_here) && !error.history.sites().any(|passed| passed == site)
+        });
+        if likeness == Likeness::None || !may_precede || error.history.steps.is_empty() {
+            return false;
+        }
+        let last = error.history.sites().last();
+        let rank = Rank {
+            likeness,
+            is_at_hand,
+            is_unclaimed: is_sure || !error.is_claimed,
+            is_local: !is_sure && self.arrival.zip(last).is_some_and(|((site, ..), last)| site.shares_function(last)),
+            time: (error.round, error.position),
+        };
+        // One error can be seen last in two places, and errors with one path need no telling apart.
+        let is_same = |other: &Candidate| {
+            let other = &other.error;
+            other.journal.is(error.journal) && other.history.start == error.history.start || other.history.has_path_of(&error.history)
+        };
+        let place = found.partition_point(|other| other.rank >= rank);
+        if place < MOST_CANDIDATES && !found[..place].iter().any(is_same) {
+            found.retain(|other| !is_same(other));
+            found.insert(place, Candidate { error: error.clone(), rank });
+            found.truncate(MOST_CANDIDATES);
+        }
+        true
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 
 use super::look::Look;
-use super::sources::{sources_by_type, text_of};
+use super::sources::{sources, text_of};
 use super::text::Printer;
 use crate::lookup;
 use crate::trace::Trace;
@@ -27,14 +27,12 @@ pub trait Full {
 impl<T: Display + ?Sized> Full for T {
     fn full(&self) -> Report<'_> {
         // The look-up comes first: the error's own code may raise errors too.
-        let found = lookup::find(self);
+        let trace = lookup::trace_of(self);
         let message = text_of(format_args!("{self}"));
         Report {
-            sources: found
-                .sources
-                .unwrap_or_else(|| sources_by_type(self, &message)),
+            sources: sources(self, &message),
             message,
-            trace: found.trace,
+            trace,
             #[cfg(feature = "tracing")]
             type_name: std::any::type_name::<T>(),
             error: PhantomData,
@@ -94,7 +92,7 @@ impl Report<'_> {
     pub(super) fn render(&self, look: Look) -> String {
         let mut printer = Printer::new(look);
         printer.error(&self.message, &self.sources);
-        printer.trace(&self.trace);
+        printer.trace(&self.trace, true);
         printer.finish()
     }
 }

@@ -6,7 +6,7 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Report;
-use crate::trace::{Gap, Hop, HopKind, Stack, Trace};
+use crate::trace::{Details, Gap, Hop, HopKind, Place, Spelled, Stack, Trace};
 
 const VERSION: u32 = 1;
 
@@ -42,6 +42,26 @@ struct HopRecord {
     #[serde(deserialize_with = "Option::deserialize")]
     evicted_before: Option<u32>,
     line_hash: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    call_line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    values: Vec<ValueRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dropped: Option<DroppedRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Value")]
+struct ValueRecord {
+    source: String,
+    value: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Dropped")]
+struct DroppedRecord {
+    error_type: String,
+    message: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,40 +88,50 @@ fn known_version<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
 }
 
 fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
-    let record = |hop: &Hop| HopRecord {
-        kind: hop.kind,
-        file: hop.file.clone(),
-        line: hop.line,
-        column: hop.column,
-        function: hop.function.clone(),
-        code: hop.code(),
-        inferred: hop.inferred,
-        evicted_before: match hop.gap {
-            Gap::None => Some(0),
-            Gap::Hops(count) => Some(count),
-            Gap::Unknown => None,
-        },
-        line_hash: hop.line_hash,
+    let record = |hop: &Hop| {
+        let (place, details) = (hop.place.spelled(), hop.details.clone().unwrap_or_default());
+        HopRecord {
+            kind: hop.kind,
+            file: place.file,
+            line: place.line,
+            column: place.column,
+            function: place.function,
+            code: place.code.to_string(),
+            inferred: hop.inferred,
+            evicted_before: hop.gap.count(),
+            line_hash: place.line_hash,
+            call_line: (place.call_distance > 0).then(|| place.line.saturating_sub(place.call_distance)),
+            values: details.values.into_iter().map(|(source, value)| ValueRecord { source, value }).collect(),
+            dropped: details.dropped.map(|(error_type, message)| DroppedRecord { error_type, message }),
+        }
     };
     hops.iter().map(record).collect()
 }
 
 fn from_records(records: Vec<HopRecord>) -> Result<Vec<Hop>, String> {
     let hop = |record: HopRecord| {
+        let details = Details {
+            values: record.values.into_iter().map(|value| (value.source, value.value)).collect(),
+            dropped: record.dropped.map(|dropped| (dropped.error_type, dropped.message)),
+        };
         Ok(Hop {
+            place: Place::Read(Box::new(Spelled {
+                file: record.file,
+                line: record.line,
+                column: record.column,
+                function: record.function,
+                code: record.code.parse()?,
+                line_hash: record.line_hash,
+                call_distance: record.call_line.map_or(0, |call| record.line.saturating_sub(call)),
+            })),
             kind: record.kind,
-            file: record.file,
-            line: record.line,
-            column: record.column,
-            function: record.function,
-            code: record.code.parse()?,
             inferred: record.inferred,
             gap: match record.evicted_before {
                 Some(0) => Gap::None,
                 Some(count) => Gap::Hops(count),
                 None => Gap::Unknown,
             },
-            line_hash: record.line_hash,
+            details: (details != Details::default()).then(|| Box::new(details)),
         })
     };
     records.into_iter().map(hop).collect()
@@ -148,6 +178,7 @@ impl<'de> Deserialize<'de> for Trace {
             filtered: record.filtered,
             maybe_evicted: record.maybe_evicted,
             disabled: record.disabled,
+            untraced_crate: None,
             stack: match record.stack {
                 Some(text) => Stack::Printed(text),
                 None if record.stacks_on => Stack::Missing,

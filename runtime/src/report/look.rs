@@ -10,6 +10,8 @@ pub(super) struct Look {
     pub(super) one_line: bool,
     pub(super) colour: bool,
     pub(super) source_lines: bool,
+    /// Paths in dependencies are shortened, and runs of their hops folded.
+    pub(super) is_brief: bool,
 }
 
 impl Look {
@@ -17,6 +19,7 @@ impl Look {
         one_line: false,
         colour: false,
         source_lines: false,
+        is_brief: false,
     };
     pub(super) const ONE_LINE: Self = Self {
         one_line: true,
@@ -35,6 +38,7 @@ impl Look {
     pub(super) fn for_stderr() -> Self {
         Self {
             source_lines: true,
+            is_brief: true,
             ..Self::choose(stderr().is_terminal(), &|name| env::var_os(name))
         }
     }
@@ -52,6 +56,7 @@ impl Look {
             one_line: false,
             colour: set("NO_COLOR").is_none() && (forced || terminal && capable && wanted),
             source_lines: terminal || forced,
+            is_brief: false,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Turns a [`Trace`] into text and data.
 
+mod dependencies;
 mod escape;
 mod fold;
 mod full;
@@ -12,21 +13,34 @@ mod sources;
 mod tests;
 mod text;
 
+pub use dependencies::UNTRACED_PACKAGES;
 pub use full::{Full, Report};
-pub(crate) use sources::sources_of;
+pub(crate) use sources::as_std_error;
 
 use crate::trace::Trace;
 use look::Look;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use text::Printer;
 
-/// The report of an uncaught error, ending in a newline.
-pub(crate) fn for_stderr(heading: &str, trace: &Trace) -> String {
-    uncaught(heading, trace, Look::for_stderr())
+/// A report that the program did not ask for.
+pub(crate) struct Announcement<'a> {
+    pub(crate) error_type: Option<&'a str>,
+    /// What became of the error.
+    pub(crate) what: &'a str,
+    pub(crate) trace: &'a Trace,
 }
 
-fn uncaught(heading: &str, trace: &Trace, look: Look) -> String {
-    let mut printer = Printer::new(look);
-    printer.heading(heading);
-    printer.trace(trace);
-    printer.finish() + "\n"
+/// Its text for standard error, ending in a newline.
+pub(crate) fn announcement(report: &Announcement<'_>) -> String {
+    static HAS_NAMED_STACKS: AtomicBool = AtomicBool::new(false);
+    report.render(Look::for_stderr(), !HAS_NAMED_STACKS.swap(true, Relaxed))
+}
+
+impl Announcement<'_> {
+    fn render(&self, look: Look, names_stacks: bool) -> String {
+        let mut printer = Printer::new(look);
+        printer.heading(&format!("{}, {}", self.error_type.unwrap_or("an error"), self.what));
+        printer.trace(self.trace, names_stacks);
+        printer.finish() + "\n"
+    }
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::code::line_hash;
-use crate::trace::Hop;
+use crate::trace::Spelled;
+use smartcatch_protocol::line_hash;
 
 const LARGEST_FILE: u64 = 16 << 20;
 /// Characters shown on each side of the site.
@@ -13,12 +13,14 @@ const CONTEXT: usize = 90;
 /// A line without its indentation, split around the token at the hop's column.
 #[derive(Default)]
 pub(super) struct SourceLine {
+    /// The line on which the call starts, if that is an earlier one, and whether lines lie between.
+    pub(super) call: Option<(String, bool)>,
     pub(super) before: String,
     pub(super) token: String,
     pub(super) after: String,
 }
 
-pub(super) fn source_line(hop: &Hop) -> Option<SourceLine> {
+pub(super) fn source_line(hop: &Spelled) -> Option<SourceLine> {
     if hop.line_hash == 0 {
         return None;
     }
@@ -34,16 +36,21 @@ pub(super) fn source_line(hop: &Hop) -> Option<SourceLine> {
     None
 }
 
-fn read(path: &Path, hop: &Hop) -> Option<SourceLine> {
+fn read(path: &Path, hop: &Spelled) -> Option<SourceLine> {
     // Opening a pipe or a device could block.
     let metadata = fs::metadata(path).ok()?;
     if !metadata.is_file() || metadata.len() > LARGEST_FILE {
         return None;
     }
     let text = fs::read_to_string(path).ok()?;
-    let mut lines = text.strip_prefix('\u{feff}').unwrap_or(&text).lines();
-    let line = lines.nth(hop.line.checked_sub(1)? as usize)?;
-    (line_hash(line) == hop.line_hash).then(|| split(line, hop.column.saturating_sub(1) as usize))
+    let nth = |number: u32| text.strip_prefix('\u{feff}').unwrap_or(&text).lines().nth(number.checked_sub(1)? as usize);
+    let line = nth(hop.line).filter(|line| line_hash(line) == hop.line_hash)?;
+    let call = nth(hop.line.saturating_sub(hop.call_distance)).filter(|_| hop.call_distance > 0);
+    let call = call.map(|call| split(call.trim_start(), 0)).map(|call| call.token + &call.after);
+    Some(SourceLine {
+        call: call.map(|call| (call, hop.call_distance > 1)),
+        ..split(line, hop.column.saturating_sub(1) as usize)
+    })
 }
 
 fn split(line: &str, site: usize) -> SourceLine {

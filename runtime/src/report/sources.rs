@@ -4,7 +4,11 @@ use std::any::type_name;
 use std::error::Error;
 use std::fmt::{self, Display, Write};
 use std::sync::Arc;
-use std::{io, mem, ptr};
+use std::{array, char, env, io, mem, net, num, ptr, str, string};
+
+use crate::fingerprint::Erased;
+use crate::journal::Pause;
+use crate::{lookup, names};
 
 const LONGEST_CHAIN: usize = 64;
 
@@ -18,7 +22,7 @@ pub(super) fn text_of(arguments: fmt::Arguments<'_>) -> String {
 }
 
 /// The messages of an error's sources, nearest first.
-pub(crate) fn sources_of(error: &dyn Error) -> Vec<String> {
+fn sources_of(error: &dyn Error) -> Vec<String> {
     let mut seen = vec![error];
     let mut messages = Vec::new();
     let mut next = error.source();
@@ -34,19 +38,47 @@ pub(crate) fn sources_of(error: &dyn Error) -> Vec<String> {
     messages
 }
 
-/// The chain of a value that is only known to be `Display`, if its type is well known or declared.
-pub(super) fn sources_by_type<T: Display + ?Sized>(error: &T, message: &str) -> Vec<String> {
+/// The chain of a value that is only known to be `Display`, if its type is well known, or traced code
+/// has seen that it is an `Error`.
+pub(super) fn sources<T: Display + ?Sized>(error: &T, message: &str) -> Vec<String> {
     (as_error(error).map(sources_of))
         .or_else(|| sources_by_name(type_name::<T>(), &error, message))
-        .or_else(|| crate::lookup::declared_sources(error))
+        .or_else(|| seen_sources(Erased::new(error), names::has_no_lifetime::<T>()))
         .unwrap_or_default()
+}
+
+fn seen_sources(error: Erased<'_>, has_no_lifetime: bool) -> Option<Vec<String>> {
+    let declared = || {
+        let pause = Pause::new();
+        (has_no_lifetime && !pause.is_nested()).then(|| lookup::declared_traits(error.id))?
+    };
+    let as_error = lookup::hint::traits_of(error).or_else(declared)?.as_error?;
+    // SAFETY: a hint's view was made for this very value. A declared type has the same id, and no
+    // lifetime to differ in.
+    Some(sources_of(unsafe { as_error(&error.pointer) }))
+}
+
+/// The error as text, if it is of one of std's common types. They are covariant in any lifetime.
+pub(crate) fn as_std_error(error: Erased<'_>) -> Option<&dyn Display> {
+    macro_rules! view {
+        ($($known:ty),*) => {$(
+            if error.id == typeid::of::<$known>() {
+                // SAFETY: the value has this type, and is borrowed for as long as the reference lives.
+                return Some(unsafe { &*error.pointer.cast::<$known>() });
+            }
+        )*};
+    }
+    view!(io::Error, String, &str, Box<dyn Error>, Box<dyn Error + Send + Sync>, fmt::Error, env::VarError, net::AddrParseError);
+    view!(num::ParseIntError, num::ParseFloatError, num::TryFromIntError, char::ParseCharError, array::TryFromSliceError);
+    view!(str::ParseBoolError, str::Utf8Error, string::FromUtf8Error);
+    None
 }
 
 /// anyhow and eyre print `message: source: source` for `{:#}`. A source's own text may
 /// hold `: ` too, so the chain stays in one piece.
 fn sources_by_name(name: &str, error: &dyn Display, message: &str) -> Option<Vec<String>> {
     let name = name.trim_start_matches('&').trim_start_matches("mut ");
-    if !crate::hook::value::is_catch_all(name) {
+    if !names::is_catch_all(name) {
         return None;
     }
     let chain = text_of(format_args!("{error:#}"));

@@ -5,11 +5,13 @@
 
 use std::fmt::{self, Display, Write};
 
+use super::dependencies;
 use super::escape::push_escaped;
 use super::fold::first_run;
 use super::look::Look;
 use super::source_line::source_line;
-use crate::trace::{Gap, Hop, HopKind, Stack, Trace};
+use crate::config;
+use crate::trace::{Gap, Hop, HopKind, Spelled, Stack, Trace};
 
 /// The parameters of an ANSI colour sequence.
 type Ink = &'static str;
@@ -49,13 +51,15 @@ impl Printer {
         }
     }
 
-    pub(super) fn trace(&mut self, trace: &Trace) {
+    /// `names_stacks` asks to say how to get a native stack, if they are off.
+    pub(super) fn trace(&mut self, trace: &Trace, names_stacks: bool) {
         if trace.hops.is_empty() && trace.candidates.is_empty() {
             self.absence(trace);
         } else {
             self.history(trace);
         }
         match &trace.stack {
+            Stack::Off if !names_stacks => {}
             Stack::Off => self.line(
                 0,
                 FAINT,
@@ -114,6 +118,9 @@ impl Printer {
                 ": control flow does not prove that this trace is this error's",
             );
         }
+        if let Some(package) = trace.untraced_crate.and_then(dependencies::untraced_package) {
+            self.line(0, FAINT, &format!("it came through {package}, which is not traced; --deps={package} shows its hops"));
+        }
         if trace.filtered > 0 {
             self.line(
                 0,
@@ -161,14 +168,7 @@ impl Printer {
     }
 
     fn mention(&mut self, hop: &Hop) {
-        let Hop {
-            kind,
-            function,
-            line,
-            file,
-            code,
-            ..
-        } = hop;
+        let (kind, Spelled { function, line, file, code, .. }) = (hop.kind, hop.place.spelled());
         self.put(
             NORMAL,
             &format!("{kind} in {function}, line {line} of {file} [{code}]"),
@@ -177,6 +177,12 @@ impl Printer {
 
     fn hops(&mut self, depth: usize, mut hops: &[Hop]) {
         while let Some(run) = first_run(hops) {
+            if let Some((package, count)) = dependencies::first_fold(hops).filter(|_| self.look.is_brief && !config::unfolds()) {
+                self.hops(depth, &hops[..1]);
+                self.line(depth, FAINT, &format!("... {count} hops in {package} (SMARTCATCH_UNFOLD=1 shows them)"));
+                hops = &hops[1 + count..];
+                continue;
+            }
             let several = run.cycle.len() > 1;
             if several {
                 let (length, rounds) = (run.cycle.len(), run.rounds);
@@ -195,6 +201,7 @@ impl Printer {
                     self.put(BOLD, &format!(" ({} times)", run.rounds));
                 }
                 self.source(depth, hop);
+                self.details(depth + 1, hop);
             }
             hops = &hops[run.covered()..];
         }
@@ -216,10 +223,12 @@ impl Printer {
         };
         self.put(ink, hop.kind.words());
         self.put(NORMAL, " at ");
-        self.put(PLACE, &format!("{}:{}:{}", hop.file, hop.line, hop.column));
+        let place = hop.place.spelled();
+        let file = dependencies::within(&place.file).filter(|_| self.look.is_brief).unwrap_or(&place.file);
+        self.put(PLACE, &format!("{file}:{}:{}", place.line, place.column));
         self.put(NORMAL, " in ");
-        self.put(NORMAL, &hop.function);
-        self.put(FAINT, &format!(" [{}]", hop.code));
+        self.put(NORMAL, &place.function);
+        self.put(FAINT, &format!(" [{}]", place.code));
         if hop.inferred {
             self.put(DOUBT, " (link inferred)");
         }
@@ -229,11 +238,29 @@ impl Printer {
         if !self.look.source_lines {
             return;
         }
-        if let Some(line) = source_line(hop) {
+        if let Some(line) = source_line(&hop.place.spelled()) {
+            if let Some((call, is_far)) = &line.call {
+                self.line(depth + 1, FAINT, "| ");
+                self.put(NORMAL, call);
+                self.put(FAINT, if *is_far { " ..." } else { "" });
+            }
             self.line(depth + 1, FAINT, "| ");
             self.put(NORMAL, &line.before);
             self.put(FAILURE, &line.token);
             self.put(NORMAL, &line.after);
+        }
+    }
+
+    fn details(&mut self, depth: usize, hop: &Hop) {
+        for (source, value) in hop.values() {
+            self.line(depth, FAINT, "= ");
+            self.put(NORMAL, &format!("{source}: "));
+            self.put(BOLD, value);
+        }
+        if let Some((error_type, text)) = hop.details.as_ref().and_then(|details| details.dropped.as_ref()) {
+            self.line(depth, FAINT, "= ");
+            self.put(NORMAL, &format!("dropped {error_type}{}", if text.is_empty() { "" } else { ": " }));
+            self.put(BOLD, text);
         }
     }
 
@@ -307,7 +334,7 @@ impl Trace {
 
     pub(super) fn render(&self, look: Look) -> String {
         let mut printer = Printer::new(look);
-        printer.trace(self);
+        printer.trace(self, true);
         printer.finish()
     }
 }

@@ -129,7 +129,7 @@ impl NativeStack {
 
 /// The program may be about to call `io::Error::last_os_error`.
 #[inline(always)]
-fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(any(unix, windows))]
     let saved = errno::errno();
     let result = work();

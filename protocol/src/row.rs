@@ -1,0 +1,289 @@
+//! One row of a function's table of sites.
+
+use std::ops::{BitOr, BitOrAssign};
+
+/// What a site does with the error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Action {
+    /// Leaves a function, closure or async block with it.
+    #[default]
+    Exit,
+    /// Hands it to a later site of the same expression.
+    Relay,
+    /// Binds or matches the `Result` that has it.
+    Keep,
+    /// Starts a handler.
+    Catch,
+    /// Throws it away.
+    Discard,
+    /// Panics on it.
+    Unwrap,
+}
+
+/// Where the source says that a site's error comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// It is made here.
+    #[default]
+    New,
+    /// A call of a function, closure or future, whose type the event has.
+    Call,
+    /// A method call. The event has the receiver's type, and the row the method's name.
+    Method,
+    /// A method call on a unit struct. The row has the name `Struct::method`.
+    UnitMethod,
+    /// A call whose target is not known.
+    Unknown,
+    /// A variable, whose hold names the error's last event.
+    Variable,
+    /// A value that existed before: a field, an element, another thread's result.
+    Stored,
+    /// A parameter of the function or closure.
+    Parameter,
+    /// A macro. If its input is one call, the row has the callee's name.
+    Macro,
+}
+
+/// More facts about a site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flags(u32);
+
+macro_rules! flags {
+    ($($(#[$doc:meta])* $name:ident = $bit:literal,)*) => {
+        impl Flags {
+            $($(#[$doc])* pub const $name: Self = Self(1 << $bit);)*
+
+            /// The names of those that are set.
+            pub fn names(self) -> impl Iterator<Item = &'static str> {
+                let all = [$((Self::$name, stringify!($name))),*].into_iter();
+                all.filter_map(move |(flag, name)| self.has(flag).then_some(name))
+            }
+        }
+    };
+}
+
+flags! {
+    /// Marked `skip`.
+    SKIPPED = 0,
+    /// It is no hop of its own, and has no code.
+    UNLISTED = 1,
+    /// The function's name comes without its `impl`, if it has one.
+    BARE_NAME = 2,
+    /// All code of the site's crate is traced.
+    WHOLE_CRATE = 3,
+    /// The error is turned into another value on its way here.
+    CONVERTED = 4,
+    /// The error is new, and the one that it comes from was being handled.
+    REPLACED = 5,
+    /// The source leaves room for another origin.
+    DOUBTFUL = 6,
+    /// The same, unless the error has changed its type.
+    DOUBTFUL_IF_SAME_TYPE = 7,
+    /// The value may be an error that was kept, whatever else the row says.
+    MAYBE_KEPT = 8,
+    /// The site may run although nothing has failed.
+    MAYBE_OK = 9,
+    /// The call's future is awaited.
+    AWAITED = 10,
+    /// The site is in a future.
+    ASYNC = 11,
+    /// The `Result` is inside an `Option` or a `Poll`.
+    NESTED = 12,
+    /// Methods of `Result` stand between the call and the site.
+    ADAPTED = 13,
+    /// The method hands on the error of the function that it is given, if its receiver is std's.
+    FORWARDS = 14,
+    /// The method takes the first error from its receiver, if that is an iterator.
+    CONSUMES = 15,
+    /// The method wraps the error of a `Result`, or makes one for an `Option`.
+    WRAPS = 16,
+    /// The call is given a closure.
+    CALLBACK = 17,
+    /// The exit is a `?`, which may convert the error after the site has seen it.
+    QUESTION = 18,
+    /// The exit leaves a closure that an untraced closure of the same function may call.
+    LOOKALIKE = 19,
+    /// A macro may have awaited since the mark was taken.
+    STALE_MARK = 20,
+    /// The error is moved somewhere that the rewriter cannot follow.
+    ESCAPES = 21,
+    /// The handler may give its variable another value.
+    MUTABLE = 22,
+    /// The handler neither binds the error nor tests what it is.
+    IGNORED = 23,
+    /// The macro is one that returns nothing but errors.
+    RAISES = 24,
+}
+
+impl Flags {
+    /// No flag.
+    pub const NONE: Self = Self(0);
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(self, flags: Self) -> bool {
+        self.0 & flags.0 != 0
+    }
+
+    /// These flags if `condition` holds, and otherwise none.
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+
+    /// These flags, but for `flags`.
+    pub fn without(self, flags: Self) -> Self {
+        Self(self.0 & !flags.0)
+    }
+}
+
+impl BitOr for Flags {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Flags {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// A [`Row`] as generated code spells it: plain numbers are the quickest to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Packed(pub [u64; 3]);
+
+macro_rules! row {
+    ($($(#[$doc:meta])* $name:ident in $word:literal at $shift:literal, $bits:literal bits;)*) => {
+        /// All that is known of a site at compile time. A number too large for its field is cut.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct Row {
+            /// What the site does.
+            pub action: Action,
+            /// Where its error comes from.
+            pub origin: Origin,
+            /// What else is known.
+            pub flags: Flags,
+            $($(#[$doc])* pub $name: u32,)*
+        }
+
+        impl Row {
+            /// The row as numbers.
+            pub fn pack(self) -> Packed {
+                let kinds = self.action as u64 | (self.origin as u64) << 3;
+                let mut words = [0, 0, kinds | u64::from(self.flags.0) << 7];
+                $(words[$word] |= u64::from(self.$name).min((1 << $bits) - 1) << $shift;)*
+                Packed(words)
+            }
+        }
+
+        impl Packed {
+            $(
+                $(#[$doc])*
+                #[inline]
+                pub fn $name(&self) -> u32 {
+                    (self.0[$word] >> $shift & ((1 << $bits) - 1)) as u32
+                }
+            )*
+        }
+    };
+}
+
+row! {
+    /// Counted from 1.
+    line in 0 at 0, 24 bits;
+    /// Counted in characters from 1.
+    column in 0 at 24, 16 bits;
+    /// The index among the function's files.
+    file in 0 at 40, 8 bits;
+    /// The number from which the site's code is made.
+    ordinal in 0 at 48, 16 bits;
+    /// The [`line_hash`](crate::line_hash) of the site's line; 0 if it is not known.
+    line_hash in 1 at 0, 32 bits;
+    /// The [`name_hash`](crate::name_hash) of what is called; 0 if it is not known.
+    callee_name in 1 at 32, 24 bits;
+    /// How many lines above the site the call starts.
+    call_distance in 1 at 56, 8 bits;
+    /// The closure that an exit leaves, or the number of a relay. 0 is the function itself.
+    body in 2 at 32, 10 bits;
+    /// The `body` whose exit or relay, if there is one, has the error; 0 for none.
+    from_body in 2 at 42, 10 bits;
+    /// How many rows above stands the site that the error passed just before, with no event; 0 for none.
+    previous in 2 at 52, 12 bits;
+}
+
+impl Row {
+    /// The largest `body`.
+    pub const LAST_BODY: u32 = (1 << 10) - 1;
+    /// The largest `previous`.
+    pub const FARTHEST_PREVIOUS: u32 = (1 << 12) - 1;
+    /// The largest `ordinal`.
+    pub const LAST_ORDINAL: u32 = (1 << 16) - 1;
+}
+
+impl Packed {
+    /// The row of the runtime's own site, which stands for a history from another thread.
+    pub const IMPORT: Self = Self([0, 0, Action::Keep as u64 | ((Flags::UNLISTED.0 | Flags::SKIPPED.0) as u64) << 7]);
+
+    /// What the site does.
+    #[inline]
+    pub fn action(&self) -> Action {
+        match self.0[2] & 7 {
+            0 => Action::Exit,
+            1 => Action::Relay,
+            2 => Action::Keep,
+            3 => Action::Catch,
+            4 => Action::Discard,
+            _ => Action::Unwrap,
+        }
+    }
+
+    /// Where its error comes from.
+    #[inline]
+    pub fn origin(&self) -> Origin {
+        match self.0[2] >> 3 & 15 {
+            0 => Origin::New,
+            1 => Origin::Call,
+            2 => Origin::Method,
+            3 => Origin::UnitMethod,
+            4 => Origin::Unknown,
+            5 => Origin::Variable,
+            6 => Origin::Stored,
+            7 => Origin::Parameter,
+            _ => Origin::Macro,
+        }
+    }
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(&self, flags: Flags) -> bool {
+        self.0[2] >> 7 & u64::from(flags.0) != 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn full_fields_do_not_spill_into_their_neighbours() {
+        let packed = Row {
+            action: Action::Discard,
+            origin: Origin::Macro,
+            flags: Flags::RAISES,
+            line: u32::MAX,
+            file: 3,
+            callee_name: u32::MAX,
+            from_body: u32::MAX,
+            ..Row::default()
+        }
+        .pack();
+        assert_eq!((packed.action(), packed.origin()), (Action::Discard, Origin::Macro));
+        assert!(packed.has(Flags::RAISES) && !packed.has(Flags::IGNORED));
+        assert_eq!((packed.column(), packed.file(), packed.ordinal()), (0, 3, 0));
+        assert_eq!((packed.line_hash(), packed.call_distance()), (0, 0));
+        assert_eq!((packed.body(), packed.from_body(), packed.previous()), (0, Row::LAST_BODY, 0));
+    }
+}

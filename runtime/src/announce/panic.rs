@@ -1,0 +1,61 @@
+//! The error that a panic is about. Its report comes from a panic hook, so that a program which
+//! silences its panics silences that too.
+
+use super::{exit, output, text};
+use crate::event::Position;
+use crate::journal::{self, Pause};
+use crate::lookup::Found;
+use std::cell::Cell;
+use std::panic::{self, PanicHookInfo};
+use std::sync::OnceLock;
+
+type Hook = Box<dyn Fn(&PanicHookInfo<'_>) + Send + Sync>;
+
+static EARLIER_HOOK: OnceLock<Hook> = OnceLock::new();
+
+thread_local! {
+    /// The event of an error on which the thread is about to panic, and what became of it.
+    static EXPECTED: Cell<Option<(Position, &'static str)>> = const { Cell::new(None) };
+}
+
+pub(crate) fn install_panic_hook() {
+    if std::thread::panicking() {
+        return;
+    }
+    EARLIER_HOOK.get_or_init(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(|info| {
+            let pause = Pause::new();
+            if !pause.is_nested() && !flush_expected_panic() && let Some(found) = exit::being_handled() {
+                exit::announce(found, "being handled when the thread panicked");
+            }
+            drop(pause);
+            EARLIER_HOOK.wait()(info);
+        }));
+        earlier
+    });
+}
+
+/// The thread is about to panic on the error of the event at `position`.
+pub(crate) fn expect_panic(position: Position, what: &'static str) -> Option<()> {
+    EXPECTED.try_with(|expected| expected.set(Some((position, what)))).ok()?;
+    if EARLIER_HOOK.get().is_none() {
+        flush_expected_panic();
+    } else {
+        // The program may have replaced our hook, and then fail because this thread has.
+        exit::remember(Found::at(journal::own()?, position), Some(what));
+    }
+    Some(())
+}
+
+/// Prints the report that is waiting, if there is one.
+pub(crate) fn flush_expected_panic() -> bool {
+    let expected = EXPECTED.try_with(Cell::take).ok().flatten();
+    let Some(((position, what), journal)) = expected.zip(journal::own()) else {
+        return false;
+    };
+    let found = Found::at(journal, position);
+    output::print(&text(&found, what));
+    exit::remember(found, None);
+    true
+}

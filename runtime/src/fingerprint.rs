@@ -1,0 +1,274 @@
+//! What can be learned from a value of any type without running its code.
+
+use crate::names;
+use std::any::{TypeId, type_name};
+use std::hash::{Hash, Hasher};
+use std::mem::{self, MaybeUninit};
+use std::ptr;
+
+const WORD: usize = size_of::<usize>();
+const WORDS: usize = 40 / WORD;
+
+/// The number of an enum's variant, or 0.
+#[inline(always)]
+fn variant<T>(value: &T) -> u8 {
+    struct FirstByte(u8);
+    impl Hasher for FirstByte {
+        #[inline(always)]
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = bytes.iter().fold(0, |all, byte| all ^ byte);
+        }
+        #[inline(always)]
+        fn write_isize(&mut self, number: isize) {
+            self.0 = number as u8;
+        }
+        fn finish(&self) -> u64 {
+            self.0.into()
+        }
+    }
+    let mut hasher = FirstByte(0);
+    mem::discriminant(value).hash(&mut hasher);
+    hasher.0
+}
+
+/// Whether `value` is a `Result::Err`. It needs no bound, so it cannot disturb type inference.
+#[inline]
+pub(crate) fn is_err<R>(value: &R) -> bool {
+    variant(value) == 1 && is_named(type_name::<R>(), names::RESULT)
+}
+
+#[inline]
+pub(crate) fn is_none<R>(value: &R) -> bool {
+    variant(value) == 0 && is_named(type_name::<R>(), names::OPTION)
+}
+
+#[inline]
+pub(crate) fn is_result<R>() -> bool {
+    is_named(type_name::<R>(), names::RESULT)
+}
+
+#[inline(always)]
+fn is_named(name: &str, start: &str) -> bool {
+    name.starts_with(start)
+}
+
+/// The first bytes of an error, which stay the same while it moves. They are compared, and never
+/// followed or shown.
+#[derive(Clone, Copy)]
+pub(crate) struct Fingerprint {
+    words: [MaybeUninit<usize>; WORDS],
+    variant: u8,
+    shape: &'static Shape,
+    /// Where the error lay.
+    pub(crate) address: usize,
+}
+
+/// What the fingerprints of one type share.
+struct Shape {
+    len: usize,
+    has_destructor: bool,
+    name: fn() -> &'static str,
+    /// Takes the fingerprint behind a value of the type `id`, if that is a reference to this type.
+    behind: unsafe fn(TypeId, *const ()) -> Option<Fingerprint>,
+}
+
+/// How alike two fingerprints are, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    /// They belong to different errors.
+    None,
+    /// The same variant, with this many different bytes. Those may be padding.
+    Partial(std::cmp::Reverse<u32>),
+    /// They have one heap address, which two live errors cannot share.
+    SameAllocation,
+}
+
+impl Fingerprint {
+    #[inline(always)]
+    pub(crate) fn of<E>(error: &E) -> Self {
+        let mut words = [MaybeUninit::uninit(); WORDS];
+        let len = const { if size_of::<E>() < WORDS * WORD { size_of::<E>() } else { WORDS * WORD } };
+        if len % WORD != 0 {
+            words[len / WORD] = MaybeUninit::new(0);
+        }
+        // SAFETY: both have `len` bytes, and the copy is untyped and only ever read through `freeze`.
+        unsafe {
+            ptr::copy_nonoverlapping(ptr::from_ref(error).cast::<u8>(), words.as_mut_ptr().cast(), len);
+        }
+        Self {
+            words,
+            variant: variant(error),
+            shape: const {
+                &Shape {
+                    len: size_of::<E>(),
+                    has_destructor: mem::needs_drop::<E>(),
+                    name: type_name::<E>,
+                    behind: Self::behind::<E>,
+                }
+            },
+            address: 0,
+        }
+    }
+
+    /// # Safety
+    /// `value` must point to a value of the type `id`.
+    unsafe fn behind<E>(id: TypeId, value: *const ()) -> Option<Self> {
+        let error = if id == typeid::of::<E>() {
+            value.cast::<E>()
+        } else if id == typeid::of::<&E>() {
+            // SAFETY: the value is a `&E`, but for lifetimes.
+            unsafe { *value.cast::<*const E>() }
+        } else {
+            return None;
+        };
+        // SAFETY: it points to an `E`, but for lifetimes, and none of that type's code runs.
+        Some(Self::of(unsafe { &*error }))
+    }
+
+    /// The fingerprint of `value`, if that is an error of this one's type or a reference to one.
+    pub(crate) fn take_like(&self, value: Erased<'_>) -> Option<Self> {
+        // SAFETY: an `Erased` has the id of the type that it borrows.
+        unsafe { (self.shape.behind)(value.id, value.pointer) }
+    }
+
+    pub(crate) fn has_destructor(&self) -> bool {
+        self.shape.has_destructor
+    }
+
+    fn words(&self) -> impl Iterator<Item = usize> {
+        let count = self.shape.len.div_ceil(WORD);
+        self.words.iter().take(count).map(|&word| freeze(word))
+    }
+
+    /// Whether the type is known to have no padding, so that any difference is a real one.
+    fn is_dense(&self) -> bool {
+        let name = (self.shape.name)();
+        name == type_name::<String>()
+            || name == type_name::<std::io::Error>()
+            || name.starts_with("alloc::boxed::Box<")
+            || names::is_catch_all(name)
+    }
+
+    /// Whether these two, of one type, are sure to belong to different errors.
+    pub(crate) fn differs_from(&self, other: &Self) -> bool {
+        self.variant != other.variant || !self.words().eq(other.words()) && self.is_dense()
+    }
+
+    /// Whether the error seems to point to `address`, as a `Box` does to its contents.
+    pub(crate) fn points_to(&self, address: usize) -> bool {
+        self.has_destructor() && self.words().any(|word| word == address)
+    }
+
+    /// Compares two fingerprints of one type.
+    pub(crate) fn likeness(&self, other: &Self) -> Likeness {
+        if self.differs_from(other) {
+            return Likeness::None;
+        }
+        let (mut different_bytes, mut shares_address) = (0, false);
+        for (own, other) in self.words().zip(other.words()) {
+            different_bytes += (own ^ other).to_ne_bytes().iter().filter(|&&byte| byte != 0).count();
+            shares_address |= own == other && is_like_address(own);
+        }
+        if different_bytes == 0 && shares_address && self.has_destructor() {
+            Likeness::SameAllocation
+        } else {
+            Likeness::Partial(std::cmp::Reverse(different_bytes as u32))
+        }
+    }
+}
+
+/// An `io::Error` tags its box with 1, and keeps a code or a kind above the tags 2 and 3.
+fn is_like_address(word: usize) -> bool {
+    word >= 1 << 16 && word & 2 == 0 && word as u32 != 0
+}
+
+/// Some value for a word that may be padding, which Rust itself cannot read.
+#[inline(always)]
+fn freeze(word: MaybeUninit<usize>) -> usize {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64", target_arch = "arm", target_arch = "aarch64", target_arch = "riscv64"))]
+    {
+        let frozen: usize;
+        // SAFETY: there is no instruction, and a register always has some value.
+        unsafe {
+            std::arch::asm!("/* {0} */", inout(reg) word => frozen, options(pure, nomem, nostack, preserves_flags));
+        }
+        frozen
+    }
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "arm", target_arch = "aarch64", target_arch = "riscv64")))]
+    {
+        let _ = word;
+        0
+    }
+}
+
+/// A borrowed value of any type.
+#[derive(Clone, Copy)]
+pub(crate) struct Erased<'a> {
+    /// Without lifetimes.
+    pub(crate) id: TypeId,
+    pub(crate) pointer: *const (),
+    pub(crate) name: &'static str,
+    pub(crate) size: usize,
+    borrow: std::marker::PhantomData<&'a ()>,
+}
+
+impl<'a> Erased<'a> {
+    #[inline]
+    pub(crate) fn new<T: ?Sized>(value: &'a T) -> Self {
+        Self {
+            id: typeid::of::<T>(),
+            pointer: ptr::from_ref(value).cast(),
+            name: type_name::<T>(),
+            size: size_of_val(value),
+            borrow: std::marker::PhantomData,
+        }
+    }
+
+    /// The address of what the value is, or of what it refers to.
+    pub(crate) fn target(&self) -> usize {
+        let is_reference = self.name.starts_with('&') && matches!(self.size / WORD, 1 | 2);
+        match is_reference {
+            // SAFETY: the value has a word's bytes, and they are read through `freeze`.
+            true => freeze(unsafe { self.pointer.cast::<MaybeUninit<usize>>().read_unaligned() }),
+            false => self.pointer.addr(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_err_of_a_result_is_a_failure() {
+        assert!(is_err(&Err::<u8, String>(String::new())));
+        assert!(is_err(&Err::<std::convert::Infallible, ()>(())));
+        assert!(!is_err(&Ok::<u8, u8>(1)));
+        assert!(!is_err(&Some(1)));
+        assert!(!is_err(&&Err::<u8, u8>(1)));
+    }
+
+    #[test]
+    fn a_heap_error_is_known_after_a_move_and_through_a_reference() {
+        let (text, twin) = (String::from("same"), String::from("same"));
+        let before = Fingerprint::of(&text);
+        assert_eq!(before.likeness(&Fingerprint::of(&twin)), Likeness::None);
+        let moved = Box::new(text);
+        let after = before.take_like(Erased::new(&&*moved)).unwrap();
+        assert_eq!(before.likeness(&after), Likeness::SameAllocation);
+        assert!(before.take_like(Erased::new(&1u8)).is_none());
+    }
+
+    #[test]
+    fn errors_of_one_variant_are_told_apart_by_their_fields() {
+        #[allow(dead_code)]
+        enum Problem {
+            Field(String),
+            Empty,
+        }
+        let errors = [Problem::Field("a".into()), Problem::Field("b".into())];
+        let [first, second] = errors.each_ref().map(Fingerprint::of);
+        assert!(first.likeness(&first) > first.likeness(&second));
+        assert_eq!(first.likeness(&Fingerprint::of(&Problem::Empty)), Likeness::None);
+    }
+}

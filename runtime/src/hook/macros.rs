@@ -1,0 +1,108 @@
+//! Seeing the exits that are hidden in macros.
+
+use super::exit::exit_types;
+use super::frame::{Frame, Leaves, View};
+use super::tagged;
+use crate::event::Since;
+use crate::fingerprint::Fingerprint;
+use crate::journal::{self, Ring, Tagged};
+use crate::record;
+use crate::site::Site;
+use crate::types::{Describe, Unnamed, describe};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::ptr;
+
+/// Lives as long as a body that calls unknown macros. Every visible exit disarms it, so if it is
+/// armed when dropped, the macro entered last has left the body.
+///
+/// That may also be by `return Ok`, or the future may have been cancelled. No caller then looks for the event.
+pub struct MacroGuard {
+    site: Option<&'static Site>,
+    since: Since,
+    held: Since,
+    /// The ring that those two refer to, if the macro may await.
+    ring: Option<&'static Ring>,
+    types: Describe,
+}
+
+impl UnwindSafe for MacroGuard {}
+impl RefUnwindSafe for MacroGuard {}
+
+impl MacroGuard {
+    #[inline(always)]
+    pub fn new<F: Frame>(_: F) -> Self {
+        Self {
+            site: None,
+            since: Since::NONE,
+            held: Since::NONE,
+            ring: None,
+            types: describe::<F::Signature, Unnamed, Unnamed, false>,
+        }
+    }
+
+    /// Before a macro. It has a mark if it may pass on the error of a call, and in a handler the
+    /// event that is `held`.
+    #[inline(always)]
+    pub fn __enter(&mut self, site: &'static Site, since: Since, held: Since) {
+        (self.site, self.since, self.held) = (Some(site), since, held);
+    }
+
+    /// After [`Self::__enter`], for a macro that may await.
+    #[inline]
+    pub fn __on_this_thread(&mut self) {
+        self.ring = Some(journal::ring::<false>());
+    }
+
+    #[cold]
+    #[inline(never)]
+    extern "C" fn append(&self, site: Tagged, types: Describe, error: Option<&Fingerprint>) {
+        let has_moved = site.site().has(crate::site::Flags::STALE_MARK) && self.ring.is_some_and(|ring| !ptr::eq(ring, journal::ring::<false>()));
+        let (since, held) = if has_moved { (Since(0), Since::NONE) } else { (self.since, self.held) };
+        record::append_slowly(site, types, since, error, held);
+    }
+
+    /// The value of the macro that was entered last, which is returned.
+    #[inline]
+    pub fn returned<R, F: Frame<View: View<R>>>(result: R, frame: F, guard: &mut Self, site: &'static Site) -> R {
+        if let Some(error) = F::View::failure(&result) {
+            let site = tagged(site, error.is_some_and(|error| frame.hides(error, true)));
+            guard.append(site, exit_types::<R, Unnamed, F>(), error.map(Fingerprint::of).as_ref());
+        }
+        guard.site = None;
+        result
+    }
+}
+
+impl Drop for MacroGuard {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(site) = self.site {
+            left_by_macro(site, self.types, self.since, self.held, self.ring);
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn left_by_macro(site: &'static Site, types: Describe, since: Since, held: Since, ring: Option<&'static Ring>) {
+    if !std::thread::panicking() {
+        MacroGuard { site: None, since, held, ring, types }.append(Tagged::new(site), types, None);
+    }
+}
+
+impl<F: Frame> Frame for (F, &mut MacroGuard) {
+    type Signature = F::Signature;
+    type View = F::View;
+
+    #[inline(always)]
+    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
+        self.0.hides(error, is_returned)
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) {
+        self.1.site = None;
+    }
+}
+
+impl<E, F: Leaves<E>> Leaves<E> for (F, &mut MacroGuard) {}

@@ -1,0 +1,145 @@
+//! The hooks of a build with values: the arguments of a call, and the text of a dropped error.
+//!
+//! ```text
+//! open(&path)?    { let mut a = Arguments::new(site); question(open(pass(&path, &mut a, "&path", false)), ..) }?
+//! ```
+
+use super::frame::{ErrorIn, Frame, View};
+use super::handler::given;
+use crate::fingerprint::Erased;
+use crate::journal;
+use crate::link::{Events, link};
+use crate::memory::{List, list};
+use crate::site::Site;
+use crate::value::{Argument, Text, Value, capture};
+use crate::{names, record, report};
+use std::any::TypeId;
+use std::fmt::{self, Display, Write};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+/// The arguments of one call. If it fails, they go to the event of its site.
+pub struct Arguments {
+    site: &'static Site,
+    /// The ring's address and position when the call began.
+    start: (usize, u64),
+    all: List<Argument>,
+}
+
+impl UnwindSafe for Arguments {}
+impl RefUnwindSafe for Arguments {}
+
+fn now() -> (usize, u64) {
+    let ring = journal::ring::<false>();
+    (std::ptr::from_ref(ring).addr(), ring.mark())
+}
+
+impl Arguments {
+    pub fn new(site: &'static Site) -> Self {
+        Self { site, start: now(), all: list() }
+    }
+
+    /// # Safety
+    /// As for [`capture`].
+    unsafe fn add(&mut self, id: TypeId, value: *const (), source: &'static str, is_secret: bool) {
+        // SAFETY: the caller's promise.
+        if let Some(value) = unsafe { capture(id, value) } {
+            let value = if is_secret { Value::Hidden } else { value };
+            self.all.reserve_exact(1);
+            self.all.push(Argument { source, value });
+        }
+    }
+
+    /// Hands them to the newest event, if that is the call's own.
+    pub fn __attach(&mut self) {
+        let start = if now().0 == self.start.0 { self.start.1 } else { 0 };
+        let newest = journal::ring::<false>().newest_since(start).filter(|_| !self.all.is_empty());
+        let is_own = |&(_, site): &(_, &'static Site)| std::iter::successors(Some(site), |site| site.before()).any(|site| site == self.site);
+        if let Some((position, _)) = newest.filter(is_own) {
+            record::with_window(|window| {
+                // If it has some, it is the event of an inner call or of another task.
+                let notes = Some(window.notes_mut(position)).filter(|notes| notes.arguments.is_empty())?;
+                std::mem::swap(&mut notes.arguments, &mut self.all);
+                Some(())
+            });
+        }
+    }
+}
+
+impl Drop for Arguments {
+    fn drop(&mut self) {
+        self.__attach();
+    }
+}
+
+/// An argument that is a value.
+#[inline(always)]
+pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str, is_secret: bool) -> T {
+    look(&raw const value, arguments, source, is_secret);
+    value
+}
+
+/// An argument that is a variable or a field, which must stay where it is, and may be packed.
+#[expect(clippy::not_unsafe_ptr_arg_deref, reason = "generated code must compile under `forbid(unsafe_code)`")]
+pub fn look<T>(place: *const T, arguments: &mut Arguments, source: &'static str, is_secret: bool) {
+    // SAFETY: generated code passes the address of a place that the call is about to read.
+    unsafe { arguments.add(typeid::of::<T>(), place.cast(), source, is_secret) }
+}
+
+/// How to show an error, if its site could ask the compiler.
+type Asked<E> = fn(&E) -> Option<&dyn Display>;
+
+pub fn unasked<E>(_: &E) -> Option<&dyn Display> {
+    None
+}
+
+/// The program is about to drop `error` unseen, and the newest event is that of `site`.
+pub fn dropping<E>(error: &E, asked: Asked<E>, site: &'static Site) {
+    note_text(Erased::new(error), asked(error), names::has_no_lifetime::<E>(), site);
+}
+
+/// The same for the error in `result`, if it has one that `_frame` can reach.
+#[inline]
+pub fn dropping_in<R, F: Frame<View: View<R>>>(result: R, frame: F, asked: Asked<ErrorIn<R, F>>, site: &'static Site) -> R {
+    dropping_in_place(&result, frame, asked, site);
+    result
+}
+
+#[inline]
+pub fn dropping_in_place<R, F: Frame<View: View<R>>>(result: &R, _frame: F, asked: Asked<ErrorIn<R, F>>, site: &'static Site) {
+    if let Some(Some(error)) = F::View::failure(result) {
+        dropping(error, asked, site);
+    }
+}
+
+fn note_text(error: Erased<'_>, shown: Option<&dyn Display>, has_no_lifetime: bool, site: &'static Site) {
+    let Some(position) = given(site).event() else { return };
+    let text = record::aside(|| {
+        let window = journal::own()?.read()?;
+        let event = window.get(position).filter(|event| !event.is_filtered)?;
+        let exit = link(&window, &event).previous().and_then(|exit| window.get(exit));
+        drop(window);
+        let declared = exit.and_then(|exit| Some((exit.types)().traits?()));
+        let declared = declared.filter(|traits| traits.id == error.id && has_no_lifetime);
+        // SAFETY: the view was made for a type with this id, which has no lifetime to differ in.
+        let declared = declared.map(|traits| unsafe { (traits.as_display)(&error.pointer) });
+        let mut text = Bounded(list());
+        if let Some(shown) = shown.or(declared).or_else(|| report::as_std_error(error)) {
+            let _ = write!(text, "{shown}");
+        }
+        Some(Text::new(&text.0))
+    });
+    record::with_window(|window| {
+        window.notes_mut(position).dropped = Some((error.name, text?));
+        Some(())
+    });
+}
+
+/// Stops a `Display` impl that writes without end.
+struct Bounded(List<u8>);
+
+impl Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.extend_from_slice(text.as_bytes());
+        if self.0.len() > 1 << 16 { Err(fmt::Error) } else { Ok(()) }
+    }
+}

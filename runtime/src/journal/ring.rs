@@ -1,0 +1,313 @@
+//! The ring of events. Only its thread writes to it, with no lock.
+//!
+//! An entry is written before the position moves past it, and is overwritten only after a sweep,
+//! which takes the journal's lock. So a reader with that lock may read the entries from half a ring
+//! before the last sweep up to the position.
+
+use crate::event::{Event, Position, STEP, Since};
+use crate::fingerprint::Fingerprint;
+use crate::memory;
+use crate::site::{Origin, Site};
+use crate::stack::{RawStack, Unwinder};
+use crate::types::Describe;
+use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+
+const LEN: usize = 2048;
+/// The distance between sweeps.
+pub(crate) const HALF: Position = LEN as Position / 2 * STEP;
+
+/// A filter matched the error.
+pub(crate) const FILTERED: usize = 1;
+/// A variable or a running handler has the error.
+pub(crate) const HELD: usize = 2;
+const HAS_FINGERPRINT: usize = 4;
+const HAS_STACK: usize = 8;
+const TAGS: usize = align_of::<Site>() - 1;
+
+/// A site's address, with facts about the event in its low bits.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Tagged(*mut Site);
+
+impl Tagged {
+    #[inline(always)]
+    pub(crate) fn new(site: &'static Site) -> Self {
+        Self(ptr::from_ref(site).cast_mut())
+    }
+
+    /// `tag` must not be set yet: adding folds into the address at compile time, where `|` would not.
+    #[inline(always)]
+    pub(crate) fn with(self, tag: usize) -> Self {
+        Self(self.0.wrapping_byte_add(tag))
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, tag: usize) -> bool {
+        self.0.addr() & tag != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn site(self) -> &'static Site {
+        // SAFETY: made from a `&'static Site`, whose alignment leaves the tag bits free.
+        unsafe { &*self.0.map_addr(|address| address & !TAGS) }
+    }
+}
+
+/// What every event has.
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub(crate) site: Tagged,
+    pub(crate) types: Describe,
+    pub(crate) since: Since,
+}
+
+type Slot<T> = UnsafeCell<MaybeUninit<T>>;
+
+#[repr(C, align(32))]
+struct Entry {
+    /// Atomic, because the end of a hold changes it later.
+    site: AtomicPtr<Site>,
+    types: Slot<Describe>,
+    since: Slot<Since>,
+    /// Written only for a macro, which has both a mark and a hold.
+    held: Slot<Since>,
+}
+
+struct Stacks {
+    stacks: [Slot<RawStack>; LEN],
+    unwinder: Cell<MaybeUninit<Unwinder>>,
+}
+
+#[repr(C)]
+pub(crate) struct Ring {
+    position: AtomicU64,
+    /// Below this, an event needs nothing but writing.
+    limit: AtomicU64,
+    /// The same for one that continues the event before it.
+    limit_if_continued: AtomicU64,
+    /// Where the last sweep was.
+    swept: AtomicU64,
+    stacks: Option<&'static Stacks>,
+    entries: [Entry; LEN],
+    fingerprints: [Slot<Fingerprint>; LEN],
+}
+
+// SAFETY: see the module's comment. Only the ring's thread touches the unwinder.
+unsafe impl Sync for Ring {}
+
+/// Stands in for the ring of a thread that is not recording. It is never written.
+// SAFETY: all zero bytes are a valid ring.
+pub(super) static FULL: Ring = unsafe { std::mem::zeroed() };
+
+/// Room for one event in the calling thread's ring.
+pub(crate) struct Vacancy {
+    ring: &'static Ring,
+    position: Position,
+}
+
+#[inline(always)]
+fn index(position: Position) -> usize {
+    (position / STEP) as usize % LEN
+}
+
+impl Ring {
+    pub(super) fn allocate(has_stacks: bool) -> Option<&'static Self> {
+        // SAFETY: all zero bytes are a valid ring, and valid stacks.
+        let (ring, stacks) = unsafe {
+            let stacks = has_stacks.then(|| memory::leak_zeroed::<Stacks>()).flatten();
+            (memory::leak_zeroed::<Self>()?, stacks)
+        };
+        ring.stacks = stacks.map(|stacks| &*stacks);
+        Some(ring)
+    }
+
+    /// The position, for the ring's own thread.
+    #[inline(always)]
+    pub(crate) fn mark(&self) -> Position {
+        // SAFETY: only this thread writes it. A plain read can be merged with others, or left out.
+        unsafe { *self.position.as_ptr() }
+    }
+
+    /// The position, for any thread.
+    #[inline]
+    pub(crate) fn end(&self) -> Position {
+        self.position.load(Acquire)
+    }
+
+    #[inline]
+    pub(crate) fn swept(&self) -> Position {
+        self.swept.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn quick_vacancy(&'static self) -> Option<Vacancy> {
+        // SAFETY: only this thread writes it.
+        self.vacancy_before(unsafe { *self.limit.as_ptr() })
+    }
+
+    /// Room for an event that needs no stack, because an exit has just happened in its call.
+    #[inline(always)]
+    pub(crate) fn vacancy_if_continued(&'static self, since: Since) -> Option<Vacancy> {
+        let vacancy = self.vacancy_before(self.limit_if_continued.load(Relaxed))?;
+        (since.0 < vacancy.position && self.newest_passes_on(vacancy.position)).then_some(vacancy)
+    }
+
+    #[inline(always)]
+    fn newest_passes_on(&self, end: Position) -> bool {
+        Tagged(self.entries[index(end - STEP)].site.load(Relaxed)).site().passes_on()
+    }
+
+    /// `None` if a sweep is due, or the ring is only a stand-in.
+    #[inline(always)]
+    pub(crate) fn vacancy_if_recording(&'static self) -> Option<Vacancy> {
+        self.vacancy_before(self.swept() + HALF).filter(|_| !ptr::eq(self, &FULL))
+    }
+
+    /// Whether something looks at every event as it is appended.
+    #[inline]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.limit_if_continued.load(Relaxed) == 0
+    }
+
+    #[inline(always)]
+    fn vacancy_before(&'static self, limit: Position) -> Option<Vacancy> {
+        let position = self.mark();
+        (position < limit).then_some(Vacancy { ring: self, position })
+    }
+
+    /// Lets the ring's thread go on for half a ring. With `is_watched`, every event takes the slow way.
+    pub(crate) fn end_sweep(&self, is_watched: bool) {
+        let position = self.mark();
+        let limit = if is_watched { 0 } else { position + HALF };
+        self.swept.store(position, Relaxed);
+        self.limit_if_continued.store(limit, Relaxed);
+        self.limit.store(if self.stacks.is_some() { 0 } else { limit }, Relaxed);
+    }
+
+    /// Makes this the ring of the calling thread.
+    pub(crate) fn adopt(&self) {
+        if let Some(stacks) = self.stacks {
+            stacks.unwinder.set(MaybeUninit::new(Unwinder::for_this_thread()));
+        }
+    }
+
+    /// Ends the hold of an event that has not been swept. Only one thread at a time does so for one event.
+    #[inline(always)]
+    pub(crate) fn release(&self, position: Position) {
+        let site = &self.entries[index(position)].site;
+        site.store(site.load(Relaxed).map_addr(|address| address & !HELD), Relaxed);
+    }
+
+    /// The site of the newest event since the thread's `mark`, for the ring's own thread.
+    #[inline]
+    pub(crate) fn newest_since(&self, mark: Position) -> Option<(Position, &'static Site)> {
+        let position = Some(self.mark()).filter(|&end| end > mark)? - STEP;
+        Some((position, Tagged(self.entries[index(position)].site.load(Relaxed)).site()))
+    }
+
+    /// # Safety
+    /// The caller has the journal's lock, and `position` is one that it may read.
+    #[inline(always)]
+    pub(super) unsafe fn event(&self, position: Position) -> Event {
+        let entry = &self.entries[index(position)];
+        let site = Tagged(entry.site.load(Relaxed));
+        let is_macro = site.site().origin() == Origin::Macro;
+        // SAFETY: the entry was written, for a macro with its hold, and is not being overwritten.
+        let (types, since, held) = unsafe {
+            let held = if is_macro { &entry.held } else { &entry.since };
+            (read(&entry.types), read(&entry.since), read(held))
+        };
+        Event {
+            position,
+            site: site.site(),
+            types: *types,
+            mark: since.mark(position),
+            held: *held,
+            is_filtered: site.has(FILTERED),
+            is_held: site.has(HELD),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::event`], for as long as the reference lives.
+    #[inline]
+    pub(super) unsafe fn fingerprint(&self, position: Position) -> Option<&Fingerprint> {
+        // SAFETY: the tag says that it was written with the entry.
+        self.has(position, HAS_FINGERPRINT).then(|| unsafe { read(&self.fingerprints[index(position)]) })
+    }
+
+    /// # Safety
+    /// As for [`Self::fingerprint`].
+    #[inline]
+    pub(super) unsafe fn stack(&self, position: Position) -> Option<&RawStack> {
+        let stacks = self.stacks.filter(|_| self.has(position, HAS_STACK))?;
+        // SAFETY: the tag says that it was written with the entry.
+        Some(unsafe { read(&stacks.stacks[index(position)]) })
+    }
+
+    #[inline]
+    fn has(&self, position: Position, tag: usize) -> bool {
+        Tagged(self.entries[index(position)].site.load(Relaxed)).has(tag)
+    }
+}
+
+/// # Safety
+/// The slot has been written, and is not written while the reference lives.
+#[inline(always)]
+unsafe fn read<T>(slot: &Slot<T>) -> &T {
+    // SAFETY: the caller's promise.
+    unsafe { (*slot.get()).assume_init_ref() }
+}
+
+impl Vacancy {
+    #[inline(always)]
+    fn write<T>(&self, slot: &Slot<T>, value: T) {
+        // SAFETY: the slot belongs to this vacancy, which no reader looks at until it is filled.
+        unsafe { slot.get().write(MaybeUninit::new(value)) };
+    }
+
+    /// Appends the event. `held` is for a macro's.
+    #[inline(always)]
+    pub(crate) fn fill(self, record: Record, fingerprint: Option<Fingerprint>, held: Option<Since>) -> Position {
+        // Scaling the position, and not an index, spares a shift.
+        let offset = self.position as usize % (LEN * STEP as usize);
+        // SAFETY: positions are multiples of `STEP`, which is the size of an entry.
+        let entry = unsafe { &*self.ring.entries.as_ptr().byte_add(offset) };
+        let mut site = record.site;
+        if let Some(fingerprint) = fingerprint {
+            self.write(&self.ring.fingerprints[offset / STEP as usize], fingerprint);
+            site = site.with(HAS_FINGERPRINT);
+        }
+        if let Some(held) = held {
+            self.write(&entry.held, held);
+        }
+        entry.site.store(site.0, Relaxed);
+        self.write(&entry.types, record.types);
+        self.write(&entry.since, record.since);
+        self.ring.position.store(self.position + STEP, Release);
+        self.position
+    }
+
+    /// Captures the native stack for the event, if stacks are on.
+    #[inline(always)]
+    pub(crate) fn with_stack(&self, site: Tagged) -> Tagged {
+        let Some(stacks) = self.ring.stacks else { return site };
+        // SAFETY: the thread has adopted the ring. Zero bytes are a stack, and no reader looks at this one yet.
+        unsafe {
+            let stack = (*stacks.stacks[index(self.position)].get()).assume_init_mut();
+            stacks.unwinder.get().assume_init().capture(stack);
+        }
+        site.with(HAS_STACK)
+    }
+
+    /// Whether an exit has just happened in the call that began at `since`.
+    pub(crate) fn continues(&self, since: Since) -> bool {
+        since.mark(self.position) < self.position && self.ring.newest_passes_on(self.position)
+    }
+}
+
+const _: () = assert!(size_of::<Entry>() == STEP as usize);

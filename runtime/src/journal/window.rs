@@ -1,0 +1,169 @@
+//! A locked view of one journal, for the linker.
+
+use super::Journal;
+use super::ring::HALF;
+use crate::event::{Event, Position, STEP};
+use crate::fingerprint::Fingerprint;
+use crate::link::{Events, History, unsettled};
+use crate::lock::Guard;
+use crate::memory::{Boxed, List, boxed, list};
+use crate::notes::Notes;
+use crate::stack::RawStack;
+
+/// What a journal remembers beside its ring.
+pub(crate) struct Past {
+    /// The position of the present thread's first event.
+    pub(crate) first: Position,
+    /// The histories of events that were held or open at a sweep, by position.
+    pub(crate) saved: List<Saved>,
+    /// The events that were open at the last sweep, by position.
+    pub(crate) open: List<Event>,
+    /// The newest open exit for which `open` had no room.
+    pub(crate) forgotten: Option<Position>,
+    /// For each place in the ring, the position of its event and that event's notes.
+    notes: List<Option<(Position, Boxed<Notes>)>>,
+    /// The newest event, if a trace has been built on it before it could go to the table.
+    pub(crate) claimed: Option<Position>,
+    /// How much more copying the sweeps may do for errors that may have been stored.
+    pub(crate) allowance: u32,
+}
+
+pub(crate) struct Saved {
+    pub(crate) event: Event,
+    pub(crate) history: Boxed<History>,
+}
+
+impl Default for Past {
+    fn default() -> Self {
+        Self {
+            first: 0,
+            saved: list(),
+            open: list(),
+            forgotten: None,
+            notes: list(),
+            claimed: None,
+            allowance: 0,
+        }
+    }
+}
+
+impl Past {
+    #[inline]
+    pub(crate) fn find_saved(&self, position: Position) -> Result<usize, usize> {
+        match self.saved.last() {
+            Some(newest) if newest.event.position >= position => {
+                self.saved.binary_search_by_key(&position, |saved| saved.event.position)
+            }
+            _ => Err(self.saved.len()),
+        }
+    }
+}
+
+pub(crate) struct Window {
+    pub(crate) journal: &'static Journal,
+    pub(crate) past: Guard<'static, Past>,
+    /// The readable positions.
+    start: Position,
+    end: Position,
+}
+
+impl Window {
+    #[inline]
+    pub(super) fn new(journal: &'static Journal, past: Guard<'static, Past>) -> Self {
+        Self {
+            journal,
+            past,
+            start: journal.ring.swept().saturating_sub(HALF),
+            end: journal.ring.end(),
+        }
+    }
+
+    pub(crate) fn end(&self) -> Position {
+        self.end
+    }
+
+    /// The present thread's events that are still in the ring, newest first.
+    pub(crate) fn events(&self) -> impl Iterator<Item = Event> {
+        let numbers = self.start.max(self.past.first) / STEP..self.end / STEP;
+        numbers.rev().filter_map(|number| self.get(number * STEP))
+    }
+
+    /// Whether some of the present thread's events have been overwritten.
+    pub(crate) fn has_wrapped(&self) -> bool {
+        self.start > self.past.first
+    }
+
+    /// The events whose error a variable or a running handler has, newest first. It looks through
+    /// at most `reach` recent events.
+    pub(crate) fn held(&self, reach: usize) -> impl Iterator<Item = Event> {
+        let recent = unsettled(self, self.journal.ring.swept(), self.end).take(reach);
+        let older = self.past.saved.iter().rev().map(|saved| saved.event);
+        recent.chain(older).filter(|event| event.is_held)
+    }
+
+    /// The error's fingerprint at an event that is held.
+    pub(crate) fn fingerprint_of_held(&self, position: Position) -> Option<&Fingerprint> {
+        self.fingerprint(position).or_else(|| self.saved(position)?.last.fingerprint.as_ref())
+    }
+
+    pub(crate) fn notes_mut(&mut self, position: Position) -> &mut Notes {
+        let places = &mut self.past.notes;
+        places.resize_with((2 * HALF / STEP) as usize, || None);
+        let place = &mut places[(position % (2 * HALF) / STEP) as usize];
+        place.take_if(|(owner, _)| *owner != position);
+        &mut place.get_or_insert_with(|| (position, boxed(Notes::default()))).1
+    }
+
+    #[inline(always)]
+    fn has(&self, position: Position) -> bool {
+        (self.start..self.end).contains(&position) && position.is_multiple_of(STEP)
+    }
+}
+
+impl Events for Window {
+    #[inline(always)]
+    fn get(&self, position: Position) -> Option<Event> {
+        // SAFETY: the window has the lock, and its range is the readable one.
+        self.has(position).then(|| unsafe { self.journal.ring.event(position) })
+    }
+
+    #[inline]
+    fn first(&self) -> Position {
+        self.past.first
+    }
+
+    fn overwritten_open(&self, end: Position) -> Option<Event> {
+        self.past.open.iter().rfind(|event| event.position < end).copied()
+    }
+
+    #[inline]
+    fn may_have_forgotten(&self, event: &Event) -> bool {
+        // A sweep drops the open events that a later event has settled.
+        let was_settled = event.position < self.journal.ring.swept();
+        event.mark.max(self.past.first) < self.start
+            && (was_settled || self.past.forgotten.is_some_and(|exit| exit >= event.mark))
+    }
+
+    #[inline]
+    fn saved(&self, position: Position) -> Option<&History> {
+        Some(&self.past.saved[self.past.find_saved(position).ok()?].history)
+    }
+
+    #[inline]
+    fn fingerprint(&self, position: Position) -> Option<&Fingerprint> {
+        // SAFETY: as in `get`, and the reference borrows the window.
+        self.has(position).then(|| unsafe { self.journal.ring.fingerprint(position) })?
+    }
+
+    #[inline]
+    fn stack(&self, position: Position) -> Option<&RawStack> {
+        // SAFETY: as in `fingerprint`.
+        self.has(position).then(|| unsafe { self.journal.ring.stack(position) })?
+    }
+
+    #[inline]
+    fn notes(&self, position: Position) -> Option<&Notes> {
+        let (owner, notes) = self.past.notes.get((position % (2 * HALF) / STEP) as usize)?.as_ref()?;
+        (*owner == position).then_some(notes)
+    }
+}

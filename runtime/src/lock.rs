@@ -1,0 +1,83 @@
+//! A lock that cannot hang a process that was forked while another thread held it.
+
+use std::cell::UnsafeCell;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+/// How often a forked child tries. The holder may be one of its own threads, or gone for ever.
+const TRIES_AFTER_FORK: u32 = 200;
+
+/// The process in which recording began.
+static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+pub(crate) fn note_process() {
+    let _ = FIRST_PROCESS.compare_exchange(0, process_id(), Relaxed, Relaxed);
+}
+
+pub(crate) fn is_forked() -> bool {
+    FIRST_PROCESS.load(Relaxed) != process_id()
+}
+
+fn process_id() -> u32 {
+    if cfg!(unix) { std::process::id() } else { 0 }
+}
+
+/// It allocates nothing, whereas std's `Mutex` does on some systems.
+pub(crate) struct Lock<T> {
+    is_held: AtomicBool,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the value is reached only through a guard, of which there is one at a time.
+unsafe impl<T: Send> Sync for Lock<T> {}
+
+pub(crate) struct Guard<'a, T>(&'a Lock<T>);
+
+impl<T> Lock<T> {
+    pub(crate) const fn new(value: T) -> Self {
+        Self {
+            is_held: AtomicBool::new(false),
+            value: UnsafeCell::new(value),
+        }
+    }
+
+    /// `None` only after a `fork`. The caller then goes without, and history is lost.
+    pub(crate) fn lock(&self) -> Option<Guard<'_, T>> {
+        let mut tries = 0u32;
+        while self.is_held.swap(true, Acquire) {
+            tries = tries.saturating_add(1);
+            if tries > TRIES_AFTER_FORK {
+                if is_forked() {
+                    return None;
+                }
+                // Yielding alone would starve a holder of lower priority.
+                std::thread::sleep(std::time::Duration::from_micros(50));
+            }
+            std::thread::yield_now();
+        }
+        Some(Guard(self))
+    }
+}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: this is the lock's only guard.
+        unsafe { &*self.0.value.get() }
+    }
+}
+
+impl<T> DerefMut for Guard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: this is the lock's only guard.
+        unsafe { &mut *self.0.value.get() }
+    }
+}
+
+impl<T> Drop for Guard<'_, T> {
+    fn drop(&mut self) {
+        self.0.is_held.store(false, Release);
+    }
+}

@@ -1,0 +1,205 @@
+//! Appending an event when that takes more than writing it, and ending holds.
+//!
+//! The functions that hooks call are `extern "C"` to promise that they never unwind, which spares
+//! every site a landing pad.
+
+use crate::config::{self, Level, Mode};
+use crate::counts::store::Store;
+use crate::event::{Position, Since};
+use crate::fingerprint::Fingerprint;
+use crate::journal::{self, FILTERED, Journal, Pause, Record, Ring, Saved, State, Tagged, Window};
+use crate::link::{Events, History};
+use crate::memory::boxed;
+use crate::site::{Action, Flags, Function, Origin, Site};
+use crate::types::{Describe, Unnamed, describe};
+use crate::{announce, lock, profile, retain};
+use smartcatch_protocol::Packed;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+/// Where an event was appended; no ring if the thread is not recording.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Appended {
+    pub(crate) ring: Option<&'static Ring>,
+    pub(crate) position: Position,
+}
+
+impl Appended {
+    pub(crate) const NOWHERE: Self = Self { ring: None, position: 0 };
+}
+
+/// Runs the runtime's own code: with recording paused, the last OS error kept, and any panic contained.
+pub(crate) fn aside<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    crate::stack::keeping_errno(|| {
+        let pause = Pause::new();
+        let outcome = (!pause.is_nested()).then(|| catch_unwind(AssertUnwindSafe(work)))?;
+        // Dropping the payload could run the user's code again.
+        outcome.map_err(std::mem::forget).ok()?
+    })
+}
+
+/// Appends an event for which the site has no room of its own, or no code.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append(site: Tagged, types: Describe, since: Since) -> Appended {
+    append_with(Record { site, types, since }, || None)
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append_fingerprinted(site: Tagged, types: Describe, since: Since, error: &Fingerprint) -> Appended {
+    append_with(Record { site, types, since }, || Some(*error))
+}
+
+#[inline(always)]
+pub(crate) fn append_with(record: Record, fingerprint: impl Fn() -> Option<Fingerprint>) -> Appended {
+    let ring = journal::ring::<false>();
+    match ring.quick_vacancy().or_else(|| ring.vacancy_if_continued(record.since)) {
+        Some(vacancy) => Appended { ring: Some(ring), position: vacancy.fill(record, fingerprint(), None) },
+        None => append_slowly(record.site, record.types, record.since, fingerprint().as_ref(), Since::NONE),
+    }
+}
+
+/// Takes a thread's first event, the first after a sweep, those that may need a native stack or a
+/// count, and those of macros, which also have the event that is `held`.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn append_slowly(mut site: Tagged, types: Describe, since: Since, error: Option<&Fingerprint>, held: Since) -> Appended {
+    let mut ring = journal::ring::<false>();
+    let Some(vacancy) = ring.vacancy_if_recording().or_else(|| {
+        ring = make_room()?;
+        ring.vacancy_if_recording()
+    }) else {
+        return Appended::NOWHERE;
+    };
+    let row = site.site();
+    let is_first = row.origin() == Origin::New || since.event().or(held.event()).is_none() && !vacancy.continues(since);
+    if is_first && !site.has(FILTERED) && !row.has(Flags::SKIPPED) && row.action() != Action::Discard {
+        site = vacancy.with_stack(site);
+    }
+    let position = vacancy.fill(Record { site, types, since }, error.copied(), Some(held));
+    if ring.is_watched() {
+        watch(row, position);
+    }
+    Appended { ring: Some(ring), position }
+}
+
+#[cold]
+#[inline(never)]
+fn make_room() -> Option<&'static Ring> {
+    let journal = match journal::state() {
+        State::Recording(journal) => journal,
+        State::New => return attach(),
+        _ => return None,
+    };
+    aside(|| Some(sweep(journal, false)))?;
+    Some(journal.ring)
+}
+
+fn sweep(journal: &'static Journal, ends_thread: bool) {
+    let is_watched = Store::get().is_some() || config::level() == Level::All;
+    let mut window = journal.read();
+    if let Some(window) = &mut window {
+        // The ring must go on even if history is lost.
+        let _ = catch_unwind(AssertUnwindSafe(|| retain::sweep(window, ends_thread)));
+    }
+    journal.ring.end_sweep(is_watched);
+}
+
+/// Gives the thread a journal.
+fn attach() -> Option<&'static Ring> {
+    struct Farewell;
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            if let State::Recording(journal) = journal::state() {
+                aside(|| Some(sweep(journal, true)));
+                journal::set_state(State::Ended(journal));
+                journal.give_back();
+            }
+        }
+    }
+    thread_local!(static FAREWELL: Farewell = const { Farewell });
+
+    let journal = aside(|| {
+        let mode = Some(config::mode()).filter(|&mode| mode != Mode::Off)?;
+        FAREWELL.try_with(|_| ()).ok()?;
+        lock::note_process();
+        announce::watch_exit();
+        let journal = Journal::take(mode == Mode::Stacks)?;
+        journal.ring.adopt();
+        if let Some(mut window) = journal.read() {
+            window.past.first = window.end();
+            window.past.open.clear();
+            retain::refill(&mut window);
+        }
+        sweep(journal, false);
+        Some(journal)
+    });
+    journal::set_state(journal.map_or(State::Off, State::Recording));
+    Some(journal?.ring)
+}
+
+/// Hands a new event to the profile, and to `--report=all`.
+#[cold]
+#[inline(never)]
+fn watch(site: &'static Site, position: Position) {
+    aside(|| {
+        let journal = journal::own()?;
+        if let Some(store) = Store::get() {
+            profile::count(store, &mut journal.read()?, position);
+        }
+        announce::handled(site, journal, position)
+    });
+}
+
+/// Changes what is known beside this thread's ring.
+pub(crate) fn with_window(change: impl FnOnce(&mut Window) -> Option<()>) {
+    aside(|| change(&mut journal::own()?.read()?));
+}
+
+fn journal_of(ring: &Ring) -> Option<&'static Journal> {
+    journal::own().into_iter().chain(journal::all()).find(|journal| ptr::eq(journal.ring, ring))
+}
+
+/// Ends a hold.
+#[inline(never)]
+pub(crate) extern "C" fn release(ring: &'static Ring, position: Position) {
+    if ptr::eq(ring, journal::ring::<false>()) && position >= ring.swept() {
+        ring.release(position);
+    } else {
+        release_slowly(ring, position);
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn release_slowly(ring: &'static Ring, position: Position) {
+    aside(|| Some(retain::release(&mut journal_of(ring)?.read()?, position)));
+}
+
+/// Where this thread's journal has a held event.
+#[inline(never)]
+pub(crate) extern "C" fn locate(ring: &'static Ring, position: Position) -> Since {
+    if ptr::eq(ring, journal::ring::<false>()) { Since::held(position) } else { import(ring, position) }
+}
+
+/// Gives a history from another thread, which a future has brought along, an event on this one.
+#[cold]
+#[inline(never)]
+extern "C" fn import(ring: &'static Ring, position: Position) -> Since {
+    static RUNTIME: Function = Function::new::<Unnamed>("", "", "", &[]);
+    static IMPORT: Site = Site(&RUNTIME, Packed::IMPORT);
+
+    let Some(history) = aside(|| Some(History::of(&journal_of(ring)?.read()?, position))) else {
+        return Since::NONE;
+    };
+    let stand_in = append(Tagged::new(&IMPORT), describe::<(), Unnamed, Unnamed, false>, Since::NONE);
+    with_window(|window| {
+        let event = stand_in.ring.and(window.get(stand_in.position))?;
+        window.past.saved.push(Saved { event, history: boxed(history) });
+        window.notes_mut(event.position).followed = window.saved(event.position)?.followed;
+        Some(())
+    });
+    stand_in.ring.map_or(Since::NONE, |_| Since::held(stand_in.position))
+}

@@ -1,0 +1,92 @@
+//! The types that an event saw.
+
+use crate::names;
+use std::any::{TypeId, type_name};
+use std::error::Error;
+use std::fmt::Display;
+
+/// Its address stands for the types in a journal entry; the names are fetched only by a reader.
+pub(crate) type Describe = fn() -> Types;
+
+/// Stands for a type that the site does not know.
+pub enum Unnamed {}
+
+#[derive(Clone, Copy)]
+pub struct Types {
+    owner: &'static str,
+    callee: &'static str,
+    seen: &'static str,
+    declared: &'static str,
+    /// `seen` is a whole `Result`, which the site could not take apart.
+    is_whole: bool,
+    /// The function returns its `Result` inside an `Option` or a `Poll`.
+    pub(crate) is_nested: bool,
+    pub(crate) traits: Option<fn() -> Traits>,
+}
+
+/// What a body's signature says about its errors.
+pub trait Signature {
+    /// Its `Self`.
+    type Owner: ?Sized;
+    /// Its declared error type.
+    type Declared;
+    const IS_NESTED: bool = false;
+    const TRAITS: Option<fn() -> Traits> = None;
+}
+
+impl Signature for () {
+    type Owner = Unnamed;
+    type Declared = Unnamed;
+}
+
+/// Views of a value of the type `id`, given its address.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    pub(crate) id: TypeId,
+    pub(crate) as_error: Option<unsafe fn(&*const ()) -> &dyn Error>,
+    pub(crate) as_display: unsafe fn(&*const ()) -> &dyn Display,
+}
+
+pub(crate) fn describe<S: Signature, Callee: ?Sized, Seen, const IS_WHOLE: bool>() -> Types {
+    Types {
+        owner: type_name::<S::Owner>(),
+        callee: type_name::<Callee>(),
+        seen: type_name::<Seen>(),
+        declared: type_name::<S::Declared>(),
+        is_whole: IS_WHOLE,
+        is_nested: S::IS_NESTED,
+        traits: S::TRAITS,
+    }
+}
+
+#[inline]
+fn named(name: &'static str) -> Option<&'static str> {
+    (name != type_name::<Unnamed>()).then_some(name)
+}
+
+impl Types {
+    pub(crate) fn owner(&self) -> Option<&'static str> {
+        named(self.owner)
+    }
+
+    /// What was called: a function, closure or future, or a method's receiver.
+    pub(crate) fn callee(&self) -> Option<&'static str> {
+        named(self.callee)
+    }
+
+    /// The error's type at the site.
+    #[inline]
+    pub(crate) fn seen(&self) -> Option<&'static str> {
+        let seen = match self.is_whole {
+            true => names::error_of_result(self.seen)?,
+            false => named(self.seen)?,
+        };
+        Some(names::peel_references(seen))
+    }
+
+    /// The error type that the site's function returns.
+    #[inline]
+    pub(crate) fn declared(&self) -> Option<&'static str> {
+        named(self.declared).map(names::peel_references)
+    }
+}
