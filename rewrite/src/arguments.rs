@@ -41,6 +41,16 @@ impl Arguments {
         let name = input.call(Ident::parse_any).map_err(|error| {
             Error::new(error.span(), "expected `filter = ...` or `crate = ...`")
         })?;
+        if name == "values" || name == "__entry" || name == "secret" {
+            if name == "secret" {
+                input.parse::<Token![=]>()?;
+                input.parse::<syn::LitStr>()?;
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+            return Ok(());
+        }
         if name != "filter" && name != "crate" && name != "__namesake" {
             return Err(Error::new(
                 name.span(),
