@@ -130,7 +130,7 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
         [
             "-Cmetadata=smartcatch",
             "-Cembed-bitcode=yes",
-            "--cap-lints=allow",
+            "--cap-lints=warn",
         ]
         .map(String::from),
     );
