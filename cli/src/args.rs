@@ -1,10 +1,9 @@
 //! Our own command line. What follows one of cargo's commands is left for cargo.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-
-use crate::profile::Outputs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -12,6 +11,8 @@ Examples:
   cargo smartcatch test parser            Show a trace for each test that fails
   cargo smartcatch --deps=serde_json run  Follow errors through a dependency too
   cargo smartcatch --stack run --release  Add the native stack at the raise
+  cargo smartcatch --report=all run       Also trace the errors that are handled in silence
+  cargo smartcatch install xsv            Install a traced copy of a tool
   cargo smartcatch profile --release      Count where errors begin and where they end
   cargo smartcatch explain SC-7K2M9Q      Find the line behind a site code
 
@@ -39,9 +40,49 @@ pub struct Options {
     /// Fail if any code cannot be traced, instead of building it as it is
     #[arg(long, global = true)]
     pub strict: bool,
+    /// Which errors get their trace printed [default: logged, for run, test and nextest]
+    #[arg(long, global = true, value_name = "LEVEL", value_parser = ["uncaught", "logged", "all"])]
+    pub report: Option<String>,
+    /// Show the values of a failed call's arguments [default for run, test and nextest]
+    #[arg(long, global = true, overrides_with = "no_values")]
+    pub values: bool,
+    /// Show no values
+    #[arg(long, global = true, overrides_with = "values")]
+    pub no_values: bool,
     /// Build with a runtime that counts errors.
     #[arg(skip)]
     pub profile: bool,
+}
+
+/// The options that take no value, and those that take one.
+pub const SWITCHES: [&str; 4] = ["--stack", "--strict", "--values", "--no-values"];
+pub const SETTINGS: [&str; 2] = ["--deps", "--report"];
+
+impl Options {
+    pub fn shows_values(&self, verb: Verb) -> bool {
+        self.values || (!self.no_values && self.is_debugging(verb))
+    }
+
+    /// The level of reports where neither `--report` nor the environment names one.
+    pub fn default_report(&self, verb: Verb) -> Option<&'static str> {
+        self.is_debugging(verb).then_some("logged")
+    }
+
+    /// Whether someone is watching the program, as opposed to shipping or measuring it.
+    fn is_debugging(&self, verb: Verb) -> bool {
+        matches!(verb, Verb::Run | Verb::Test | Verb::Nextest) && !self.profile
+    }
+}
+
+/// The files that `profile` writes besides the table.
+#[derive(Args, Debug, Default, PartialEq)]
+pub struct Outputs {
+    /// Write the whole profile to this file as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Write a flame graph of the errors' paths to this file as SVG
+    #[arg(long, value_name = "FILE")]
+    pub flamegraph: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -74,6 +115,8 @@ pub enum Verb {
     Bench,
     /// `cargo nextest`
     Nextest,
+    /// `cargo install`: a traced copy of a tool, by path, git or name
+    Install,
 }
 
 impl Verb {
@@ -85,6 +128,7 @@ impl Verb {
             Self::Check => "check",
             Self::Bench => "bench",
             Self::Nextest => "nextest",
+            Self::Install => "install",
         }
     }
 }
@@ -174,10 +218,11 @@ impl Arguments {
 fn count_options(words: &[OsString]) -> usize {
     let mut count = 0;
     while let Some(word) = words.get(count) {
-        count += match word.to_str() {
-            Some("--deps") => 2,
-            Some("--stack" | "--strict") => 1,
-            Some(word) if word.starts_with("--deps=") => 1,
+        let word = word.to_str().unwrap_or_default();
+        count += match word.split_once('=') {
+            None if SETTINGS.contains(&word) => 2,
+            None if SWITCHES.contains(&word) => 1,
+            Some((name, _)) if SETTINGS.contains(&name) => 1,
             _ => break,
         };
     }
@@ -248,11 +293,29 @@ mod tests {
     }
 
     #[test]
+    fn values_follow_the_command_unless_an_option_says_otherwise() {
+        for (line, expected) in [
+            ("run", true),
+            ("nextest", true),
+            ("test --no-values", false),
+            ("bench", false),
+            ("install", false),
+            ("--values build", true),
+            ("--values run --no-values", false),
+        ] {
+            let Arguments { options, action } = parse(line).unwrap();
+            let shows = matches!(action, Action::Cargo(verb, _) if options.shows_values(verb));
+            assert_eq!(shows, expected, "{line}");
+        }
+    }
+
+    #[test]
     fn mistakes_are_named() {
         for (line, word) in [
             ("--strikt run", "--strikt"),
             ("rum", "rum"),
             ("run --deps", "--deps"),
+            ("run --report=some", "uncaught, logged, all"),
         ] {
             assert!(parse(line).unwrap_err().to_string().contains(word));
         }

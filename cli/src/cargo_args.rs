@@ -1,17 +1,24 @@
 //! Reads the few of cargo's arguments that concern us. Cargo checks them all.
 
 use std::ffi::OsString;
+use std::io;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use crate::args::Verb;
+use crate::paths;
 
-/// The options that take the next word as their value.
+/// The long options that take the next word as their value.
 const WITH_VALUE: &[&str] = &[
+    "--archive-file",
     "--bench",
     "--bin",
+    "--binaries-metadata",
+    "--cargo-message-format",
     "--cargo-profile",
     "--color",
     "--config",
+    "--config-file",
     "--example",
     "--exclude",
     "--features",
@@ -19,15 +26,18 @@ const WITH_VALUE: &[&str] = &[
     "--manifest-path",
     "--message-format",
     "--package",
+    "--path",
     "--profile",
     "--target",
     "--target-dir",
     "--test",
-    "-F",
-    "-Z",
-    "-j",
-    "-p",
+    "--tool-config-file",
+    "--user-config-file",
 ];
+/// The short options that take no value. Any other takes the rest of its word, or the next.
+const SHORT_SWITCHES: &str = "Vfhnqrv";
+/// Nextest's commands that may build. Without one, we add `run`.
+const NEXTEST_BUILDS: &[&str] = &["run", "r", "list", "archive", "bench"];
 
 #[derive(Clone, Debug)]
 struct Flag {
@@ -38,6 +48,9 @@ struct Flag {
 
 #[derive(Clone, Debug)]
 pub struct CargoArgs {
+    pub verb: Verb,
+    /// The words that name cargo's command, such as `nextest list`.
+    pub command: Vec<OsString>,
     words: Vec<OsString>,
     flags: Vec<Flag>,
     /// The words from here on belong to the program.
@@ -45,7 +58,25 @@ pub struct CargoArgs {
 }
 
 impl CargoArgs {
+    /// `words` are those after the verb.
     pub fn new(verb: Verb, words: Vec<OsString>) -> Self {
+        let args = Self::read(verb, words);
+        if verb != Verb::Nextest {
+            return args;
+        }
+        // Nextest's options may come before its command.
+        let is_plain = |index: &usize| !args.flags.iter().any(|flag| flag.words.contains(index));
+        let named = (0..args.end)
+            .find(is_plain)
+            .filter(|&index| NEXTEST_BUILDS.iter().any(|name| args.words[index] == *name));
+        let mut words = args.words;
+        let command = named.map_or("run".into(), |index| words.remove(index));
+        let mut args = Self::read(verb, words);
+        args.command.push(command);
+        args
+    }
+
+    fn read(verb: Verb, words: Vec<OsString>) -> Self {
         let mut flags = Vec::new();
         let mut next = 0;
         while let Some(word) = words.get(next) {
@@ -58,18 +89,24 @@ impl CargoArgs {
             next += 1;
             for (name, mut value) in split(&text) {
                 let is_value = |word: &&OsString| !word.as_encoded_bytes().starts_with(b"-");
-                if value.is_none() && WITH_VALUE.contains(&name.as_str()) {
+                if value.is_none() && takes_value(&name) {
                     value = words.get(next).filter(is_value).cloned();
                     next += usize::from(value.is_some());
                 }
                 flags.push(Flag {
-                    name,
+                    name: if name == "-m" {
+                        "--manifest-path".to_owned()
+                    } else {
+                        name
+                    },
                     value,
                     words: start..next,
                 });
             }
         }
         Self {
+            verb,
+            command: vec![verb.name().into()],
             words,
             flags,
             end: next,
@@ -116,22 +153,37 @@ impl CargoArgs {
         &self.words[self.end..]
     }
 
-    /// What `--config` sets `build.<key>` to, as a list of strings.
-    pub fn build_setting(&self, key: &str) -> Option<Vec<String>> {
-        self.values("--config").iter().rev().find_map(|setting| {
-            let text = std::fs::read_to_string(setting).unwrap_or_else(|_| setting.clone());
-            let table: toml::Table = text.parse().ok()?;
-            match table.get("build")?.get(key)? {
-                toml::Value::String(one) => Some(vec![one.clone()]),
-                many => many.clone().try_into().ok(),
+    /// The folder from which cargo looks for configuration files, besides its own.
+    pub fn config_start(&self) -> io::Result<Option<PathBuf>> {
+        if self.verb != Verb::Install {
+            return std::env::current_dir().map(Some);
+        }
+        let path = self.values("--path").pop().map(std::path::absolute);
+        Ok(path.transpose()?.map(|path| paths::normalize(&path)))
+    }
+
+    /// Whether cargo compiles anything.
+    pub fn builds(&self) -> bool {
+        match self.verb {
+            Verb::Install => !self.has(&["--list"]),
+            Verb::Nextest if self.command[1] != "archive" => {
+                !self.has(&["--archive-file", "--binaries-metadata"])
             }
-        })
+            _ => true,
+        }
     }
 
     fn named<'a>(&'a self, names: &'a [&str]) -> impl Iterator<Item = &'a Flag> {
         self.flags
             .iter()
             .filter(|flag| names.contains(&flag.name.as_str()))
+    }
+}
+
+fn takes_value(name: &str) -> bool {
+    match name.starts_with("--") {
+        true => WITH_VALUE.contains(&name),
+        false => !SHORT_SWITCHES.contains(&name[1..]),
     }
 }
 
@@ -148,8 +200,7 @@ fn split(word: &str) -> Vec<(String, Option<OsString>)> {
     while let Some(letter) = letters.next() {
         let name = format!("-{letter}");
         let rest = letters.as_str();
-        // `-E` is nextest's.
-        if (WITH_VALUE.contains(&name.as_str()) || letter == 'E') && !rest.is_empty() {
+        if takes_value(&name) && !rest.is_empty() {
             options.push((name, Some(rest.strip_prefix('=').unwrap_or(rest).into())));
             break;
         }
@@ -184,12 +235,23 @@ mod tests {
     }
 
     #[test]
-    fn build_settings_are_read() {
+    fn a_joined_value_holds_no_options() {
         let args = read(
-            Verb::Build,
-            "--config build.target='a' --config=build.target=['b','c']",
+            Verb::Nextest,
+            "run -Pthorough -Rqp -vEtest(h) -m../Cargo.toml",
         );
-        assert_eq!(args.build_setting("target").unwrap(), ["b", "c"]);
+        assert!(!args.has(&["-h", "-q", "-r", "-p"]));
+        assert_eq!(args.values("--manifest-path"), ["../Cargo.toml"]);
+    }
+
+    #[test]
+    fn nextests_command_is_found_among_its_options() {
+        let args = read(Verb::Nextest, "-P run --color never list name");
+        assert_eq!(args.command, ["nextest", "list"]);
+        assert_eq!(args.without(&[]), ["-P", "run", "--color", "never", "name"]);
+        assert_eq!(read(Verb::Nextest, "name list").command, ["nextest", "run"]);
+        assert!(!read(Verb::Nextest, "run --archive-file a").builds());
+        assert!(read(Verb::Nextest, "archive --archive-file a").builds());
     }
 
     proptest! {

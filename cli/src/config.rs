@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,6 +14,7 @@ pub struct Config {
     pub exclude: Vec<Exclusion>,
     pub deps: Vec<String>,
     pub filter: Vec<String>,
+    pub secrets: Vec<String>,
 }
 
 impl Config {
@@ -45,7 +46,16 @@ impl Config {
                         filter::check(text).with_context(|| format!("bad filter `{text}`"))?;
                     }
                 }
-                _ => bail!("unknown key `{key}`: expected `deps`, `exclude` or `filter`"),
+                "secrets" => {
+                    config.secrets = strings(key, value)?;
+                    ensure!(
+                        !config.secrets.contains(&String::new()),
+                        "a name in `secrets` is empty"
+                    );
+                }
+                _ => {
+                    bail!("unknown key `{key}`: expected `deps`, `exclude`, `filter` or `secrets`")
+                }
             }
         }
         Ok(config)
@@ -176,7 +186,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_value_is_read_or_its_key_is_named(key in "deps|exclude|filter", value in value()) {
+        fn any_value_is_read_or_its_key_is_named(key in "deps|exclude|filter|secrets", value in value()) {
             if let Err(message) = read(json!({ &key: value })) {
                 prop_assert!(message.contains(&key), "{message}");
             }
@@ -184,7 +194,7 @@ mod tests {
 
         #[test]
         fn any_other_key_is_refused(key in ".*", value in value()) {
-            prop_assume!(!["deps", "exclude", "filter"].contains(&key.as_str()));
+            prop_assume!(!["deps", "exclude", "filter", "secrets"].contains(&key.as_str()));
             let expected = format!("unknown key `{key}`");
             let message = read(json!({ &key: value })).unwrap_err();
             prop_assert!(message.contains(&expected));

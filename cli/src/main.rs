@@ -6,15 +6,21 @@
 
 mod args;
 mod cargo_args;
+mod cargo_config;
+mod cfg;
 mod config;
 mod filter;
 mod inspect;
 mod launch;
+mod layout;
+mod paths;
 mod plan;
 mod process;
 mod profile;
 mod project;
 mod runtime;
+#[cfg(unix)]
+mod signals;
 mod source;
 mod status;
 mod toolchain;
@@ -27,17 +33,19 @@ use anyhow::Result;
 
 use crate::args::{Action, Arguments};
 
-/// Cargo's own code for a failure.
-const FAILURE: u8 = 101;
-
 fn main() -> ExitCode {
     dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|error| {
         status::error(format_args!("{error:#}"));
-        ExitCode::from(FAILURE)
+        ExitCode::from(process::FAILURE)
     })
 }
 
 fn dispatch(mut words: Vec<OsString>) -> Result<ExitCode> {
+    #[cfg(unix)]
+    if signals::is_witness() {
+        signals::witness()?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if words.first().is_some_and(|word| word == "smartcatch") {
         words.remove(0);
     } else if let Some(session) = plan::Session::from_env()? {

@@ -2,33 +2,46 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind};
 
+use crate::args::Verb;
 use crate::cargo_args::CargoArgs;
-use crate::config::Config;
+use crate::config::{Config, Exclusion};
 use crate::filter::{Candidate, Filter};
 use crate::plan::Rules;
-use crate::process;
+use crate::{paths, process};
 
 /// The package of the runtime.
 pub const RUNTIME: &str = "smartcatch";
+/// In `deps`, every package.
+pub const ALL: &str = "all";
+/// The options that any cargo command needs in order to see the project as the build does.
+pub const FIND_PROJECT: &[&str] = &[
+    "--manifest-path",
+    "--offline",
+    "--locked",
+    "--frozen",
+    "--config",
+    "-Z",
+];
 
 pub struct Project {
-    /// Dependencies are included only if they matter.
     pub metadata: Metadata,
+    /// Whether `metadata` has the dependencies as well as the members.
+    pub has_graph: bool,
     workspace_config: Config,
     /// In the order of `metadata.workspace_members`.
     member_configs: Vec<Config>,
-    deps: BTreeSet<String>,
+    pub deps: BTreeSet<String>,
 }
 
 impl Project {
-    /// `deps` come from the command line. `platforms` bound what cargo may have to download.
-    pub fn load(args: &CargoArgs, deps: &[String], platforms: &[String]) -> Result<Self> {
-        let mut metadata = read_metadata(args, vec!["--no-deps".into()])?;
+    /// Reads the members alone. `deps` come from the command line.
+    pub fn load(args: &CargoArgs, deps: &[String]) -> Result<Self> {
+        let metadata = read_metadata(args, vec!["--no-deps".into()])?;
         let root = metadata.workspace_root.clone().into_std_path_buf();
         let workspace_config =
             Config::read(&metadata.workspace_metadata, &root).with_context(|| {
@@ -42,8 +55,8 @@ impl Project {
                 format!("[package.metadata.smartcatch] in {}", package.manifest_path)
             })
         };
-        let members = metadata.workspace_members.clone();
-        let member_configs = members
+        let member_configs = metadata
+            .workspace_members
             .iter()
             .map(|id| read(&metadata[id]))
             .collect::<Result<Vec<_>>>()?;
@@ -51,54 +64,54 @@ impl Project {
             .iter()
             .chain([&workspace_config])
             .flat_map(|config| &config.deps);
-        let deps: BTreeSet<String> = deps
-            .iter()
-            .chain(configured)
-            .map(|name| name.trim().to_owned())
-            .filter(|name| !name.is_empty())
-            .collect();
-
-        let mut declared = metadata
-            .packages
-            .iter()
-            .flat_map(|package| &package.dependencies);
-        let uses_runtime = declared.any(|dependency| dependency.name == RUNTIME)
-            || locked_names(&root).contains(RUNTIME);
-        if uses_runtime || !deps.is_empty() {
-            let graph = |features: Vec<OsString>| {
-                let platforms = platforms
-                    .iter()
-                    .map(|platform| format!("--filter-platform={platform}").into());
-                read_metadata(args, platforms.chain(features).collect())
-            };
-            // `cargo metadata` has no `--package`, so it may not know a feature that the build does.
-            metadata = graph(args.only(&["--features", "-F", "--all-features"]))
-                .or_else(|_| graph(vec!["--all-features".into()]))?;
-            metadata.workspace_members = members;
-        }
-        let project = Self {
+        Ok(Self {
+            deps: dependency_names(deps.iter().chain(configured)),
             metadata,
+            has_graph: false,
             workspace_config,
             member_configs,
-            deps,
-        };
-        project.check_deps()?;
-        Ok(project)
+        })
     }
 
-    fn check_deps(&self) -> Result<()> {
+    /// Whether any package other than a member may be traced, or be a copy of the runtime.
+    pub fn involves_dependencies(&self) -> bool {
+        let packages = self.metadata.packages.iter();
+        let mut declared = packages.flat_map(|package| &package.dependencies);
+        !self.deps.is_empty()
+            || declared.any(|dependency| dependency.name == RUNTIME)
+            || self.locked_names().contains(RUNTIME)
+    }
+
+    /// Adds the dependencies. `platforms` bound what cargo may have to download.
+    pub fn load_graph(&mut self, args: &CargoArgs, platforms: &[String]) -> Result<()> {
+        let graph = |features: Vec<OsString>| {
+            let platforms = platforms
+                .iter()
+                .map(|platform| format!("--filter-platform={platform}").into());
+            read_metadata(args, platforms.chain(features).collect())
+        };
+        // `cargo metadata` has no `--package`, so it may not know a feature that the build does.
+        let mut metadata = graph(args.only(&["--features", "-F", "--all-features"]))
+            .or_else(|_| graph(vec!["--all-features".into()]))?;
+        metadata.workspace_members = std::mem::take(&mut self.metadata.workspace_members);
+        self.metadata = metadata;
+        self.has_graph = true;
+        Ok(())
+    }
+
+    /// Refuses a name in `deps` that no package has.
+    pub fn check_deps(&self) -> Result<()> {
         if self.deps.is_empty() {
             return Ok(());
         }
         // The lock file also knows the packages of other platforms and features.
-        let mut known = locked_names(self.metadata.workspace_root.as_std_path());
-        known.extend(
-            self.metadata
-                .packages
-                .iter()
-                .map(|package| package.name.to_string()),
-        );
-        for name in self.deps.iter().filter(|&name| name != "all") {
+        let mut known = self.locked_names();
+        if known.is_empty() && !self.has_graph {
+            return Ok(());
+        }
+        let packages = self.metadata.packages.iter();
+        known.extend(packages.map(|package| package.name.to_string()));
+        for name in self.deps.iter().filter(|&name| name != ALL) {
             if !known
                 .iter()
                 .any(|known| crate_name(known) == crate_name(name))
@@ -109,6 +122,20 @@ impl Project {
             }
         }
         Ok(())
+    }
+
+    /// The packages in the workspace's lock file, if it has one.
+    fn locked_names(&self) -> BTreeSet<String> {
+        let lock = std::fs::read_to_string(self.metadata.workspace_root.join("Cargo.lock"))
+            .ok()
+            .and_then(|text| text.parse::<toml::Table>().ok())
+            .unwrap_or_default();
+        let packages = lock.get("package").and_then(toml::Value::as_array);
+        packages
+            .into_iter()
+            .flatten()
+            .filter_map(|package| Some(package.get("name")?.as_str()?.to_owned()))
+            .collect()
     }
 
     pub fn is_member(&self, package: &Package) -> bool {
@@ -125,7 +152,7 @@ impl Project {
     /// The members and the chosen dependencies.
     pub fn traced(&self) -> Vec<&Package> {
         let is_chosen = |package: &Package| {
-            self.deps.contains("all") || self.is_member(package) || self.is_named(package)
+            self.deps.contains(ALL) || self.is_member(package) || self.is_named(package)
         };
         let packages = self.metadata.packages.iter();
         packages
@@ -134,7 +161,7 @@ impl Project {
     }
 
     /// Every configured filter. Each applies wherever its error type can be named.
-    pub fn filters(&self) -> Vec<Filter> {
+    fn filters(&self) -> Vec<Filter> {
         let mut known = BTreeSet::new();
         for package in &self.metadata.packages {
             known.extend(
@@ -165,7 +192,7 @@ impl Project {
             let candidates: Vec<Candidate> = targets
                 .filter(|target| is_library(target) || target.is_bin())
                 .map(|target| Candidate {
-                    root: crate::source::normalize(target.src_path.as_std_path()),
+                    root: paths::normalize(target.src_path.as_std_path()),
                     library: is_library(target).then(|| crate_name(&target.name)),
                 })
                 .collect();
@@ -179,25 +206,31 @@ impl Project {
         filters
     }
 
-    pub fn rules(&self, package: &Package, filters: &[Filter]) -> Rules {
-        let mut rules = Rules {
-            exclude: Vec::new(),
-            filters: filters.to_vec(),
-        };
-        if folder(package).starts_with(&self.metadata.workspace_root) {
-            rules.exclude.clone_from(&self.workspace_config.exclude);
+    /// The rules that hold for every package.
+    pub fn common_rules(&self) -> Rules {
+        let configs = self.member_configs.iter().chain([&self.workspace_config]);
+        Rules {
+            filters: self.filters(),
+            secrets: configs.flat_map(|config| config.secrets.clone()).collect(),
+            ..Rules::default()
         }
-        if let Some(index) = self
-            .metadata
-            .workspace_members
-            .iter()
-            .position(|id| *id == package.id)
-        {
-            rules
-                .exclude
-                .extend_from_slice(&self.member_configs[index].exclude);
-        }
-        rules
+    }
+
+    /// The exclusions of the workspace, which hold for any package inside its folder.
+    pub fn common_exclusions(&self) -> &[Exclusion] {
+        &self.workspace_config.exclude
+    }
+
+    pub fn exclusions(&self, package: &Package) -> Vec<Exclusion> {
+        let is_inside = folder(package).starts_with(&self.metadata.workspace_root);
+        let members = self.metadata.workspace_members.iter();
+        let own = members
+            .zip(&self.member_configs)
+            .filter_map(|(id, config)| (*id == package.id).then_some(config));
+        (is_inside.then_some(&self.workspace_config).into_iter())
+            .chain(own)
+            .flat_map(|config| config.exclude.clone())
+            .collect()
     }
 
     /// The names of the packages that build scripts and macros may use.
@@ -238,6 +271,12 @@ impl Project {
     }
 }
 
+/// The names as they were given in `--deps` or `deps`, tidied.
+pub fn dependency_names<'a>(given: impl IntoIterator<Item = &'a String>) -> BTreeSet<String> {
+    let names = given.into_iter().map(|name| name.trim().to_owned());
+    names.filter(|name| !name.is_empty()).collect()
+}
+
 pub fn folder(package: &Package) -> &Path {
     package
         .manifest_path
@@ -261,14 +300,12 @@ pub fn is_library(target: &Target) -> bool {
 fn read_metadata(args: &CargoArgs, extra: Vec<OsString>) -> Result<Metadata> {
     let mut command = process::cargo();
     command.args(["metadata", "--format-version=1"]).args(extra);
-    command.args(args.only(&[
-        "--manifest-path",
-        "--offline",
-        "--locked",
-        "--frozen",
-        "--config",
-        "-Z",
-    ]));
+    command.args(args.only(FIND_PROJECT));
+    if args.verb == Verb::Install
+        && let Some(path) = args.config_start()?
+    {
+        command.arg("--manifest-path").arg(path.join("Cargo.toml"));
+    }
     let output = command
         .output()
         .with_context(|| process::cannot_start(&command))?;
@@ -283,21 +320,4 @@ fn read_metadata(args: &CargoArgs, extra: Vec<OsString>) -> Result<Metadata> {
     Ok(MetadataCommand::parse(String::from_utf8_lossy(
         &output.stdout,
     ))?)
-}
-
-/// The packages in the workspace's lock file, if it has one.
-fn locked_names(root: &Path) -> BTreeSet<String> {
-    let path: PathBuf = root.join("Cargo.lock");
-    let lock = std::fs::read_to_string(path)
-        .ok()
-        .and_then(|text| text.parse::<toml::Table>().ok())
-        .unwrap_or_default();
-    let packages = lock
-        .get("package")
-        .and_then(toml::Value::as_array)
-        .into_iter()
-        .flatten();
-    packages
-        .filter_map(|package| Some(package.get("name")?.as_str()?.to_owned()))
-        .collect()
 }

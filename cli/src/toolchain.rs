@@ -1,57 +1,65 @@
 //! The compiler, targets and flags that cargo would use on its own.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use cargo_config2::Config;
 
 use crate::cargo_args::CargoArgs;
+use crate::cargo_config::CargoConfig;
 use crate::plan::Session;
-use crate::{process, status};
+use crate::{cfg, process, status};
 
 pub struct Toolchain {
+    pub rustc: PathBuf,
+    pub rustdoc: PathBuf,
     /// What `rustc -vV` prints.
     pub compiler: String,
-    host: String,
+    pub host: String,
     pub targets: Vec<Target>,
     /// Whether a target was asked for, even if it is the host.
     pub names_target: bool,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<PathBuf>,
-    pub rustdocflags: Vec<String>,
-    pub has_runner: bool,
+    /// Whether `build.build-dir` is set.
+    pub names_build_folder: bool,
     pub offline: bool,
 }
 
 pub struct Target {
     pub name: String,
     pub rustflags: Vec<String>,
+    /// Whether cargo starts programs through another.
+    pub has_runner: bool,
 }
 
 impl Toolchain {
     /// Also makes our messages as quiet and as colourful as cargo's.
     pub fn find(args: &CargoArgs) -> Result<Self> {
-        let mut config = Config::load().context("cannot read cargo's configuration")?;
-        let color = args
-            .values("--color")
-            .pop()
-            .or(config.term.color.map(|color| color.as_str().to_owned()));
+        let config = CargoConfig::load(args.config_start()?.as_deref(), &args.values("--config"))?;
+        let color = args.values("--color").pop();
         status::configure(
-            args.has(&["-q", "--quiet"]) || config.term.quiet == Some(true),
-            color.as_deref(),
+            args.has(&["-q", "--quiet"]) || config.is_true(&["term", "quiet"]),
+            color.or_else(|| config.text(&["term", "color"])).as_deref(),
         );
 
-        let mut wrapper = config.build.rustc_wrapper.take();
+        let rustc = config.tool("rustc", "RUSTC").unwrap_or("rustc".into());
+        let mut rustdoc = config
+            .tool("rustdoc", "RUSTDOC")
+            .unwrap_or("rustdoc".into());
+        let mut wrapper = config.tool("rustc-wrapper", "RUSTC_WRAPPER");
+        // Inside another `cargo smartcatch`, the tools in the environment may be that one.
         if let Some(outer) = Session::from_env()? {
-            // Inside another `cargo smartcatch`, the wrapper in the environment is that one.
-            wrapper = outer.inner_wrapper;
-        } else if let Some(mut named) = args.build_setting("rustc-wrapper")
-            && std::env::var_os("RUSTC_WRAPPER").is_none()
-        {
-            wrapper = named.pop().map(program_path).transpose()?;
+            if rustdoc == outer.wrapper {
+                rustdoc = outer.inner_rustdoc;
+            }
+            if wrapper.as_ref() == Some(&outer.wrapper) {
+                wrapper = outer.inner_wrapper;
+            }
         }
-        let compiler = version(config.build.rustc.clone().unwrap_or_else(|| "rustc".into()))?;
+        let compiler = ask(Command::new(&rustc).arg("-vV"))?;
         let host = compiler
             .lines()
             .find_map(|line| line.strip_prefix("host: "));
@@ -59,32 +67,25 @@ impl Toolchain {
 
         let mut names = args.values("--target");
         if names.is_empty() {
-            names = args.build_setting("target").unwrap_or_default();
+            names = config.targets();
         }
-        let mut names = config.build_target_for_cli(names)?;
         let names_target = !names.is_empty();
         if !names_target {
             names.push(host.clone());
         }
-        let mut targets = Vec::new();
-        for name in names {
-            let name = if name == "host-tuple" {
-                host.clone()
-            } else {
-                name
-            };
-            let rustflags = config.rustflags(name.as_str())?.unwrap_or_default().flags;
-            targets.push(Target { name, rustflags });
-        }
-        let first = targets[0].name.as_str();
+        let target = |name: &String| {
+            let name = if name == "host-tuple" { &host } else { name };
+            Target::new(name, &config, &rustc)
+        };
         Ok(Self {
-            wrapper: wrapper.filter(|wrapper| !wrapper.as_os_str().is_empty()),
-            rustdocflags: config.rustdocflags(first)?.unwrap_or_default().flags,
-            has_runner: config.runner(first)?.is_some(),
-            offline: args.has(&["--offline", "--frozen"]) || config.net.offline == Some(true),
+            targets: names.iter().map(target).collect(),
+            names_build_folder: config.text(&["build", "build-dir"]).is_some(),
+            offline: args.has(&["--offline", "--frozen"]) || config.is_true(&["net", "offline"]),
+            rustc,
+            rustdoc,
+            wrapper,
             compiler,
             host,
-            targets,
             names_target,
         })
     }
@@ -99,23 +100,64 @@ impl Toolchain {
     }
 }
 
-/// Cargo starts the compiler in each package's own folder, where a relative path means another file.
-fn program_path(name: String) -> std::io::Result<PathBuf> {
-    match name.contains(std::path::is_separator) {
-        true => std::path::absolute(name),
-        false => Ok(name.into()),
+impl Target {
+    fn new(name: &str, config: &CargoConfig, rustc: &Path) -> Self {
+        let with_tables = |tables: &[&str]| Self {
+            name: name.to_owned(),
+            rustflags: rustflags(config, tables),
+            has_runner: (tables.iter())
+                .any(|table| config.text(&["target", table, "runner"]).is_some()),
+        };
+        let by_name = with_tables(&[name]);
+        let predicates = config.target_predicates();
+        if predicates.is_empty() {
+            return by_name;
+        }
+        // If the compiler cannot answer, cargo will say why.
+        let options = by_name.options(rustc).unwrap_or_default();
+        let holds = |predicate: &&str| {
+            let tokens: proc_macro2::TokenStream = predicate.parse().unwrap_or_default();
+            let is_set = |option: &str| Some(options.contains(option));
+            cfg::evaluate(&Vec::from_iter(tokens), &is_set) == Some(true)
+        };
+        let matching = predicates.into_iter().filter(holds);
+        with_tables(&[name].into_iter().chain(matching).collect::<Vec<_>>())
+    }
+
+    /// The `cfg` options that are set in every crate.
+    pub fn options(&self, rustc: &Path) -> Result<BTreeSet<String>> {
+        let mut command = Command::new(rustc);
+        command.args(["--print=cfg", "--target", &self.name]);
+        let printed = ask(command.args(&self.rustflags))?;
+        Ok(printed.lines().map(str::to_owned).collect())
     }
 }
 
-fn version(rustc: PathBuf) -> Result<String> {
-    let mut command = Command::new(rustc);
+/// Cargo takes the first of these sources that has any. `tables` are the keys under `target`.
+fn rustflags(config: &CargoConfig, tables: &[&str]) -> Vec<String> {
+    if let Ok(flags) = env::var("CARGO_ENCODED_RUSTFLAGS") {
+        return flags.split_terminator('\x1f').map(str::to_owned).collect();
+    }
+    if let Ok(flags) = env::var("RUSTFLAGS") {
+        return flags.split_whitespace().map(str::to_owned).collect();
+    }
+    let for_target = |table: &&str| config.flags(&["target", table, "rustflags"]);
+    let flags: Vec<String> = tables.iter().flat_map(for_target).collect();
+    if flags.is_empty() {
+        config.flags(&["build", "rustflags"])
+    } else {
+        flags
+    }
+}
+
+fn ask(command: &mut Command) -> Result<String> {
     let output = command
-        .arg("-vV")
         .output()
-        .with_context(|| process::cannot_start(&command))?;
+        .with_context(|| process::cannot_start(command))?;
     ensure!(
         output.status.success(),
-        "`rustc -vV` failed: {}",
+        "`{}` failed: {}",
+        command.get_program().display(),
         String::from_utf8_lossy(&output.stderr).trim()
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())

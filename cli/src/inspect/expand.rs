@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use syn::{ImplItem, Item, TraitItem, Type};
 
-use super::Module;
+use super::read::Module;
 use crate::source::Edit;
 
 /// Every file after rewriting, or only the items that `query` names.

@@ -1,25 +1,16 @@
 //! `expand`, `sites` and `explain`: what the rewriter makes of the sources, with nothing built.
 
 mod expand;
+mod read;
 mod sites;
 
-use std::ffi::OsString;
 use std::io::{ErrorKind, Write as _};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use cargo_metadata::Package;
-use proc_macro2::Span;
-use smartcatch_rewrite::{Host, Position, Rewritten};
+use anyhow::Result;
 
-use crate::args::{Options, Query, Scope, Verb};
-use crate::cargo_args::CargoArgs;
-use crate::config::Excluded;
-use crate::project::{self, Project};
-use crate::source::{self, File, Item};
-use crate::status;
-use crate::toolchain::Toolchain;
+use self::read::read;
+use crate::args::{Options, Query};
 
 pub fn run(options: &Options, query: &Query) -> Result<ExitCode> {
     let output = match query {
@@ -32,150 +23,5 @@ pub fn run(options: &Options, query: &Query) -> Result<ExitCode> {
     match std::io::stdout().write_all(output.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(ExitCode::SUCCESS),
-    }
-}
-
-/// A traced file in one crate.
-struct Module {
-    /// As a report shows it.
-    path: String,
-    /// What `module_path!()` gives, by segment.
-    name: Vec<String>,
-    file: File,
-    /// Each item that is not part of a macro's body, by its index in `file`.
-    rewritten: Vec<(usize, Rewritten)>,
-}
-
-impl Module {
-    /// The full path of the module that holds `item`.
-    fn path_of(&self, item: &Item) -> Vec<String> {
-        [self.name.as_slice(), &item.modules].concat()
-    }
-}
-
-/// Rewrites every file that a build would trace.
-fn read(options: &Options, scope: &Scope, offline: bool) -> Result<Vec<Module>> {
-    let manifest = scope
-        .manifest_path
-        .iter()
-        .flat_map(|path| [OsString::from("--manifest-path"), path.clone()]);
-    let words = manifest.chain((scope.offline || offline).then(|| "--offline".into()));
-    let args = CargoArgs::new(Verb::Build, words.collect());
-    let project = Project::load(&args, &options.deps, &Toolchain::find(&args)?.platforms())?;
-    let mut packages = project.traced();
-    if let Some(name) = scope
-        .package
-        .iter()
-        .find(|&name| !packages.iter().any(|package| package.name == name))
-    {
-        bail!("`{name}` is neither a workspace member nor named in `--deps`");
-    }
-    packages.retain(|package| scope.package.is_empty() || scope.package.contains(&package.name));
-    let mut modules = Vec::new();
-    let mut gaps = Vec::new();
-    for package in packages {
-        read_package(&project, package, &mut modules, &mut gaps)?;
-    }
-    gaps.sort();
-    gaps.dedup();
-    if options.strict && !gaps.is_empty() {
-        bail!("smartcatch cannot trace {}", gaps.join("\nnor "));
-    }
-    for gap in gaps {
-        status::warning(format_args!("smartcatch cannot trace {gap}"));
-    }
-    Ok(modules)
-}
-
-fn read_package(
-    project: &Project,
-    package: &Package,
-    modules: &mut Vec<Module>,
-    gaps: &mut Vec<String>,
-) -> Result<()> {
-    let excluded = Excluded::new(&project.rules(package, &[]).exclude)?;
-    let shown = |path: &Path| {
-        path.strip_prefix(&project.metadata.workspace_root)
-            .unwrap_or(path)
-            .display()
-            .to_string()
-    };
-    for target in &package.targets {
-        if target.is_custom_build() || !(project.is_member(package) || project::is_library(target))
-        {
-            continue;
-        }
-        let sources = source::read_crate(target.src_path.as_std_path(), project::folder(package));
-        let unreadable = sources
-            .unreadable
-            .iter()
-            .filter(|(path, _)| !excluded.contains(path));
-        gaps.extend(unreadable.map(|(path, reason)| format!("{}: {reason}", shown(path))));
-        for file in sources
-            .files
-            .into_iter()
-            .filter(|file| !excluded.contains(&source::normalize(&file.path)))
-        {
-            let path = shown(&file.path);
-            let host = FileHost {
-                path: &path,
-                lines: file.text.content.lines().collect(),
-            };
-            let mut rewritten = Vec::new();
-            for (index, item) in file
-                .items
-                .iter()
-                .enumerate()
-                .filter(|(_, item)| !item.is_template)
-            {
-                let arguments = source::lex(&item.namesake_arguments())?;
-                let tokens = item.as_received(&file.text)?;
-                let outcome = match item.unknown_syntax() {
-                    Some(reason) => Err(reason),
-                    None => smartcatch_rewrite::rewrite(arguments, tokens, &host)
-                        .map_err(|error| error.to_string()),
-                };
-                match outcome {
-                    Ok(item) => rewritten.push((index, item)),
-                    Err(error) => gaps.push(format!(
-                        "the item at {path}:{}: {error}",
-                        file.text.line_of(item.bytes.start)
-                    )),
-                }
-            }
-            let name = [project::crate_name(&target.name)]
-                .into_iter()
-                .chain(file.modules.clone())
-                .collect();
-            modules.push(Module {
-                path,
-                name,
-                file,
-                rewritten,
-            });
-        }
-    }
-    Ok(())
-}
-
-struct FileHost<'a> {
-    path: &'a str,
-    lines: Vec<&'a str>,
-}
-
-impl Host for FileHost<'_> {
-    fn locate(&self, span: Span) -> Position {
-        let start = span.start();
-        Position {
-            file: self.path.to_owned(),
-            line: start.line as u32,
-            column: start.column as u32 + 1,
-        }
-    }
-
-    fn line_text(&self, _: Span, line: u32) -> Option<String> {
-        self.lines
-            .get((line as usize).checked_sub(1)?)
-            .map(|&line| line.to_owned())
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Error, Result, bail};
 use smartcatch::__private::SiteCode;
 
-use super::Module;
+use super::read::{Module, read};
 use crate::args::{Options, Scope};
 use crate::status;
 
@@ -71,14 +71,14 @@ pub fn list(modules: &[Module]) -> String {
 /// Looks in the traced packages, then in every dependency that is on this machine.
 pub fn explain(text: &str, options: &Options, scope: &Scope) -> Result<String> {
     let code: SiteCode = text.parse().map_err(Error::msg)?;
-    let mut found = matches(code, &super::read(options, scope, true)?);
+    let mut found = matches(code, &read(options, scope, true)?);
     let mut searched = "the traced packages";
     if found.is_empty() && scope.package.is_empty() {
         let everything = Options {
             deps: vec!["all".to_owned()],
             ..Options::default()
         };
-        match super::read(&everything, scope, true) {
+        match read(&everything, scope, true) {
             Ok(modules) => {
                 (found, searched) = (
                     matches(code, &modules),

@@ -1,8 +1,16 @@
 //! Starts cargo with ourselves as the compiler's wrapper.
 
+mod audit;
+mod cached_runtimes;
+mod folders;
+mod gaps;
+mod no_std;
 mod own_runtime;
+mod plans;
 mod prepare;
 mod selection;
+mod setup;
+mod tree;
 
 use std::ffi::OsString;
 use std::fs;
@@ -10,12 +18,12 @@ use std::io::Write as _;
 use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 pub use self::prepare::Launch;
 use crate::args::{Options, Verb};
 use crate::cargo_args::CargoArgs;
-use crate::{process, status};
+use crate::process;
 
 /// Where the runtime leaves a report, named by its process id, when the program exits.
 const EXIT_DIR: &str = "__SMARTCATCH_EXIT_DIR";
@@ -30,14 +38,15 @@ pub fn run(options: &Options, verb: Verb, words: Vec<OsString>) -> Result<ExitCo
         return process::replace(command);
     }
     let mut launch = Launch::prepare(options, verb, words)?;
-    match verb {
-        Verb::Build | Verb::Check => process::replace(launch.command),
+    let status = match verb {
+        Verb::Build | Verb::Check | Verb::Install => launch.wait()?.status,
         Verb::Test | Verb::Bench | Verb::Nextest => {
             launch.command.env(TESTS, "1");
-            process::replace(launch.command)
+            launch.wait()?.status
         }
-        Verb::Run => launch.run_program().map(process::end_like),
-    }
+        Verb::Run => launch.run_program()?,
+    };
+    Ok(process::end_like(status))
 }
 
 impl Launch {
@@ -46,10 +55,11 @@ impl Launch {
         let reports = tempfile::Builder::new().prefix("smartcatch-").tempdir();
         let reports = reports.context("cannot create a temporary folder")?;
         self.command.env(EXIT_DIR, reports.path());
-        let ended = process::supervise(self.command)?;
+        let has_runner = self.has_runner;
+        let ended = self.wait()?;
         if !ended.status.success() {
             // Cargo becomes the program, unless a runner or Windows stands between them.
-            let id = (cfg!(unix) && !self.has_runner).then_some(ended.id);
+            let id = (cfg!(unix) && !has_runner).then_some(ended.id);
             print_exit_report(reports.path(), id);
         }
         Ok(ended.status)
@@ -68,12 +78,4 @@ fn print_exit_report(reports: &Path, id: Option<u32>) {
         // The program's exit code matters more than a closed standard error.
         let _ = std::io::stderr().write_all(&report);
     }
-}
-
-fn cannot_trace(options: &Options, what: String) -> Result<()> {
-    if options.strict {
-        bail!("smartcatch cannot trace {what}");
-    }
-    status::warning(format_args!("smartcatch cannot trace {what}"));
-    Ok(())
 }

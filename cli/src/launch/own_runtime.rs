@@ -12,11 +12,11 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, Message};
 
-use super::prepare::Setup;
 use super::selection::Selection;
+use super::setup::Setup;
 use crate::args::Verb;
 use crate::cargo_args::CargoArgs;
-use crate::plan::{self, Runtime, Session};
+use crate::plan::{self, Runtime, Served, Session};
 use crate::{process, project, status};
 
 type Runtimes = BTreeMap<String, Runtime>;
@@ -73,18 +73,14 @@ pub fn build(
         only_packages: Some(selection.own_runtime_needs.clone()),
         ..setup.session(last.unwrap_or_default())
     };
-    let mut command = setup.cargo(
-        &[if verb == Verb::Check {
-            "check"
-        } else {
-            "build"
-        }
-        .into()],
-        &session,
-    )?;
-    command
-        .args(["--keep-going", "--message-format=json"])
-        .args(same_build(verb, args));
+    let build = if verb == Verb::Check {
+        "check"
+    } else {
+        "build"
+    };
+    let mut words = Vec::from([build, "--keep-going", "--message-format=json"].map(OsString::from));
+    words.extend(same_build(verb, args));
+    let mut command = setup.cargo(&words, &session)?;
     let output = command
         .stderr(Stdio::null())
         .output()
@@ -101,12 +97,12 @@ pub fn build(
 }
 
 pub fn remember(setup: &Setup<'_>, runtimes: &Runtimes) -> Result<()> {
-    fs::create_dir_all(&setup.build_folder)?;
+    fs::create_dir_all(&setup.folders.build)?;
     Ok(fs::write(memo(setup), serde_json::to_vec(runtimes)?)?)
 }
 
 fn memo(setup: &Setup<'_>) -> PathBuf {
-    setup.build_folder.join("last-runtime.json")
+    setup.folders.build.join("last-runtime.json")
 }
 
 /// The arguments that make `cargo build` compile what `verb` does.
@@ -115,7 +111,7 @@ fn same_build(verb: Verb, args: &CargoArgs) -> Vec<OsString> {
     let (targets, profile) = match verb {
         Verb::Test | Verb::Nextest => (Some("--tests"), Some("test")),
         Verb::Bench => (Some("--benches"), Some("bench")),
-        Verb::Run | Verb::Build | Verb::Check => (None, None),
+        Verb::Run | Verb::Build | Verb::Check | Verb::Install => (None, None),
     };
     let profile = profile
         .filter(|_| !args.has(&["--release", "-r"]))
@@ -144,8 +140,8 @@ fn served(artifact: &Artifact) -> Option<(String, Runtime)> {
         .find(|file| file.extension() == Some("rmeta"))?
         .as_std_path();
     let stem = metadata.file_stem()?.to_str()?.strip_prefix("lib")?;
-    let key =
-        fs::read_to_string(metadata.with_file_name(stem).with_extension(plan::SERVES)).ok()?;
+    let note = fs::read(metadata.with_file_name(stem).with_extension(plan::SERVES)).ok()?;
+    let Served { key, search } = serde_json::from_slice(&note).ok()?;
     let library = [metadata.with_extension("rlib"), metadata.to_owned()]
         .into_iter()
         .find(|file| file.exists())?;
@@ -154,7 +150,7 @@ fn served(artifact: &Artifact) -> Option<(String, Runtime)> {
         key,
         Runtime {
             library,
-            search: None,
+            search,
             built,
         },
     ))

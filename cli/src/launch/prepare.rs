@@ -1,236 +1,173 @@
-//! Puts together the cargo command, its folders and its environment.
+//! Puts together the cargo command, and sees it through.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, bail};
+use tempfile::TempDir;
 
+use super::audit::Audit;
+use super::folders::Folders;
+use super::plans::Plans;
 use super::selection::Selection;
-use super::{EXIT_DIR, TESTS, cannot_trace, own_runtime};
-use crate::args::{Options, Verb};
+use super::setup::{self, Setup};
+use super::{cached_runtimes, no_std, own_runtime};
+use crate::args::{self, Options, Verb};
 use crate::cargo_args::CargoArgs;
-use crate::plan::{self, Runtime, Session};
+use crate::process::{self, Ended};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-use crate::{process, runtime, source};
+use crate::{layout, status};
 
-/// The commands of nextest that build. Without one, we add `run`.
-const NEXTEST_BUILDS: &[&str] = &["run", "r", "list", "archive", "bench"];
+const REPORT: &str = "SMARTCATCH_REPORT";
 
 /// A cargo command that builds with tracing, ready to start.
 pub struct Launch {
     pub command: Command,
     /// Whether cargo starts programs through a configured runner.
     pub has_runner: bool,
+    /// Nothing, if cargo compiles nothing.
+    build: Option<Build>,
+}
+
+struct Build {
+    audit: Audit,
+    retry_file: PathBuf,
+    _temporary: Option<TempDir>,
 }
 
 impl Launch {
     /// `words` are the user's arguments for cargo. The runtime is built here if need be.
-    pub fn prepare(options: &Options, verb: Verb, mut words: Vec<OsString>) -> Result<Self> {
-        let mut verbs = vec![OsString::from(verb.name())];
-        if verb == Verb::Nextest {
-            let is_named = words
-                .first()
-                .is_some_and(|word| NEXTEST_BUILDS.iter().any(|name| word == name));
-            verbs.push(if is_named {
-                words.remove(0)
-            } else {
-                "run".into()
-            });
-        }
+    pub fn prepare(options: &Options, verb: Verb, words: Vec<OsString>) -> Result<Self> {
         let args = CargoArgs::new(verb, words);
-        // Cargo would refuse these too, but only after the runtime is built, and without saying why.
-        if let Some(option) = ["--deps", "--stack", "--strict"]
-            .into_iter()
-            .find(|&name| args.has(&[name]))
-        {
+        // Cargo would refuse these too, but without saying why.
+        let mut ours = args::SETTINGS.into_iter().chain(args::SWITCHES);
+        if let Some(option) = ours.find(|&name| args.has(&[name])) {
             bail!(
                 "`{option}` must come before `{0}` or straight after it, ahead of cargo's arguments",
                 verb.name()
             );
         }
-        let toolchain = Toolchain::find(&args)?;
-        let project = Project::load(&args, &options.deps, &toolchain.platforms())?;
-        let selection = Selection::new(&project, options, &args)?;
-        let setup = Setup::new(options, &args, &toolchain, &project, &selection)?;
-
-        let mut runtimes = match selection.own_runtime {
-            Some(_) => own_runtime::build(&setup, verb, &args, &selection)?,
-            None => BTreeMap::new(),
+        let mut launch = match args.builds() {
+            true => Self::building(options, &args)?,
+            false => Self::passing_on(&args),
         };
-        if runtimes.is_empty() {
-            runtimes = cached_runtimes(options, &toolchain, &setup.build_folder)?;
+        let default = options
+            .default_report(verb)
+            .filter(|_| env::var_os(REPORT).is_none());
+        let report = options.report.as_deref().or(default);
+        launch
+            .command
+            .args(args.trailing())
+            .envs(report.map(|level| (REPORT, level)))
+            .envs(options.stack.then_some(("SMARTCATCH_TRACE", "1")));
+        Ok(launch)
+    }
+
+    fn passing_on(args: &CargoArgs) -> Self {
+        let mut command = setup::cargo_outside_any_session();
+        command.args(&args.command).args(args.without(&[]));
+        Self {
+            command,
+            has_runner: false,
+            build: None,
         }
-        if selection.own_runtime.is_some() {
-            own_runtime::remember(&setup, &runtimes)?;
+    }
+
+    fn building(options: &Options, args: &CargoArgs) -> Result<Self> {
+        let toolchain = Toolchain::find(args)?;
+        let project = load_project(options, args, &toolchain)?;
+        let select = |project| Ok((project, Selection::new(project, options, args, &toolchain)?));
+        let selected: Result<_> = project.as_ref().map(select).transpose();
+        let selected = selected?;
+        let metadata = project.as_ref().map(|project| &project.metadata);
+        let setup = Setup {
+            options,
+            args,
+            toolchain: &toolchain,
+            folders: Folders::create(metadata, options, args, &toolchain)?,
+            plans: match &selected {
+                Some((project, selection)) => {
+                    Plans::for_project(project, selection, options, args.verb)?
+                }
+                None => Plans::for_download(options)?,
+            },
+            wrapper: env::current_exe()?,
+        };
+
+        let mut runtimes = BTreeMap::new();
+        match &selected {
+            Some((_, selection)) if selection.own_runtime.is_some() => {
+                runtimes = own_runtime::build(&setup, args.verb, args, selection)?;
+                cached_runtimes::complete(&setup, &mut runtimes)?;
+                own_runtime::remember(&setup, &runtimes)?;
+            }
+            _ => cached_runtimes::complete(&setup, &mut runtimes)?,
         }
-        if !runtimes.is_empty() {
-            selection.announce(&project);
+        if let Some((project, selection)) = selected.filter(|_| !runtimes.is_empty()) {
+            selection.announce(project);
         }
-        let mut command = setup.cargo(&verbs, &setup.session(runtimes))?;
-        command
-            .args(args.without(&["--target-dir"]))
-            .args(args.trailing());
+
+        let session = setup.session(runtimes);
+        let words = [args.command.clone(), args.without(&["--target-dir"])].concat();
+        let command = setup.cargo(&words, &session)?;
+        let build = &setup.folders.build;
+        let targets = toolchain.targets.iter();
+        let for_targets = targets.map(|target| layout::target_folder(build, &target.name));
+        let audit = Audit {
+            roots: [build.clone()].into_iter().chain(for_targets).collect(),
+            crates: setup.plans.crates,
+            is_strict: options.strict,
+        };
         Ok(Self {
             command,
-            has_runner: toolchain.has_runner,
-        })
-    }
-}
-
-/// What every cargo command for this build has in common.
-pub struct Setup<'a> {
-    options: &'a Options,
-    toolchain: &'a Toolchain,
-    pub build_folder: PathBuf,
-    shows_json: bool,
-    settings: Vec<OsString>,
-    plans: Vec<(String, String)>,
-}
-
-impl<'a> Setup<'a> {
-    fn new(
-        options: &'a Options,
-        args: &CargoArgs,
-        toolchain: &'a Toolchain,
-        project: &Project,
-        selection: &Selection<'_>,
-    ) -> Result<Self> {
-        let (target_folder, build_folder) = output_folders(project, args, options)?;
-        let mut settings: Vec<OsString> = vec!["--target-dir".into(), target_folder.clone().into()];
-        if build_folder != target_folder {
-            let folder = toml::Value::from(build_folder.to_string_lossy().as_ref());
-            settings.push(format!("--config=build.build-dir={folder}").into());
-        }
-        if !toolchain.names_target && selection.overlaps_host(project) {
-            let units = plan::HOST_CODEGEN_UNITS;
-            settings.extend(["dev", "release"].map(|profile| {
-                format!("--config=profile.{profile}.build-override.codegen-units={units}").into()
-            }));
-        }
-        Ok(Self {
-            options,
-            toolchain,
-            build_folder,
-            shows_json: args.values("--message-format").concat().contains("json"),
-            settings,
-            plans: selection.plans(project)?,
+            has_runner: toolchain.targets[0].has_runner,
+            build: Some(Build {
+                audit,
+                retry_file: session.retry_file,
+                _temporary: setup.folders.temporary,
+            }),
         })
     }
 
-    pub fn session(&self, runtimes: BTreeMap<String, Runtime>) -> Session {
-        Session {
-            runtimes,
-            build_folder: self.build_folder.clone(),
-            inner_wrapper: self.toolchain.wrapper.clone(),
-            names_target: self.toolchain.names_target,
-            stack: self.options.stack,
-            shows_json: self.shows_json,
-            profile: self.options.profile,
-            only_packages: None,
-        }
-    }
-
-    pub fn cargo(&self, verbs: &[OsString], session: &Session) -> Result<Command> {
-        let mut command = process::cargo();
-        command.args(verbs).args(&self.settings);
-        // We may be running inside another `cargo smartcatch`.
-        for (name, _) in env::vars_os() {
-            let is_ours = |name: &str| {
-                name.starts_with(plan::PACKAGE_PREFIX)
-                    || [plan::STRICT, EXIT_DIR, TESTS].contains(&name)
-            };
-            if name.to_str().is_some_and(is_ours) {
-                command.env_remove(name);
-            }
-        }
-        let wrapper = env::current_exe()?;
-        let version = (env!("CARGO_PKG_VERSION"), fs::metadata(&wrapper)?.len());
-        command.env(plan::VERSION, plan::digest((version, &session.runtimes)));
-        command
-            .env("RUSTC_WRAPPER", wrapper)
-            .env(plan::SESSION, serde_json::to_string(session)?);
-        command.envs(self.plans.clone());
-        command.envs(self.options.strict.then_some((plan::STRICT, "1")));
-        command.envs(self.options.stack.then_some(("SMARTCATCH_TRACE", "1")));
-        // Rustdoc has no wrapper, and doctests link traced crates.
-        let mut rustdocflags = self.toolchain.rustdocflags.clone();
-        rustdocflags.extend(
-            session
-                .runtimes
-                .values()
-                .flat_map(Runtime::flags_for_dependents),
-        );
-        command.env("CARGO_ENCODED_RUSTDOCFLAGS", rustdocflags.join("\x1f"));
-        Ok(command)
-    }
-}
-
-/// Our own target and build folders. In the user's, cargo would mix traced and plain output.
-fn output_folders(
-    project: &Project,
-    args: &CargoArgs,
-    options: &Options,
-) -> Result<(PathBuf, PathBuf)> {
-    let metadata = &project.metadata;
-    let target = match args.values("--target-dir").pop() {
-        Some(folder) => source::normalize(&std::path::absolute(folder)?),
-        None => metadata.target_directory.clone().into(),
-    };
-    let build = metadata
-        .build_directory
-        .as_ref()
-        .filter(|&folder| *folder != metadata.target_directory);
-    let build = build.map_or_else(|| target.clone(), PathBuf::from);
-    // `--stack` and `profile` change every traced crate, so switching would otherwise rebuild them.
-    let ours = |folder: PathBuf| {
-        folder.join(match (options.stack, options.profile) {
-            (false, false) => "smartcatch",
-            (true, false) => "smartcatch/stack",
-            (false, true) => "smartcatch/profile",
-            (true, true) => "smartcatch/stack/profile",
-        })
-    };
-    Ok((ours(target), ours(build)))
-}
-
-fn cached_runtimes(
-    options: &Options,
-    toolchain: &Toolchain,
-    build_folder: &Path,
-) -> Result<BTreeMap<String, Runtime>> {
-    let mut runtimes = BTreeMap::new();
-    for target in &toolchain.targets {
-        let request = runtime::Request {
-            compiler: &toolchain.compiler,
-            target: &target.name,
-            rustflags: &target.rustflags,
-            stack: options.stack,
-            profile: options.profile,
-            offline: toolchain.offline,
-            wrapper: toolchain.wrapper.as_deref(),
-            spare_cache: &build_folder.join("runtime"),
+    /// Runs cargo to its end, and checks that it traced what was planned.
+    pub fn wait(mut self) -> Result<Ended> {
+        let Some(build) = &self.build else {
+            return process::supervise(&mut self.command);
         };
-        match runtime::provide(&request) {
-            Ok(runtime) => {
-                let key = if toolchain.names_target {
-                    target.name.clone()
-                } else {
-                    String::new()
-                };
-                runtimes.insert(key, runtime);
+        build.audit.before_build();
+        loop {
+            let ended = process::supervise(&mut self.command)?;
+            let was_interrupted = ended.status.code().is_none();
+            if fs::remove_file(&build.retry_file).is_err() || was_interrupted {
+                build.audit.after_build(ended.status.success())?;
+                return Ok(ended);
             }
-            Err(error) => cannot_trace(
-                options,
-                format!(
-                    "anything for {}: the runtime does not build: {error:#}",
-                    target.name
-                ),
-            )?,
+            status::progress("Retrying", "the build");
         }
     }
-    Ok(runtimes)
+}
+
+/// There is none for a tool that `cargo install` has yet to fetch.
+fn load_project(
+    options: &Options,
+    args: &CargoArgs,
+    toolchain: &Toolchain,
+) -> Result<Option<Project>> {
+    let is_install = args.verb == Verb::Install;
+    if is_install && !args.has(&["--path"]) {
+        return Ok(None);
+    }
+    let mut project = Project::load(args, &options.deps)?;
+    // `cargo install` picks versions of its own, so no graph tells what it will build.
+    if !is_install && (project.involves_dependencies() || no_std::is_possible(&project.traced())) {
+        // The graph needs packages that this build may not, which `--offline` cannot fetch. We can
+        // do without it, and the build reports any real fault.
+        let _ = project.load_graph(args, &toolchain.platforms());
+    }
+    project.check_deps()?;
+    Ok(Some(project))
 }

@@ -3,74 +3,68 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use cargo_metadata::{CrateType, DependencyKind, Node, Package, PackageId, Target};
+use cargo_metadata::{CrateType, DependencyKind, Node, Package, PackageId};
 
-use super::cannot_trace;
+use super::gaps::cannot_trace;
+use super::no_std;
 use crate::args::Options;
 use crate::cargo_args::CargoArgs;
-use crate::plan::Plan;
 use crate::project::{self, Project};
-use crate::{source, status};
+use crate::toolchain::Toolchain;
+use crate::{plan, source, status};
 
 pub struct Selection<'a> {
-    traced: Vec<&'a Package>,
+    pub traced: Vec<&'a Package>,
     /// The project's copies of smartcatch that become fronts for the injected runtime.
-    forwarded: Vec<&'a Package>,
+    pub forwarded: Vec<&'a Package>,
     /// The project's copy of smartcatch, if that is the runtime for every traced crate.
     pub own_runtime: Option<&'a Package>,
     /// The names of that copy and of all that it is built from.
     pub own_runtime_needs: BTreeSet<String>,
+    /// Cargo could not tell which crates may see `std`, so only those that do already are traced.
+    pub needs_std: bool,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(project: &'a Project, options: &Options, args: &CargoArgs) -> Result<Self> {
+    pub fn new(
+        project: &'a Project,
+        options: &Options,
+        args: &CargoArgs,
+        toolchain: &Toolchain,
+    ) -> Result<Self> {
         let mut selection = Self {
             traced: project.traced(),
             forwarded: Vec::new(),
             own_runtime: None,
             own_runtime_needs: BTreeSet::new(),
+            needs_std: false,
         };
-        selection.leave_out_freestanding(project, options, args)?;
+        selection.leave_out_no_std(project, options, args, toolchain)?;
         selection.leave_out_rival_dylibs(project, options)?;
         selection.place_copies(project, options)?;
         Ok(selection)
     }
 
-    /// A program with its own panic handler cannot link `std`, and so not the runtime.
-    fn leave_out_freestanding(
+    fn leave_out_no_std(
         &mut self,
         project: &Project,
         options: &Options,
         args: &CargoArgs,
+        toolchain: &Toolchain,
     ) -> Result<()> {
-        let is_linked = |kind: &CrateType| {
-            matches!(
-                kind,
-                CrateType::Bin | CrateType::CDyLib | CrateType::StaticLib
-            )
+        if !no_std::is_possible(&self.traced) {
+            return Ok(());
+        }
+        let find = || no_std::obstacles(project, &self.traced, args, toolchain);
+        let Some(Ok(obstacles)) = project.has_graph.then(|| source::with_deep_stack(find)) else {
+            self.needs_std = true;
+            return Ok(());
         };
-        for package in project.metadata.workspace_packages() {
-            let has_defaults =
-                package.features.contains_key("default") && !args.has(&["--no-default-features"]);
-            let has_features = has_defaults || args.has(&["--all-features"]);
-            let is_freestanding = |target: &&Target| {
-                target.crate_types.iter().any(is_linked)
-                    && source::is_freestanding(target.src_path.as_std_path(), has_features)
-            };
-            if let Some(target) = package.targets.iter().find(is_freestanding) {
-                let root = target
-                    .src_path
-                    .strip_prefix(&project.metadata.workspace_root)
-                    .unwrap_or(&target.src_path);
-                cannot_trace(
-                    options,
-                    format!(
-                        "{root} or what it links: it is a `no_std` program, and the runtime needs `std`"
-                    ),
-                )?;
-                let linked = project.linked_with(vec![&package.name]);
-                self.traced
-                    .retain(|package| !linked.contains(package.name.as_str()));
+        for obstacle in obstacles {
+            self.traced
+                .retain(|package| !obstacle.packages.iter().any(|other| other.id == package.id));
+            if let Some(loss) = obstacle.loss {
+                cannot_trace(options.strict, loss)?;
             }
         }
         Ok(())
@@ -106,7 +100,7 @@ impl<'a> Selection<'a> {
             let first = *holder.get_or_insert(name);
             if !linked.contains(first) {
                 cannot_trace(
-                    options,
+                    options.strict,
                     format!(
                         "`{name}` or what it links: only one Rust dylib can hold the runtime, and `{first}` does"
                     ),
@@ -130,19 +124,16 @@ impl<'a> Selection<'a> {
             .filter(|node| metadata[&node.id].name == project::RUNTIME)
         {
             let copy = &metadata[&node.id];
-            let is_ours =
-                copy.version.to_string() == env!("CARGO_PKG_VERSION") && !project.is_member(copy);
-            let is_plain = node
-                .features
-                .iter()
-                .all(|feature| ["default", "std"].contains(&feature.as_str()));
+            let features = node.features.iter().map(|feature| feature.as_str());
             if !node
                 .features
                 .iter()
                 .any(|feature| feature.as_str() == "std")
             {
                 continue; // It has no runtime.
-            } else if is_ours && is_plain {
+            } else if plan::can_forward(&copy.version.to_string(), features)
+                && !project.is_member(copy)
+            {
                 self.forwarded.push(copy);
             } else {
                 self.own_runtime = Some(copy);
@@ -163,7 +154,7 @@ impl<'a> Selection<'a> {
             .filter(|package| needs.contains(&package.id) && project.is_named(package))
         {
             cannot_trace(
-                options,
+                options.strict,
                 format!(
                     "`{}`: the project's copy of smartcatch depends on it",
                     package.name
@@ -183,27 +174,6 @@ impl<'a> Selection<'a> {
             .chain(&self.forwarded)
             .chain(&self.own_runtime);
         changed.any(|package| on_host.contains(package.name.as_str()))
-    }
-
-    /// The variable and the plan of each package that is not built as it is.
-    pub fn plans(&self, project: &Project) -> Result<Vec<(String, String)>> {
-        let filters = project.filters();
-        let traced = self
-            .traced
-            .iter()
-            .map(|&package| (package, Plan::Trace(project.rules(package, &filters))));
-        let forwarded = self
-            .forwarded
-            .iter()
-            .map(|&package| (package, Plan::Forward));
-        let own = self.own_runtime.map(|package| (package, Plan::Serve));
-        let encode = |(package, plan): (&Package, Plan)| {
-            Ok((
-                Plan::variable(project::folder(package)),
-                serde_json::to_string(&plan)?,
-            ))
-        };
-        traced.chain(forwarded).chain(own).map(encode).collect()
     }
 
     pub fn announce(&self, project: &Project) {

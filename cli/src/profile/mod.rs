@@ -11,33 +11,17 @@ mod tests;
 
 use std::ffi::OsString;
 use std::io::{self, Read as _, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
 use smartcatch::__private::profile as shared;
 
-use crate::args::{Options, Verb};
+use crate::args::{Options, Outputs, Verb};
 use crate::launch::Launch;
 use crate::{process, status};
 use summary::Summary;
-
-/// The compiler flag that makes the runtime count. Cargo cannot be asked for the feature, because
-/// the runtime may be a dependency of the user's.
-pub const COUNTING: &str = r#"--cfg=feature="__profile""#;
-
-/// The files to write besides the table.
-#[derive(Args, Debug, Default, PartialEq)]
-pub struct Outputs {
-    /// Write the whole profile to this file as JSON
-    #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
-    /// Write a flame graph of the errors' paths to this file as SVG
-    #[arg(long, value_name = "FILE")]
-    pub flamegraph: Option<PathBuf>,
-}
 
 /// Runs `cargo run <words>` with counting, and ends as the program did.
 pub fn run(options: &Options, outputs: &Outputs, words: Vec<OsString>) -> Result<ExitCode> {

@@ -13,7 +13,7 @@ use cargo_metadata::Message;
 use fs4::fs_std::FileExt;
 
 use crate::plan::{self, Runtime};
-use crate::{process, profile, status};
+use crate::{process, status};
 
 /// A cache entry that has not been used for this long is removed.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -105,7 +105,7 @@ pub fn provide(request: &Request<'_>) -> Result<Runtime> {
     let built = fs::metadata(&library).and_then(|file| file.modified()).ok();
     Ok(Runtime {
         library,
-        search: Some(entry),
+        search: vec![entry],
         built,
     })
 }
@@ -150,7 +150,7 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
         }
     }
     if request.profile {
-        flags.push(profile::COUNTING.to_owned());
+        flags.push(plan::COUNTING.to_owned());
     }
     if request.stack {
         flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=limited"].map(String::from));

@@ -5,20 +5,42 @@ use proc_macro2::TokenStream;
 
 use super::items::Item;
 use super::text::{Edit, Text, lex};
-use crate::plan::INJECTED;
+
+/// The name under which traced crates see the runtime, and the `cfg` that is set in them.
+pub const INJECTED: &str = "__smartcatch";
+
+/// The attribute's arguments that are the same in a whole crate.
+#[derive(Default)]
+pub struct Arguments {
+    pub values: bool,
+    pub secrets: Vec<String>,
+    /// Spelled for that crate.
+    pub filters: Vec<String>,
+}
 
 impl Item {
-    /// The edits that make this item traced. `filters` are spelled for its crate.
-    pub fn edits(&self, filters: &[String]) -> Vec<Edit> {
+    /// The edits that make this item traced.
+    pub fn edits(&self, shared: &Arguments) -> Vec<Edit> {
+        let mut arguments = self.namesake_arguments();
+        arguments.extend(self.is_entry.then_some("__entry,"));
+        arguments.extend(shared.values.then_some("values,"));
+        arguments.extend(
+            shared
+                .secrets
+                .iter()
+                .map(|name| format!("secret={name:?},")),
+        );
+        arguments += &format!("crate=::{INJECTED}");
         // An exported macro may be expanded where the filters' paths mean nothing, or without tracing.
-        let filters = if self.is_exported { &[] } else { filters };
-        let filters: String = filters
-            .iter()
-            .map(|filter| format!(",filter={filter}"))
-            .collect();
-        let namesakes = self.namesake_arguments();
-        let mut attribute =
-            format!("::{INJECTED}::smartcatch({namesakes}crate=::{INJECTED}{filters})");
+        if !self.is_exported {
+            arguments.extend(
+                shared
+                    .filters
+                    .iter()
+                    .map(|filter| format!(",filter={filter}")),
+            );
+        }
+        let mut attribute = format!("::{INJECTED}::smartcatch({arguments})");
         if self.is_exported {
             attribute = format!("cfg_attr({INJECTED},{attribute})");
         }
@@ -103,7 +125,9 @@ mod tests {
         let text = Text::new(source)?;
         let nowhere = Path::new("/nowhere/lib.rs");
         let items = outline(&text, nowhere, nowhere, nowhere, &mut Macros::default()).items;
-        let edits = items.iter().flat_map(|item| item.edits(&[]));
+        let edits = items
+            .iter()
+            .flat_map(|item| item.edits(&Arguments::default()));
         Ok(text.edited(
             edits
                 .map(|edit| Edit {

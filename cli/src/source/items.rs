@@ -20,6 +20,10 @@ pub struct Item {
     pub tokens: TokenStream,
     /// The inline modules around it, outermost first.
     pub modules: Vec<String>,
+    /// Its name, if it is a function that a path can name.
+    pub function: Option<String>,
+    /// The program starts in it.
+    pub is_entry: bool,
     /// It is part of a `macro_rules!` body, or a template for an attribute.
     pub is_template: bool,
     /// That macro may be expanded in other crates.
@@ -45,6 +49,8 @@ pub struct Child {
 pub struct Outline {
     pub items: Vec<Item>,
     pub children: Vec<Child>,
+    /// Each `use`, with the inline modules around it.
+    pub imports: Vec<(Vec<String>, TokenStream)>,
     /// Lines with a `// smartcatch:` comment that has no effect.
     pub stray_comments: Vec<usize>,
 }
@@ -65,6 +71,8 @@ struct Place {
     may_mark: bool,
     /// Among the arguments of any macro.
     is_argument: bool,
+    /// Inside a block, such as the value of a `const`.
+    is_in_block: bool,
 }
 
 /// `folder` holds the file's modules, and `package` its Cargo.toml.
@@ -97,6 +105,7 @@ pub fn outline(
         is_in_template: false,
         may_mark: true,
         is_argument: false,
+        is_in_block: false,
     };
     scanner.scan(&text.top_level(), &place);
     scanner.outline
@@ -120,6 +129,7 @@ impl Scanner<'_> {
             index = match level.word(index).filter(|_| !is_variable).as_deref() {
                 Some("fn" | "trait") if is_named => self.item(level, index, place),
                 Some("impl") => self.item(level, index, place),
+                Some("use") => self.import(level, index, place),
                 Some("mod") if is_named => self.module(level, index, place),
                 _ => {
                     if let Some(group) = level.group(index) {
@@ -129,6 +139,15 @@ impl Scanner<'_> {
                 }
             } + 1;
         }
+    }
+
+    fn import(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {
+        let end = (keyword..level.len()).find(|&index| level.is_punct(index, ';'));
+        if let Some(end) = end.filter(|_| !place.is_in_block) {
+            let tree = level.trees[keyword + 1..end].iter().cloned().collect();
+            self.outline.imports.push((place.modules.clone(), tree));
+        }
+        keyword
     }
 
     /// Handles the item whose keyword is at `keyword`, and returns the index of its last token.
@@ -172,6 +191,10 @@ impl Scanner<'_> {
             self.outline.items.push(Item {
                 file_modules,
                 namesakes,
+                function: level
+                    .word(keyword + 1)
+                    .filter(|_| level.is_word(keyword, "fn") && !place.is_in_block),
+                is_entry: false,
                 offset: self.offset_before(level, template_start.unwrap_or(start)),
                 tokens: level.trees[start..=end].iter().cloned().collect(),
                 modules: place.modules.clone(),
@@ -294,7 +317,13 @@ impl Scanner<'_> {
         } else if group.delimiter() == Delimiter::Brace
             || is_repeated_items(level, index, place.fragments.as_ref())
         {
-            self.scan(&Level::inside(group), place);
+            // The braces among a macro's arguments, as in `cfg_if!`, are seldom a block.
+            let is_block = group.delimiter() == Delimiter::Brace && !place.is_argument;
+            let place = Place {
+                is_in_block: place.is_in_block || is_block,
+                ..place.clone()
+            };
+            self.scan(&Level::inside(group), &place);
         }
     }
 

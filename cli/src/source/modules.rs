@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use proc_macro2::TokenStream;
+
 use super::items::{self, Item};
 use super::macros::Macros;
-use super::normalize;
 use super::text::Text;
+use crate::paths::normalize;
 
 /// A file in its place in a crate.
 pub struct File {
@@ -17,6 +19,8 @@ pub struct File {
     pub modules: Vec<String>,
     pub text: Rc<Text>,
     pub items: Vec<Item>,
+    /// Each `use`, with the inline modules around it.
+    pub imports: Vec<(Vec<String>, TokenStream)>,
     /// Lines with a `// smartcatch:` comment that has no effect.
     pub stray_comments: Vec<usize>,
 }
@@ -45,7 +49,7 @@ pub fn read_crate(root: &Path, package: &Path) -> Crate {
             let unreadable = reader
                 .texts
                 .into_iter()
-                .filter_map(|(path, text)| Some((path, text.err()?)));
+                .filter_map(|(path, text)| Some((normalize(&path), text.err()?)));
             return Crate {
                 files,
                 unreadable: unreadable.collect(),
@@ -78,7 +82,7 @@ impl Reader<'_> {
         };
         let Ok(text) = self
             .texts
-            .entry(normalize(path))
+            .entry(path.to_owned())
             .or_insert_with(load)
             .clone()
         else {
@@ -90,6 +94,7 @@ impl Reader<'_> {
             modules: modules.to_vec(),
             text,
             items: outline.items,
+            imports: outline.imports,
             stray_comments: outline.stray_comments,
         });
         self.open.push(real);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Group, TokenStream, TokenTree};
 
 use super::level::Level;
 
@@ -157,16 +157,19 @@ impl Text {
 
     /// Whether this crate root is `no_std`, always or under some condition.
     pub fn is_no_std(&self) -> bool {
-        self.no_std_attributes().next().is_some()
+        self.inner_attributes()
+            .iter()
+            .map(ToString::to_string)
+            .any(|attribute| !attribute.starts_with("[doc") && attribute.contains("no_std"))
     }
 
-    pub(super) fn no_std_attributes(&self) -> impl Iterator<Item = String> {
+    /// The brackets of each `#![..]` at the top of the file.
+    pub(super) fn inner_attributes(&self) -> Vec<Group> {
         let level = self.top_level();
-        let attributes = (0..level.len())
+        (0..level.len())
             .step_by(3)
-            .map_while(move |index| level.inner_attribute(index).map(ToString::to_string));
-        attributes
-            .filter(|attribute| !attribute.starts_with("[doc") && attribute.contains("no_std"))
+            .map_while(|index| level.inner_attribute(index).cloned())
+            .collect()
     }
 }
 

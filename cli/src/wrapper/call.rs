@@ -1,8 +1,8 @@
 //! One call that cargo makes to the compiler.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::io::Write as _;
+use std::ffi::{OsStr, OsString};
+use std::io::{BufRead as _, BufReader, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -26,12 +26,15 @@ pub struct Outcome {
     pub stderr: String,
 }
 
+/// Whether `word` is an option or a file of options, as opposed to a program.
+pub fn is_option(word: &OsStr) -> bool {
+    matches!(word.as_encoded_bytes().first(), Some(b'-' | b'@'))
+}
+
 impl Call {
     /// `None` unless this is cargo compiling a crate, as opposed to a probe.
     pub fn new(words: &[OsString]) -> Option<Self> {
-        let first = words
-            .iter()
-            .position(|word| matches!(word.as_encoded_bytes().first(), Some(b'-' | b'@')))?;
+        let first = words.iter().position(|word| is_option(word))?;
         let mut args = words[first..]
             .iter()
             .map(|word| word.to_str().map(str::to_owned))
@@ -63,14 +66,15 @@ impl Call {
 
     /// The values of `flag`, however they are attached to it.
     pub fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
-        self.args
-            .iter()
-            .enumerate()
-            .filter_map(move |(index, arg)| match arg.strip_prefix(flag)? {
-                "" => self.args.get(index + 1).map(String::as_str),
-                rest if flag.starts_with("--") => rest.strip_prefix('='),
-                rest => Some(rest),
-            })
+        (0..self.args.len()).filter_map(move |index| self.value_at(index, flag))
+    }
+
+    fn value_at(&self, index: usize, flag: &str) -> Option<&str> {
+        match self.args[index].strip_prefix(flag)? {
+            "" => self.args.get(index + 1).map(String::as_str),
+            rest if flag.starts_with("--") => rest.strip_prefix('='),
+            rest => Some(rest),
+        }
     }
 
     pub fn value<'a>(&'a self, flag: &'a str) -> Option<&'a str> {
@@ -130,28 +134,43 @@ impl Call {
         self
     }
 
-    /// The same call, made only for its messages. What it writes goes to `folder`.
-    pub fn as_check(&self, folder: &Path) -> Self {
-        let mut check = Self {
-            args: Vec::new(),
-            ..self.clone()
-        };
-        let mut args = self.args.iter().peekable();
-        while let Some(arg) = args.next() {
-            let is_incremental = arg == "-C"
-                && args
-                    .peek()
-                    .is_some_and(|option| option.starts_with("incremental="));
-            if arg == "--out-dir" || is_incremental {
-                args.next();
-            } else if !arg.starts_with("--emit=") {
-                check.args.push(arg.clone());
+    /// Removes `flag` wherever its value `is_unwanted`.
+    pub fn without(mut self, flag: &str, is_unwanted: impl Fn(&str) -> bool) -> Self {
+        let mut index = 0;
+        while index < self.args.len() {
+            match self.value_at(index, flag) {
+                Some(value) if is_unwanted(value) => {
+                    let last = index + usize::from(self.args[index] == flag);
+                    self.args.drain(index..=last);
+                }
+                _ => index += 1,
             }
         }
-        check.with([
-            "--emit=metadata".to_owned(),
-            format!("--out-dir={}", folder.display()),
-        ])
+        self
+    }
+
+    /// The same call, made only for its messages. What it writes goes to `folder`.
+    pub fn as_check(&self, folder: &Path) -> Self {
+        self.clone()
+            .without("--out-dir", |_| true)
+            .without("--emit", |_| true)
+            .without("-C", |option| option.starts_with("incremental="))
+            .with([
+                "--emit=metadata".to_owned(),
+                format!("--out-dir={}", folder.display()),
+            ])
+    }
+
+    /// Whether the output is a program that starts in the crate's own `main`.
+    pub fn is_program(&self) -> bool {
+        let mut kinds = self.values("--crate-type").peekable();
+        !self.has("--test") && (kinds.peek().is_none() || kinds.any(|kind| kind == "bin"))
+    }
+
+    /// Whether cargo may start dependents on the crate's metadata, before its code is ready.
+    pub fn is_pipelined(&self) -> bool {
+        let kinds = self.value("--emit").unwrap_or_default();
+        kinds.contains("metadata") && kinds.contains("link")
     }
 
     /// Runs it with its messages going straight to cargo.
@@ -160,12 +179,32 @@ impl Call {
     }
 
     pub fn capture(&self) -> Result<Outcome> {
-        let output = self.start(|command| command.stdin(Stdio::inherit()).output())?;
-        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        Ok(Outcome {
-            status: output.status,
-            stdout: output.stdout,
-            stderr,
+        self.capture_watching(&|_| {})
+    }
+
+    /// Calls `watch` for each message as it comes.
+    pub fn capture_watching(&self, watch: &dyn Fn(&str)) -> Result<Outcome> {
+        self.start(|command| {
+            let (mut output, writer) = std::io::pipe()?;
+            let mut child = command.stdout(writer).stderr(Stdio::piped()).spawn()?;
+            // Our end of the pipe would keep it open.
+            command.stdout(Stdio::null());
+            let stdout = std::thread::spawn(move || {
+                let mut bytes = Vec::new();
+                output.read_to_end(&mut bytes).map(|_| bytes)
+            });
+            let mut stderr = String::new();
+            let pipe = child.stderr.take().map(BufReader::new);
+            for line in pipe.into_iter().flat_map(|pipe| pipe.split(b'\n')) {
+                let line = String::from_utf8_lossy(&line?).into_owned();
+                watch(&line);
+                stderr += &(line + "\n");
+            }
+            Ok(Outcome {
+                status: child.wait()?,
+                stdout: stdout.join().unwrap_or_else(|_| Ok(Vec::new()))?,
+                stderr,
+            })
         })
     }
 

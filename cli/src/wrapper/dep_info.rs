@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use super::call::Call;
 
-/// Makes the crate depend on the value of `variable`, or on its absence.
-pub fn add_variable(call: &Call, variable: &str) -> Result<()> {
+/// Makes the crate depend on the value of each variable, or on its absence.
+pub fn add_variables(call: &Call, variables: &[impl AsRef<str>]) -> Result<()> {
     let escape = |value: String| {
         format!(
             "={}",
@@ -17,10 +17,12 @@ pub fn add_variable(call: &Call, variable: &str) -> Result<()> {
                 .replace('\r', "\\r")
         )
     };
-    let value = std::env::var(variable).map(escape).unwrap_or_default();
-    edit(call, |text| {
-        format!("{text}\n# env-dep:{variable}{value}\n")
-    })
+    let line = |variable: &str| {
+        let value = std::env::var(variable).map(escape).unwrap_or_default();
+        format!("# env-dep:{variable}{value}\n")
+    };
+    let lines: String = variables.iter().map(AsRef::as_ref).map(line).collect();
+    edit(call, |text| format!("{text}\n{lines}"))
 }
 
 /// Replaces `from` with `to` at the start of every path.

@@ -74,6 +74,11 @@ pub fn is_notification(line: &str) -> bool {
     serde_json::from_str::<Value>(line).is_ok_and(|message| message.get("artifact").is_some())
 }
 
+/// Whether `line` tells cargo that dependents can start.
+pub fn announces_metadata(line: &str) -> bool {
+    serde_json::from_str::<Value>(line).is_ok_and(|message| message["emit"] == "metadata")
+}
+
 pub fn warn(message: &str) {
     emit("warning", status::WARNING, message);
 }

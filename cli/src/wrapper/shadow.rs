@@ -1,12 +1,12 @@
 //! A crate's edited files at `<shadow>/<their absolute path>`, among links to all that is around them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use super::call::Call;
-use crate::source::normalize;
+/// Outside the package, a folder with more entries than this has only the named ones linked.
+/// On Windows a link may be a copy, so that holds for every such folder.
+const LARGE_FOLDER: usize = if cfg!(unix) { 256 } else { 0 };
 
 /// Removed when dropped: its links would mislead tools that walk the target folder.
 pub struct Shadow {
@@ -14,8 +14,8 @@ pub struct Shadow {
 }
 
 impl Shadow {
-    /// `files` are by the compiler's spelling of their paths. Inside `package`, everything beside
-    /// them is linked. Folders above it can be huge, so there only the entries in `names` are.
+    /// `files` are by the compiler's spelling of their paths. Everything beside and above them is
+    /// linked, but in a large folder outside `package` only the entries in `names` are.
     pub fn create(
         root: PathBuf,
         files: &BTreeMap<PathBuf, String>,
@@ -26,30 +26,44 @@ impl Shadow {
             fs::remove_dir_all(&root)?; // Left by an interrupted build.
         }
         let shadow = Self { root };
-        let folders: BTreeSet<PathBuf> = files
-            .keys()
-            .flat_map(|file| file.ancestors().skip(1))
-            .map(normalize)
-            .collect();
+        let mut route = Route::default();
+        let package = route.follow(package)?;
+        let mut copies = BTreeMap::new();
+        for (file, content) in files {
+            let holder = route.follow(file.parent().unwrap_or(file))?;
+            copies
+                .entry(holder.join(file.file_name().unwrap_or_default()))
+                .or_insert(content);
+        }
         // All writing is done before the first link exists, so none can reach the user's files.
-        for folder in &folders {
+        for folder in &route.folders {
             fs::create_dir_all(shadow.path_of(folder))?;
         }
-        for (file, content) in files {
-            fs::write(shadow.path_of(&normalize(file)), content)?;
+        for (file, content) in &copies {
+            fs::write(shadow.path_of(file), content)?;
         }
-        let holders: BTreeSet<PathBuf> = files
-            .keys()
-            .filter_map(|file| file.parent())
-            .map(normalize)
-            .collect();
-        for folder in &folders {
-            let links_all = folder.starts_with(package) || holders.contains(folder);
-            let is_wanted =
-                |name: &OsStr| links_all || name.to_str().is_some_and(|name| names.contains(name));
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        for (place, folder) in &route.links {
+            link(&shadow.path_of(folder), &shadow.path_of(place))?;
+        }
+        let holders: BTreeSet<&Path> = copies.keys().filter_map(|file| file.parent()).collect();
+        for folder in &route.folders {
+            let mut entries: Vec<_> = fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .collect();
+            let is_near = folder.starts_with(&package) || holders.contains(folder.as_path());
+            if entries.len() > LARGE_FOLDER && !is_near {
+                entries.retain(|entry| {
+                    entry
+                        .file_name()
+                        .to_str()
+                        .is_some_and(|name| names.contains(name))
+                });
+            }
+            for entry in entries {
                 let place = shadow.path_of(&entry.path());
-                if is_wanted(&entry.file_name()) && place.symlink_metadata().is_err() {
+                if place.symlink_metadata().is_err() {
                     link(&entry.path(), &place)?;
                 }
             }
@@ -74,31 +88,39 @@ impl Shadow {
         }
         path
     }
+}
 
-    /// `call`, made to read the shadow and to name the original files. `base` is where its input
-    /// starts: the working folder, or the root of the file system.
-    pub fn redirect(&self, call: &Call, base: &Path) -> Call {
-        let is_relative = call.input().is_relative();
-        let remap = |from: &Path, to: &Path| {
-            format!(
-                "--remap-path-prefix={}={}",
-                self.path_of(from).display(),
-                to.display()
-            )
-        };
-        let mut flags = vec![remap(base, if is_relative { Path::new("") } else { base })];
-        // The last match wins, so the user's own mappings are repeated after ours.
-        for (from, to) in call
-            .values("--remap-path-prefix")
-            .filter_map(|mapping| mapping.rsplit_once('='))
-        {
-            if Path::new(from).is_relative() == is_relative {
-                flags.push(remap(&base.join(from), Path::new(to)));
+/// The real folders and the symbolic links on the way to some files. The shadow repeats both, so
+/// that `..` leads to the same place in it.
+#[derive(Default)]
+struct Route {
+    folders: BTreeSet<PathBuf>,
+    links: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Route {
+    /// Goes to `folder` as the system would, and returns where that is.
+    fn follow(&mut self, folder: &Path) -> io::Result<PathBuf> {
+        let mut here = PathBuf::new();
+        for component in folder.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => drop(here.pop()),
+                other => here.push(other),
             }
+            // Windows removes `..` before it looks at the disk.
+            if cfg!(unix) && here.is_symlink() {
+                let real = here.canonicalize()?;
+                self.links
+                    .insert(std::mem::replace(&mut here, real.clone()), real);
+            }
+            self.folders.extend(
+                here.ancestors()
+                    .filter(|folder| folder.is_absolute())
+                    .map(Path::to_owned),
+            );
         }
-        call.clone()
-            .with_input(&self.path_of(&base.join(call.input())))
-            .with(flags)
+        Ok(here)
     }
 }
 

@@ -1,52 +1,48 @@
 //! Compiles one crate with tracing, and falls back to less if the compiler refuses.
 //!
-//! Messages are held back until the last attempt. That includes the notice that metadata is
-//! ready: a dependent must not start on output that a later attempt replaces.
+//! Messages are held back until the last attempt. Only the notice that metadata is ready goes out
+//! at once, so that dependents can start: by then the compiler has accepted the code.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::{env, fs};
 
 use anyhow::{Result, bail};
 
 use super::call::{Call, Outcome};
 use super::messages::{self, Failure};
 use super::shadow::Shadow;
-use super::{dep_info, injection};
+use super::{dep_info, gaps, remap};
+use crate::cfg;
 use crate::config::Excluded;
 use crate::filter::{Destination, Filter};
-use crate::plan::{self, INJECTED, Rules, Runtime};
-use crate::source::{self, Crate, Edit, File, normalize};
+use crate::paths::{self, normalize};
+use crate::plan::{Rules, Runtime, Session};
+use crate::source::sysroot::{self, Library, Methods};
+use crate::source::{self, Arguments, Crate, Edit, File, INJECTED};
 
+/// The extension of a file beside the output of a crate that has failed after its notice.
+const FAILS_LATE: &str = "fails-late";
 /// How often the items that the compiler blames are left out before the whole crate is.
 const RETRIES: usize = 3;
 /// The compiler's errors for a name that exists but is private.
 const PRIVACY_ERRORS: &[&str] = &["E0451", "E0603", "E0616", "E0624"];
 
 pub fn compile(
+    session: &Session,
     call: &Call,
     runtime: &Runtime,
     rules: &Rules,
     package: &Path,
-    shows_json: bool,
 ) -> Result<ExitStatus> {
-    let mut job = Job::new(call, runtime, rules, package, shows_json)?;
+    let mut job = Job::new(session, call, runtime, rules, package)?;
     let outcome = job.settle()?;
-    let is_strict = std::env::var_os(plan::STRICT).is_some();
-    if outcome.status.success() && !job.gaps.is_empty() {
-        dep_info::add_variable(call, plan::STRICT)?;
-        for gap in &job.gaps {
-            let report = if is_strict {
-                messages::fail
-            } else {
-                messages::warn
-            };
-            report(&format!("smartcatch cannot trace {gap}"));
-        }
-        if is_strict {
-            bail!("`--strict` allows no code to be left untraced");
-        }
+    if outcome.status.success() {
+        gaps::report(call, &job.gaps)?;
     }
     for file in &job.sources.files {
         for line in &file.stray_comments {
@@ -57,15 +53,21 @@ pub fn compile(
         }
     }
     std::io::stdout().write_all(&outcome.stdout)?;
-    outcome.stderr.lines().for_each(messages::relay);
+    let is_repeat = |line: &&str| job.has_announced.get() && messages::announces_metadata(line);
+    outcome
+        .stderr
+        .lines()
+        .filter(|line| !is_repeat(line))
+        .for_each(messages::relay);
     Ok(outcome.status)
 }
 
 struct Job<'a> {
+    session: &'a Session,
+    rules: &'a Rules,
     call: &'a Call,
     runtime: &'a Runtime,
     package: &'a Path,
-    shows_json: bool,
     /// Where the input's path starts.
     base: PathBuf,
     sources: Crate,
@@ -73,15 +75,17 @@ struct Job<'a> {
     filters: Vec<(&'a Filter, String)>,
     /// What is left untraced against the user's wish, and why.
     gaps: Vec<String>,
+    /// Whether cargo has been told that metadata is ready.
+    has_announced: Cell<bool>,
 }
 
 impl<'a> Job<'a> {
     fn new(
+        session: &'a Session,
         call: &'a Call,
         runtime: &'a Runtime,
         rules: &'a Rules,
         package: &'a Path,
-        shows_json: bool,
     ) -> Result<Self> {
         let base = match call
             .input()
@@ -90,7 +94,7 @@ impl<'a> Job<'a> {
             .filter(|top| top.is_absolute())
         {
             Some(top) => top.to_owned(),
-            None => std::env::current_dir()?,
+            None => working_folder(package)?,
         };
         let root = base.join(call.input());
         // A fault of ours in reading the sources must not stop the build.
@@ -102,6 +106,9 @@ impl<'a> Job<'a> {
                     "smartcatch crashed while reading it".to_owned(),
                 )],
             });
+        if call.is_program() {
+            sources.mark_entry();
+        }
         let excluded = Excluded::new(&rules.exclude)?;
         for file in sources
             .files
@@ -118,6 +125,15 @@ impl<'a> Job<'a> {
         let mut gaps: Vec<String> = unreadable
             .map(|(path, reason)| format!("{}: {reason}", shown(call, path)))
             .collect();
+        if rules.needs_std && may_lack_std(call) {
+            if Methods::of(&sources).handles_errors {
+                gaps.push(format!(
+                    "the crate at {}: it is `no_std`, and without the dependency graph there is no telling whether `std` may be added to it",
+                    shown(call, &root)
+                ));
+            }
+            sources.files.clear();
+        }
         for File {
             path, text, items, ..
         } in &mut sources.files
@@ -156,7 +172,9 @@ impl<'a> Job<'a> {
             call,
             runtime,
             package,
-            shows_json,
+            session,
+            rules,
+            has_announced: Cell::new(false),
             base,
             sources,
             filters,
@@ -166,16 +184,32 @@ impl<'a> Job<'a> {
 
     /// Compiles as much with tracing as the compiler accepts.
     fn settle(&mut self) -> Result<Outcome> {
+        let may_announce = self.call.is_pipelined() && !self.call.sibling(FAILS_LATE).exists();
+        let announce = |line: &str| {
+            if may_announce && messages::announces_metadata(line) {
+                self.has_announced.set(true);
+                messages::relay(line);
+            }
+        };
         if self.sources.files.iter().all(|file| file.items.is_empty()) {
-            return self.call.capture();
+            return self.call.capture_watching(&announce);
         }
-        let mut failures = match self.attempt()? {
+        let mut failures = match self.attempt_watching(&announce)? {
             Ok(outcome) => return Ok(outcome),
             Err(failures) => failures,
         };
         let plain = self.call.capture()?;
         if !plain.status.success() {
             return Ok(plain);
+        }
+        if self.has_announced.get() {
+            // Dependents have read metadata that no other attempt will match.
+            fs::write(self.call.sibling(FAILS_LATE), "")?;
+            fs::write(&self.session.retry_file, "")?;
+            bail!(
+                "smartcatch must start the build again: {}",
+                self.describe(&failures[0])
+            );
         }
         if !self.filters.is_empty() {
             failures = match self.attempt_with_fewer_filters()? {
@@ -271,6 +305,10 @@ impl<'a> Job<'a> {
     }
 
     fn attempt(&self) -> Result<Result<Outcome, Vec<Failure>>> {
+        self.attempt_watching(&|_| {})
+    }
+
+    fn attempt_watching(&self, watch: &dyn Fn(&str)) -> Result<Result<Outcome, Vec<Failure>>> {
         let shadow = match self.shadow() {
             Ok(shadow) => shadow,
             Err(error) => {
@@ -282,18 +320,19 @@ impl<'a> Job<'a> {
                 }]));
             }
         };
-        let mut outcome = shadow
-            .redirect(self.call, &self.base)
-            .with(injection(self.runtime))
-            .capture()?;
+        let mut outcome = remap::redirect(self.call, &shadow, &self.base)
+            .with(self.runtime.flags_for_traced())
+            .capture_watching(watch)?;
         if !outcome.status.success() {
             return Ok(Err(messages::failures(&outcome.stderr)));
         }
         let top = self.base.ancestors().last().unwrap_or(&self.base);
         dep_info::replace_path(self.call, &shadow.path_of(top).join(""), top)?;
         // Byte offsets, which only JSON shows, are those of the shadow.
-        let shows_offsets = self.shows_json && outcome.stderr.contains("\"byte_start\"");
-        if shows_offsets || outcome.stderr.contains(INJECTED) {
+        let shows_shadow = self.session.shows_json || remap::may_change_messages(self.call);
+        if (shows_shadow && outcome.stderr.contains("\"byte_start\""))
+            || outcome.stderr.contains(INJECTED)
+        {
             outcome.stderr = self.original_warnings(&outcome.stderr)?;
         }
         Ok(Ok(outcome))
@@ -328,31 +367,42 @@ impl<'a> Job<'a> {
     }
 
     fn shadow(&self) -> std::io::Result<Shadow> {
-        let filters: Vec<String> = self
-            .filters
-            .iter()
-            .map(|(_, spelled)| spelled.clone())
-            .collect();
+        let arguments = Arguments {
+            values: self.rules.values,
+            secrets: self.rules.secrets.iter().cloned().collect(),
+            filters: self
+                .filters
+                .iter()
+                .map(|(_, spelled)| spelled.clone())
+                .collect(),
+        };
         let modules: BTreeSet<PathBuf> = self
             .sources
             .files
             .iter()
-            .map(|file| normalize(&file.path))
+            .map(|file| paths::real(&file.path))
             .collect();
         let mut files = BTreeMap::new();
         let mut names = BTreeSet::new();
+        let variables: BTreeMap<OsString, OsString> = env::vars_os().collect();
         for (index, file) in self.sources.files.iter().enumerate() {
             let mut edits: Vec<Edit> = file
                 .items
                 .iter()
-                .flat_map(|item| item.edits(&filters))
+                .flat_map(|item| item.edits(&arguments))
                 .collect();
             for string in file.text.strings() {
-                names.extend(string.value.split(['/', '\\']).map(str::to_owned));
+                // The string may be part of a path, or name a variable that holds one.
+                let variable = variables
+                    .get(OsStr::new(&string.value))
+                    .and_then(|value| value.to_str());
+                for text in variable.into_iter().chain([string.value.as_str()]) {
+                    names.extend(text.split(['/', '\\']).map(str::to_owned));
+                }
                 // A module that is also read as data must be read as the user wrote it.
                 let data = string
                     .is_included
-                    .then(|| normalize(&file.path.with_file_name("").join(&string.value)));
+                    .then(|| paths::real(&file.path.with_file_name("").join(&string.value)));
                 if let Some(data) = data.filter(|data| modules.contains(data)) {
                     edits.push(Edit {
                         range: string.bytes,
@@ -371,10 +421,29 @@ impl<'a> Job<'a> {
     }
 }
 
+/// Whether the crate might not link `std` on its own.
+fn may_lack_std(call: &Call) -> bool {
+    let is_set = |option: &str| match call.values("--cfg").any(|given| given == option) {
+        true => Some(true),
+        false => (!cfg::follows_target(option) && !cfg::follows_profile(option)).then_some(false),
+    };
+    !call.has("--test") && sysroot::surely_linked(call.input(), &is_set) < Library::Std
+}
+
+/// The working folder as cargo spells it, which may be through a symbolic link. The paths in
+/// the rules are spelled so too.
+fn working_folder(package: &Path) -> std::io::Result<PathBuf> {
+    let here = env::current_dir()?;
+    let spelled = package
+        .ancestors()
+        .find(|folder| paths::real(folder) == here);
+    Ok(spelled.map_or(here, Path::to_owned))
+}
+
 /// `path` as the compiler would show it: relative in the workspace, absolute in a dependency.
 fn shown(call: &Call, path: &Path) -> String {
     let path = normalize(path);
-    let here = std::env::current_dir()
+    let here = working_folder(&path)
         .ok()
         .filter(|_| call.input().is_relative());
     let relative = here.and_then(|here| path.strip_prefix(here).ok());

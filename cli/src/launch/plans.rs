@@ -1,0 +1,112 @@
+//! The plans that the wrapper gets, and what else the launch must know of them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use cargo_metadata::{Package, Target};
+
+use super::selection::Selection;
+use crate::args::{Options, Verb};
+use crate::plan::{Plan, Rules, Subject};
+use crate::project::{self, Project};
+
+#[derive(Default)]
+pub struct Plans {
+    /// Each variable with its value.
+    pub variables: Vec<(String, String)>,
+    /// The names of the traced crates, where those are known.
+    pub crates: BTreeSet<String>,
+    pub traces_build_script: bool,
+    /// Whether a build script or a macro may use a package that is not built as it is.
+    pub overlaps_host: bool,
+}
+
+impl Plans {
+    pub fn for_project(
+        project: &Project,
+        selection: &Selection<'_>,
+        options: &Options,
+        verb: Verb,
+    ) -> Result<Self> {
+        let mut plans = Self {
+            overlaps_host: selection.overlaps_host(project),
+            ..Self::default()
+        };
+        let common = Rules {
+            values: options.shows_values(verb),
+            needs_std: selection.needs_std,
+            ..project.common_rules()
+        };
+        // A later plan for the same package replaces this one.
+        for package in project.metadata.workspace_packages() {
+            plans.add_package(package, &Plan::Plain)?;
+        }
+        for &package in &selection.traced {
+            let has_script = package.targets.iter().any(Target::is_custom_build);
+            // A profile is of the program alone.
+            let traces_build_script = has_script && project.is_member(package) && !options.profile;
+            let rules = Rules {
+                exclude: project.exclusions(package),
+                traces_build_script,
+                ..common.clone()
+            };
+            plans.add_package(package, &Plan::Trace(rules))?;
+            plans.traces_build_script |= traces_build_script;
+            let names = package
+                .targets
+                .iter()
+                .map(|target| project::crate_name(&target.name));
+            plans.crates.extend(names);
+        }
+        for &package in &selection.forwarded {
+            plans.add_package(package, &Plan::Forward)?;
+        }
+        if let Some(package) = selection.own_runtime {
+            plans.add_package(package, &Plan::Serve)?;
+        }
+        if !project.has_graph && (verb == Verb::Install || project.involves_dependencies()) {
+            let rules = Rules {
+                exclude: project.common_exclusions().to_vec(),
+                needs_std: true,
+                ..common
+            };
+            plans.add_by_name(&project.deps, &Plan::Trace(rules))?;
+        }
+        Ok(plans)
+    }
+
+    /// For a tool that `cargo install` has yet to fetch.
+    pub fn for_download(options: &Options) -> Result<Self> {
+        let mut plans = Self::default();
+        let plan = Plan::Trace(Rules {
+            values: options.shows_values(Verb::Install),
+            needs_std: true,
+            ..Rules::default()
+        });
+        plans.add(Subject::Primary, &plan)?;
+        plans.add_by_name(&project::dependency_names(&options.deps), &plan)?;
+        Ok(plans)
+    }
+
+    /// Without the dependency graph, the wrapper knows a dependency by its name.
+    fn add_by_name(&mut self, names: &BTreeSet<String>, plan: &Plan) -> Result<()> {
+        self.overlaps_host = true;
+        for name in names {
+            match name.as_str() {
+                project::ALL => self.add(Subject::Others, plan)?,
+                name => self.add(Subject::Name(name), plan)?,
+            }
+        }
+        self.add(Subject::Name(project::RUNTIME), &Plan::Forward)
+    }
+
+    fn add_package(&mut self, package: &Package, plan: &Plan) -> Result<()> {
+        self.add(Subject::Folder(project::folder(package)), plan)
+    }
+
+    fn add(&mut self, subject: Subject<'_>, plan: &Plan) -> Result<()> {
+        let value = serde_json::to_string(plan)?;
+        self.variables.push((subject.variable(), value));
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! What every cargo command for one build has in common.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::Result;
+
+use super::folders::Folders;
+use super::plans::Plans;
+use crate::args::{Options, Verb};
+use crate::cargo_args::CargoArgs;
+use crate::plan::{self, Runtime, Session};
+use crate::process;
+use crate::toolchain::Toolchain;
+
+pub struct Setup<'a> {
+    pub options: &'a Options,
+    pub args: &'a CargoArgs,
+    pub toolchain: &'a Toolchain,
+    pub folders: Folders,
+    pub plans: Plans,
+    /// The command itself.
+    pub wrapper: PathBuf,
+}
+
+impl Setup<'_> {
+    pub fn session(&self, runtimes: BTreeMap<String, Runtime>) -> Session {
+        let formats = ["--message-format", "--cargo-message-format"];
+        let formats = formats.map(|option| self.args.values(option).concat());
+        Session {
+            runtimes,
+            build_folder: self.folders.build.clone(),
+            retry_file: self
+                .folders
+                .build
+                .join(format!("retry-{}", std::process::id())),
+            wrapper: self.wrapper.clone(),
+            inner_wrapper: self.toolchain.wrapper.clone(),
+            inner_rustdoc: self.toolchain.rustdoc.clone(),
+            names_target: self.toolchain.names_target,
+            stack: self.options.stack,
+            shows_json: formats.concat().contains("json"),
+            profile: self.options.profile,
+            only_packages: None,
+        }
+    }
+
+    /// Cargo with `words`, and then our settings, which so override any `--config` among them.
+    pub fn cargo(&self, words: &[OsString], session: &Session) -> Result<Command> {
+        let mut command = cargo_outside_any_session();
+        command.args(words).args(self.folders.arguments());
+        if !self.toolchain.names_target && self.plans.overlaps_host {
+            let units = plan::HOST_CODEGEN_UNITS;
+            command.args(["dev", "release"].map(|profile| {
+                format!("--config=profile.{profile}.build-override.codegen-units={units}")
+            }));
+        }
+        if self.args.verb == Verb::Test {
+            stand_in_for_rustdoc(&mut command, &self.wrapper);
+        }
+        let version = (
+            env!("CARGO_PKG_VERSION"),
+            fs::metadata(&self.wrapper)?.len(),
+        );
+        command
+            .env(plan::VERSION, plan::digest((version, &session.runtimes)))
+            .env("RUSTC_WRAPPER", &self.wrapper)
+            .env(plan::SESSION, serde_json::to_string(session)?)
+            .envs(self.plans.variables.clone())
+            .envs(self.options.strict.then_some((plan::STRICT, "1")));
+        Ok(command)
+    }
+}
+
+/// We may be running inside another `cargo smartcatch`.
+pub fn cargo_outside_any_session() -> Command {
+    let mut command = process::cargo();
+    for (name, _) in env::vars_os() {
+        if name.as_encoded_bytes().starts_with(plan::PREFIX.as_bytes()) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// Doctests link traced crates, and rustdoc has no wrapper. Flags for it would have to repeat the
+/// user's own, in a variable that the tests inherit.
+fn stand_in_for_rustdoc(command: &mut Command, wrapper: &Path) {
+    if env::var_os("RUSTDOC").is_some() {
+        command.env("RUSTDOC", wrapper);
+    } else {
+        let wrapper = toml::Value::from(wrapper.to_string_lossy().as_ref());
+        command.arg(format!("--config=build.rustdoc={wrapper}"));
+    }
+}
