@@ -72,22 +72,10 @@ fn cargos_settings_are_followed() {
 }
 
 #[cfg(unix)]
-fn install_wrapper(project: &Project, script: &str) {
-    // Written by a child, so that no other test's child inherits it open and makes it "busy".
-    project.write("wrapper.txt", format!("#!/bin/sh\n{script}\nexec \"$@\"\n"));
-    let mut install = std::process::Command::new("install");
-    Ran::of(install.args([project.path("wrapper.txt"), project.path("wrapper")])).exits(0);
-    project.write(
-        ".cargo/config.toml",
-        "[build]\nrustc-wrapper = './wrapper'\n",
-    );
-}
-
-#[cfg(unix)]
 #[test]
 fn the_users_wrapper_gets_the_traced_call() {
     let project = Project::new("app");
-    install_wrapper(&project, "echo \"$@\" >> \"$0.log\"");
+    project.install_wrapper("echo \"$@\" >> \"$0.log\"");
     Ran::of(
         project
             .command("--strict build")
@@ -105,7 +93,7 @@ fn the_users_wrapper_gets_the_traced_call() {
 #[test]
 fn a_wrapper_on_the_command_line_is_found_as_cargo_finds_it() {
     let project = Project::new("app");
-    install_wrapper(&project, "echo \"$@\" >> \"$0.log\"");
+    project.install_wrapper("echo \"$@\" >> \"$0.log\"");
     project.write(".cargo/config.toml", "");
     let mut build = project.command("--strict build --config build.rustc-wrapper='../wrapper'");
     build.current_dir(project.path("src"));
@@ -136,10 +124,7 @@ fn an_interrupted_build_leaves_nothing_broken() {
 
     let project = Project::new("app");
     // As Ctrl-C would, while the shadow copy exists.
-    install_wrapper(
-        &project,
-        "case \"$*\" in *__smartcatch=*) kill -INT 0;; esac",
-    );
+    project.install_wrapper("case \"$*\" in *__smartcatch=*) kill -INT 0;; esac");
     let interrupted = Ran::of(
         project
             .command("build")

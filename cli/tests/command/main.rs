@@ -1,10 +1,22 @@
-//! Drives the real binary on copies of the projects in `tests/fixtures`.
+//! Drives the real binary on copies of the projects in `tests/fixtures`, and on small ones of its own.
 
+mod build_scripts;
 mod building;
+#[cfg(unix)]
+mod configuration;
 mod falling_back;
+#[cfg(unix)]
+mod injecting;
 mod inspecting;
+mod installing;
+mod next_cargo;
+mod no_std;
 mod opting_out;
+#[cfg(unix)]
+mod paths;
 mod profiling;
 mod reach;
 mod running;
 mod support;
+#[cfg(unix)]
+mod watching;

@@ -3,7 +3,7 @@
 use crate::support::{Project, Ran, kept, repository};
 
 #[test]
-fn modules_macros_and_editions_are_reached_but_not_build_code() {
+fn modules_macros_and_editions_are_reached_but_not_libraries_on_the_host() {
     let project = Project::new("reach");
     let ran = project.run("--strict run").exits(1).never_says("warning");
     let path = [

@@ -76,6 +76,52 @@ fn signals_pass_in_both_directions() {
     assert!(output.next().is_none(), "the program has ended too");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_signal_to_the_whole_group_arrives_once() {
+    use std::os::unix::process::CommandExt;
+
+    let project = Project::failing("");
+    let counting = r#"
+        use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+        static SEEN: AtomicUsize = AtomicUsize::new(0);
+        extern "C" fn count(_: i32) { SEEN.fetch_add(1, SeqCst); }
+        extern "C" { fn signal(number: i32, handler: extern "C" fn(i32)) -> usize; fn kill(id: i32, number: i32) -> i32; }
+        fn main() {
+            let pause = || std::thread::sleep(std::time::Duration::from_millis(100));
+            unsafe { signal(15, count) };
+            for _ in 0..5 {
+                unsafe { kill(0, 15) };
+                pause();
+            }
+            print!("{}", SEEN.load(SeqCst));
+            // One to the command alone must still arrive after those.
+            unsafe { kill(std::os::unix::process::parent_id() as i32, 15) };
+            (0..100).take_while(|_| SEEN.load(SeqCst) < 6).for_each(|_| pause());
+            print!(" {}", SEEN.load(SeqCst));
+        }"#;
+    project.write("src/main.rs", counting);
+    let ran = Ran::of(project.command("run -q").process_group(0)).exits(0);
+    assert_eq!(ran.stdout, "5 6");
+}
+
+#[test]
+fn nextest_takes_joined_options_and_runs_an_archive() {
+    let project = Project::new("app");
+    if !project.plain("nextest --version").status.success() {
+        return;
+    }
+    project.write(".config/nextest.toml", "[profile.thorough]\n");
+    project
+        .run("nextest archive --archive-file a.tar.zst")
+        .exits(0);
+    for line in ["-Pthorough run", "run --archive-file a.tar.zst"] {
+        let line = format!("--strict nextest {line} --run-ignored only");
+        let failed = project.run(&line).exits(100);
+        project.assert_hops(&failed.stderr, &["parse", "start", "test"]);
+    }
+}
+
 #[test]
 fn only_a_failing_test_shows_a_trace() {
     let project = Project::new("app");

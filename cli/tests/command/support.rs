@@ -7,6 +7,19 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use tempfile::TempDir;
 
+/// Its error passes the marks of [`FAILING_HOPS`].
+pub const FAILING_MAIN: &str = "
+fn port(text: &str) -> Result<u16, std::num::ParseIntError> {
+    Ok(text.parse()?) //~ port
+}
+
+fn main() -> Result<(), std::num::ParseIntError> {
+    port(\"x\")?; //~ main
+    Ok(())
+}
+";
+pub const FAILING_HOPS: &[&str] = &["port", "main"];
+
 pub struct Project {
     folder: TempDir,
 }
@@ -39,13 +52,25 @@ fn heed_interrupts(command: &mut Command) {
 }
 
 impl Project {
-    /// The copy's path has a space and a letter outside ASCII.
-    pub fn new(fixture: &str) -> Self {
+    /// Its path has a space and a letter outside ASCII.
+    pub fn empty() -> Self {
         let folder = tempfile::Builder::new()
             .prefix("smart cätch ")
             .tempdir()
             .unwrap();
-        let project = Self { folder };
+        Self { folder }
+    }
+
+    /// A package `app` whose `main` fails. `manifest` is added to its Cargo.toml.
+    pub fn failing(manifest: &str) -> Self {
+        let project = Self::empty();
+        project.package(".", "app", manifest);
+        project.write("src/main.rs", FAILING_MAIN);
+        project
+    }
+
+    pub fn new(fixture: &str) -> Self {
+        let project = Self::empty();
         for (name, content) in files(&repository().join("tests/fixtures").join(fixture)) {
             project.write(&name, content);
         }
@@ -69,6 +94,30 @@ impl Project {
         self.write(name, self.read(name) + text);
     }
 
+    pub fn package(&self, folder: &str, name: &str, more: &str) {
+        let head = format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+        self.write(&format!("{folder}/Cargo.toml"), head + more + "\n");
+    }
+
+    /// A shell script that runs `script`, and then its arguments.
+    #[cfg(unix)]
+    pub fn install_script(&self, name: &str, script: &str) {
+        // Written by a child, so that no other test's child inherits it open and makes it "busy".
+        self.write("script.txt", format!("#!/bin/sh\n{script}\nexec \"$@\"\n"));
+        let mut install = Command::new("install");
+        Ran::of(install.args([self.path("script.txt"), self.path(name)])).exits(0);
+    }
+
+    /// Makes such a script the project's `rustc-wrapper`.
+    #[cfg(unix)]
+    pub fn install_wrapper(&self, script: &str) {
+        self.install_script("wrapper", script);
+        self.write(
+            ".cargo/config.toml",
+            "[build]\nrustc-wrapper = './wrapper'\n",
+        );
+    }
+
     /// Everything but the target folder.
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
         files(self.folder.path())
@@ -89,6 +138,25 @@ impl Project {
         Ran::of(self.isolated(env!("CARGO")).args(line.split_whitespace()))
     }
 
+    /// The same with the nightly toolchain, if rustup has one.
+    pub fn nightly(&self, line: &str) -> Option<Command> {
+        let mut command = self.command(line);
+        for (variable, tool) in [("CARGO", "cargo"), ("RUSTC", "rustc")] {
+            let mut which = Command::new("rustup");
+            which
+                .args(["which", "--toolchain", "nightly", tool])
+                .env("RUSTUP_AUTO_INSTALL", "0");
+            let found = Ran::from(
+                which
+                    .output()
+                    .ok()
+                    .filter(|output| output.status.success())?,
+            );
+            command.env(variable, found.stdout.trim());
+        }
+        Some(command)
+    }
+
     fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).stdin(Stdio::null());
@@ -98,7 +166,10 @@ impl Project {
             "CARGO_BUILD_BUILD_DIR",
             "CARGO_ENCODED_RUSTFLAGS",
             "CLICOLOR_FORCE",
+            "RUSTC_WRAPPER",
+            "RUSTDOCFLAGS",
             "RUSTFLAGS",
+            "SMARTCATCH_REPORT",
             "SMARTCATCH_TRACE",
         ] {
             command.env_remove(name);
