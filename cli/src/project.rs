@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind};
 
 use crate::args::Verb;
@@ -300,12 +300,15 @@ pub fn is_library(target: &Target) -> bool {
 fn read_metadata(args: &CargoArgs, extra: Vec<OsString>) -> Result<Metadata> {
     let mut command = process::cargo();
     command.args(["metadata", "--format-version=1"]).args(extra);
-    command.args(args.only(FIND_PROJECT));
-    if args.verb == Verb::Install
-        && let Some(path) = args.config_start()?
-    {
-        command.arg("--manifest-path").arg(path.join("Cargo.toml"));
-    }
+    match args.config_start()?.filter(|_| args.verb == Verb::Install) {
+        // That is where `cargo install --path` finds its manifest and its configuration.
+        Some(path) => {
+            let manifest = path.join("Cargo.toml");
+            ensure!(manifest.exists(), "{} does not exist", manifest.display());
+            command.current_dir(path)
+        }
+        None => command.args(args.only(FIND_PROJECT)),
+    };
     let output = command
         .output()
         .with_context(|| process::cannot_start(&command))?;

@@ -201,15 +201,20 @@ fn is_chosen(target: &Target, args: &CargoArgs) -> bool {
         let mut names = args.values(option).into_iter();
         names.any(|name| name == target.name || name.contains(['*', '?', '[']))
     };
-    let is_default = !args.has(&["--lib", "--bin", "--example", "--examples", "--doc"]);
+    let for_tests = args.has(&["--test", "--tests", "--bench", "--benches"]);
+    let is_default = !for_tests
+        && !args.has(&[
+            "--lib",
+            "--bin",
+            "--bins",
+            "--example",
+            "--examples",
+            "--doc",
+        ]);
     let is_testing = matches!(args.verb, Verb::Test | Verb::Bench | Verb::Nextest);
     if target.is_bin() {
         // Cargo builds the binaries for any integration test.
-        let for_tests = ["--test", "--tests", "--bench", "--benches"];
-        is_default
-            || is_named("--bin")
-            || args.has(&["--bins", "--all-targets"])
-            || args.has(&for_tests)
+        is_default || for_tests || is_named("--bin") || args.has(&["--bins", "--all-targets"])
     } else {
         target.is_example()
             && ((is_default && is_testing)

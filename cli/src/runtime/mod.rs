@@ -199,7 +199,8 @@ fn build(request: &Request<'_>, flags: &[String], workshop: &Path) -> Result<Vec
             libraries.extend(files.filter(|file| {
                 is_macro
                     || (!file.starts_with(&host_folder)
-                        && file.extension() == Some("rlib".as_ref()))
+                        // Cargo may keep a library's metadata in a file of its own.
+                        && file.extension().is_some_and(|kind| kind == "rlib" || kind == "rmeta"))
             }));
         }
     }
@@ -255,7 +256,12 @@ fn publish(libraries: &[PathBuf], entry: &Path) -> Result<()> {
     for library in libraries {
         let name = library.file_name().context("cargo named no file")?;
         let is_runtime = name.as_encoded_bytes().starts_with(b"libsmartcatch-");
-        let name = if is_runtime { LIBRARY.as_ref() } else { name };
+        let renamed = Path::new(LIBRARY).with_extension(library.extension().unwrap_or_default());
+        let name = if is_runtime {
+            renamed.as_os_str()
+        } else {
+            name
+        };
         // Another command may take the entry for complete as soon as the name exists.
         let copy = tempfile::NamedTempFile::new_in(entry)?.into_temp_path();
         fs::copy(library, &copy).with_context(|| format!("cannot copy {}", library.display()))?;
