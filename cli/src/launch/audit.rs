@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::gaps::cannot_trace;
-use crate::{layout, plan};
+use crate::layout;
+use crate::plan::{self, Subject};
 
 /// How far below a profile's folder the compiler's output can be.
 const DEEPEST: usize = 4;
@@ -20,6 +21,8 @@ pub struct Audit {
     pub roots: Vec<PathBuf>,
     /// The names of the planned crates. If there are none, they are not known, and all count.
     pub crates: BTreeSet<String>,
+    /// Packages that were planned by name alone, and that the build must include.
+    pub required: BTreeSet<String>,
     pub is_strict: bool,
 }
 
@@ -46,18 +49,38 @@ impl Audit {
     pub fn after_build(&self, has_succeeded: bool) -> Result<()> {
         let unseen = self.unseen();
         let names: BTreeSet<&str> = unseen.iter().filter_map(|file| crate_name(file)).collect();
-        if !names.is_empty() {
-            let mut list = Vec::from_iter(names.iter().take(5).copied()).join("`, `");
-            list.push_str(if names.len() > 5 { "` and others" } else { "`" });
-            let reason = "cargo did not compile through smartcatch's `RUSTC_WRAPPER`";
-            cannot_trace(self.is_strict, format!("`{list}: {reason}"))
-        } else if has_succeeded && self.profile_folders().next().is_none() {
-            let folder = self.roots[0].display();
-            let what = format!("anything: cargo built nothing in {folder}");
-            cannot_trace(self.is_strict, what)
+        let gap = if !names.is_empty() {
+            let list = Vec::from_iter(names.iter().take(5).copied()).join("`, `");
+            let more = if names.len() > 5 { " and others" } else { "" };
+            format!("`{list}`{more}: cargo did not compile through smartcatch's `RUSTC_WRAPPER`")
+        } else if !has_succeeded {
+            return Ok(());
+        } else if self.profile_folders().next().is_none() {
+            format!(
+                "anything: cargo built nothing in {}",
+                self.roots[0].display()
+            )
+        } else if let Some(name) = self.required.iter().find(|name| !self.has_compiled(name)) {
+            format!("`{name}`: the program links no package of that name")
         } else {
-            Ok(())
+            return Ok(());
+        };
+        cannot_trace(self.is_strict, gap)
+    }
+
+    fn has_compiled(&self, package: &str) -> bool {
+        let line = format!("env-dep:{}=", Subject::Name(package).variable());
+        let has_line =
+            |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains(&line));
+        self.dep_infos().iter().any(has_line)
+    }
+
+    fn dep_infos(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for folder in self.profile_folders() {
+            find_dep_infos(&folder, 0, &mut files);
         }
+        files
     }
 
     fn profile_folders(&self) -> impl Iterator<Item = PathBuf> {
@@ -67,10 +90,7 @@ impl Audit {
 
     /// The `.d` files of planned crates that the wrapper has not seen.
     fn unseen(&self) -> Vec<PathBuf> {
-        let mut files = Vec::new();
-        for folder in self.profile_folders() {
-            find_dep_infos(&folder, 0, &mut files);
-        }
+        let mut files = self.dep_infos();
         let is_planned = |name: &str| self.crates.is_empty() || self.crates.contains(name);
         files.retain(|file| crate_name(file).is_some_and(is_planned) && is_unseen(file));
         files

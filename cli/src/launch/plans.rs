@@ -16,6 +16,8 @@ pub struct Plans {
     pub variables: Vec<(String, String)>,
     /// The names of the traced crates, where those are known.
     pub crates: BTreeSet<String>,
+    /// Names from `deps` that no dependency graph has confirmed.
+    pub unconfirmed: BTreeSet<String>,
     pub traces_build_script: bool,
     /// Whether a build script or a macro may use a package that is not built as it is.
     pub overlaps_host: bool,
@@ -70,7 +72,15 @@ impl Plans {
                 needs_std: true,
                 ..common
             };
-            plans.add_by_name(&project.deps, &Plan::Trace(rules))?;
+            let mut names = project.deps.clone();
+            let members = project.metadata.workspace_packages();
+            let is_member = |name: &str| {
+                members
+                    .iter()
+                    .any(|member| project::crate_name(&member.name) == project::crate_name(name))
+            };
+            names.retain(|name| !is_member(name));
+            plans.add_by_name(&names, &Plan::Trace(rules))?;
         }
         Ok(plans)
     }
@@ -94,7 +104,10 @@ impl Plans {
         for name in names {
             match name.as_str() {
                 project::ALL => self.add(Subject::Others, plan)?,
-                name => self.add(Subject::Name(name), plan)?,
+                name => {
+                    self.add(Subject::Name(name), plan)?;
+                    self.unconfirmed.insert(name.to_owned());
+                }
             }
         }
         self.add(Subject::Name(project::RUNTIME), &Plan::Forward)

@@ -1,6 +1,6 @@
 //! Puts together the cargo command, and sees it through.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -120,6 +120,11 @@ impl Launch {
         let audit = Audit {
             roots: [build.clone()].into_iter().chain(for_targets).collect(),
             crates: setup.plans.crates,
+            // Any other build may leave out some of the packages in its lock file.
+            required: match args.verb {
+                Verb::Install => setup.plans.unconfirmed,
+                _ => BTreeSet::new(),
+            },
             is_strict: options.strict,
         };
         Ok(Self {

@@ -7,7 +7,7 @@ use cargo_metadata::{CrateType, DependencyKind, Node, Package, PackageId};
 
 use super::gaps::cannot_trace;
 use super::no_std;
-use crate::args::Options;
+use crate::args::{Options, Verb};
 use crate::cargo_args::CargoArgs;
 use crate::project::{self, Project};
 use crate::toolchain::Toolchain;
@@ -56,7 +56,9 @@ impl<'a> Selection<'a> {
             return Ok(());
         }
         let find = || no_std::obstacles(project, &self.traced, args, toolchain);
-        let Some(Ok(obstacles)) = project.has_graph.then(|| source::with_deep_stack(find)) else {
+        // `cargo tree` cannot tell what `cargo install` will build.
+        let found = (args.verb != Verb::Install).then(|| source::with_deep_stack(find));
+        let Some(Ok(obstacles)) = found else {
             self.needs_std = true;
             return Ok(());
         };

@@ -62,7 +62,7 @@ impl<'a> Tree<'a> {
         let output = command.output()?;
         ensure!(output.status.success(), "`cargo tree` failed");
         let text = String::from_utf8_lossy(&output.stdout);
-        Self::parse(&text, project).context("`cargo tree` and `cargo metadata` disagree")
+        Self::parse(&text, project).context("the sources of a dependency are not known")
     }
 
     /// Each line is `depth|features|name vVERSION`, and perhaps more.

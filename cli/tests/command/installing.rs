@@ -39,6 +39,10 @@ fn a_tool_is_installed_by_path() {
         .run("--strict --deps=near install --path . --root target/root")
         .exits(0);
     assert_eq!(installed_hops(&project), ["near", "main"]);
+    project
+        .run("--strict --deps=naer install --path . --root target/root")
+        .exits(101)
+        .says("`naer`");
     let listed = project.run("--strict install --list --root target/root");
     assert!(listed.exits(0).stdout.contains("app v0.1.0"));
 }
