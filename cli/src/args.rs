@@ -49,7 +49,7 @@ pub struct Options {
     /// Show no values
     #[arg(long, global = true, overrides_with = "values")]
     pub no_values: bool,
-    /// Build with a runtime that counts errors.
+    /// The program is run to count its errors.
     #[arg(skip)]
     pub profile: bool,
 }

@@ -27,8 +27,8 @@ pub const SEEN: &str = "__SMARTCATCH_SEEN";
 /// Apart from the plans, so that `--strict` rebuilds only the crates that it would refuse.
 pub const STRICT: &str = "__SMARTCATCH_STRICT";
 
-/// The compiler flag that makes the runtime count. Cargo cannot be asked for the feature, because
-/// the runtime may be a dependency of the user's.
+/// The compiler flag that lets the runtime count when it is asked to. Cargo cannot be asked for the
+/// feature, because the runtime may be a dependency of the user's.
 pub const COUNTING: &str = r#"--cfg=feature="__profile""#;
 
 /// Without `--target`, nothing in a compiler call says that its output is for a build script or
@@ -62,7 +62,6 @@ pub struct Session {
     pub stack: bool,
     /// Whether cargo prints the compiler's messages as JSON.
     pub shows_json: bool,
-    pub profile: bool,
     /// If set, the wrapper refuses to compile any other package.
     pub only_packages: Option<BTreeSet<String>>,
 }

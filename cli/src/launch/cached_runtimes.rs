@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::gaps::cannot_trace;
+use super::rehearsal;
 use super::setup::Setup;
 use crate::plan::{self, Runtime};
 use crate::runtime;
@@ -18,15 +19,16 @@ pub fn complete(setup: &Setup<'_>, runtimes: &mut BTreeMap<String, Runtime>) -> 
             target,
             rustflags,
             stack: setup.options.stack,
-            profile: setup.options.profile,
             offline: toolchain.offline,
             wrapper: toolchain.wrapper.as_deref(),
             spare_cache: &setup.folders.build.join("runtime"),
         };
-        runtime::provide(&request).map(Some).or_else(|error| {
-            let what = format!("{what} for {target}: the runtime does not build: {error:#}");
-            cannot_trace(setup.options.strict, what).map(|()| None)
-        })
+        runtime::provide(&request, &|| rehearsal::check_arguments(setup))
+            .map(Some)
+            .or_else(|error| {
+                let what = format!("{what} for {target}: the runtime does not build: {error:#}");
+                cannot_trace(setup.options.strict, what).map(|()| None)
+            })
     };
     if runtimes.is_empty() {
         for target in &toolchain.targets {

@@ -8,6 +8,7 @@ mod no_std;
 mod own_runtime;
 mod plans;
 mod prepare;
+mod rehearsal;
 mod selection;
 mod setup;
 mod tree;

@@ -14,7 +14,7 @@ use super::folders::Folders;
 use super::plans::Plans;
 use super::selection::Selection;
 use super::setup::{self, Setup};
-use super::{cached_runtimes, no_std, own_runtime};
+use super::{cached_runtimes, no_std, own_runtime, rehearsal};
 use crate::args::{self, Options, Verb};
 use crate::cargo_args::CargoArgs;
 use crate::process::{self, Ended};
@@ -101,7 +101,8 @@ impl Launch {
         let mut runtimes = BTreeMap::new();
         match &selected {
             Some((_, selection)) if selection.own_runtime.is_some() => {
-                runtimes = own_runtime::build(&setup, args.verb, args, selection)?;
+                let before_waiting = || rehearsal::check_arguments(&setup);
+                runtimes = own_runtime::build(&setup, args.verb, args, selection, &before_waiting)?;
                 cached_runtimes::complete(&setup, &mut runtimes)?;
                 own_runtime::remember(&setup, &runtimes)?;
             }

@@ -13,8 +13,8 @@ use super::plans::Plans;
 use crate::args::{Options, Verb};
 use crate::cargo_args::CargoArgs;
 use crate::plan::{self, Runtime, Session};
-use crate::process;
 use crate::toolchain::Toolchain;
+use crate::{process, relay};
 
 pub struct Setup<'a> {
     pub options: &'a Options,
@@ -43,7 +43,6 @@ impl Setup<'_> {
             names_target: self.toolchain.names_target,
             stack: self.options.stack,
             shows_json: formats.concat().contains("json"),
-            profile: self.options.profile,
             only_packages: None,
         }
     }
@@ -67,6 +66,7 @@ impl Setup<'_> {
         );
         command
             .env(plan::VERSION, plan::digest((version, &session.runtimes)))
+            .env(relay::COMMAND, &self.wrapper)
             .env("RUSTC_WRAPPER", &self.wrapper)
             .env(plan::SESSION, serde_json::to_string(session)?)
             .envs(self.plans.variables.clone())

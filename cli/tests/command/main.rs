@@ -5,6 +5,7 @@ mod building;
 #[cfg(unix)]
 mod configuration;
 mod falling_back;
+mod first_run;
 #[cfg(unix)]
 mod injecting;
 mod inspecting;
