@@ -3,7 +3,9 @@
 //! Stable cargo has no command that prints it. Cargo itself reports any mistake in it.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
@@ -31,8 +33,42 @@ struct Setting<'a> {
     is_variable: bool,
 }
 
+/// Where cargo finds configuration besides its own folder and its variables. By default, nowhere.
+#[derive(Clone, Default)]
+pub struct Origin {
+    /// Files are looked for from here upward.
+    start: Option<PathBuf>,
+    /// The values of `--config`, with any file's path made absolute.
+    arguments: Vec<OsString>,
+}
+
+impl Origin {
+    pub fn new(start: Option<PathBuf>, arguments: Vec<String>) -> Self {
+        let anchor = |argument: String| match std::path::absolute(&argument) {
+            Ok(file) if file.is_file() => file.into_os_string(),
+            _ => argument.into(),
+        };
+        let arguments = arguments.into_iter().map(anchor).collect();
+        Self { start, arguments }
+    }
+
+    /// Makes `cargo` read this configuration.
+    pub fn apply(&self, cargo: &mut Command) {
+        // Cargo runs what a `.cargo` in its folder or above names, so no other user may be able
+        // to write there. On Windows, anyone can in the root.
+        let neutral = if cfg!(unix) { Some("/".into()) } else { home() };
+        if let Some(folder) = self.start.clone().or(neutral) {
+            cargo.current_dir(folder);
+        }
+        cargo.envs(home().map(|home| ("CARGO_HOME", home)));
+        for argument in &self.arguments {
+            cargo.arg("--config").arg(argument);
+        }
+    }
+}
+
 /// The folder of cargo's own configuration and downloads.
-pub fn home() -> Option<PathBuf> {
+fn home() -> Option<PathBuf> {
     match env::var_os("CARGO_HOME").filter(|home| !home.is_empty()) {
         Some(home) => std::path::absolute(home).ok(),
         None => Some(env::home_dir()?.join(".cargo")),
@@ -40,14 +76,13 @@ pub fn home() -> Option<PathBuf> {
 }
 
 impl CargoConfig {
-    /// Looks for files from `start` upward. `arguments` are the values of `--config`.
-    pub fn load(start: Option<&Path>, arguments: &[String]) -> Result<Self> {
+    pub fn load(origin: &Origin) -> Result<Self> {
         let mut config = Self {
             here: env::current_dir()?,
             files: Vec::new(),
             arguments: Vec::new(),
         };
-        let ancestors = start.into_iter().flat_map(Path::ancestors);
+        let ancestors = origin.start.iter().flat_map(|start| start.ancestors());
         let mut folders: Vec<PathBuf> = ancestors.map(|folder| folder.join(".cargo")).collect();
         folders.extend(home());
         let mut seen = BTreeSet::new();
@@ -58,13 +93,19 @@ impl CargoConfig {
                 add_file(file, &mut BTreeSet::new(), &mut config.files);
             }
         }
-        for argument in arguments {
+        for argument in &origin.arguments {
             let (file, open) = (config.here.join(argument), &mut BTreeSet::new());
             if file.is_file() {
                 add_file(&file, open, &mut config.arguments);
             } else {
                 let here = &config.here;
-                add_text(argument, here, here, open, &mut config.arguments);
+                add_text(
+                    &argument.to_string_lossy(),
+                    here,
+                    here,
+                    open,
+                    &mut config.arguments,
+                );
             }
         }
         Ok(config)
@@ -224,7 +265,11 @@ mod tests {
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, text).unwrap();
         }
-        let config = CargoConfig::load(Some(&inner), &["x.list=['flag']".into()]).unwrap();
+        let config = CargoConfig::load(&Origin::new(
+            Some(inner.clone()),
+            vec!["x.list=['flag']".into()],
+        ))
+        .unwrap();
         assert_eq!(
             config.flags(&["x", "list"]),
             ["outer", "more", "own", "flag"]

@@ -8,11 +8,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::cargo_args::CargoArgs;
-use crate::cargo_config::CargoConfig;
+use crate::cargo_config::{CargoConfig, Origin};
 use crate::plan::Session;
 use crate::{cfg, process, status};
 
 pub struct Toolchain {
+    pub config: Origin,
     pub rustc: PathBuf,
     pub rustdoc: PathBuf,
     /// What `rustc -vV` prints.
@@ -38,7 +39,8 @@ pub struct Target {
 impl Toolchain {
     /// Also makes our messages as quiet and as colourful as cargo's.
     pub fn find(args: &CargoArgs) -> Result<Self> {
-        let config = CargoConfig::load(args.config_start()?.as_deref(), &args.values("--config"))?;
+        let origin = Origin::new(args.config_start()?, args.values("--config"));
+        let config = CargoConfig::load(&origin)?;
         let color = args.values("--color").pop();
         status::configure(
             args.has(&["-q", "--quiet"]) || config.is_true(&["term", "quiet"]),
@@ -81,6 +83,7 @@ impl Toolchain {
             targets: names.iter().map(target).collect(),
             names_build_folder: config.text(&["build", "build-dir"]).is_some(),
             offline: args.has(&["--offline", "--frozen"]) || config.is_true(&["net", "offline"]),
+            config: origin,
             rustc,
             rustdoc,
             wrapper,

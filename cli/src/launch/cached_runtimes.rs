@@ -15,6 +15,8 @@ pub fn complete(setup: &Setup<'_>, runtimes: &mut BTreeMap<String, Runtime>) -> 
     let toolchain = setup.toolchain;
     let provide = |target: &str, rustflags: &[String], what: &str| {
         let request = runtime::Request {
+            rustc: &toolchain.rustc,
+            config: &toolchain.config,
             compiler: &toolchain.compiler,
             target,
             rustflags,

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use fs4::fs_std::FileExt;
 
+use crate::cargo_config::Origin;
 use crate::plan::{self, Runtime};
 use crate::{process, status};
 
@@ -36,25 +37,28 @@ const SHARED_FLAGS: &[&str] = &[
     "-Z",
 ];
 
-/// Set in the environment, so that they override the user's profiles.
-const PROFILE: &[(&str, &str)] = &[
-    ("OPT_LEVEL", "3"),
-    ("CODEGEN_UNITS", "1"),
-    ("DEBUG", "false"),
-    ("DEBUG_ASSERTIONS", "false"),
-    ("OVERFLOW_CHECKS", "false"),
-    ("LTO", "false"),
-    ("PANIC", "unwind"),
-    ("BUILD_OVERRIDE_OPT_LEVEL", "0"),
+/// Given last on the command line, so that they override the user's profiles.
+const PROFILE: &[&str] = &[
+    "opt-level=3",
+    "codegen-units=1",
+    "debug=false",
+    "debug-assertions=false",
+    "overflow-checks=false",
+    "lto=false",
+    "panic='unwind'",
+    "build-override.opt-level=0",
 ];
 
 pub struct Request<'a> {
+    pub rustc: &'a Path,
     /// What `rustc -vV` prints.
     pub compiler: &'a str,
     pub target: &'a str,
     pub rustflags: &'a [String],
     pub stack: bool,
     pub offline: bool,
+    /// Where the user's cargo finds its configuration, which may name a mirror.
+    pub config: &'a Origin,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<&'a Path>,
     /// Used if the user has no cache folder that we can write to.
@@ -172,31 +176,32 @@ fn has_symbol_table_reader(target: &str) -> bool {
 /// Builds in `workshop`, and returns the files that a user of the runtime needs.
 fn build(request: &Request<'_>, flags: &[String], workshop: &Path) -> Result<Vec<PathBuf>> {
     let manifest = sources::unpack(&workshop.join("sources"))?;
-    let cargo = |verb: &str, folder: &Path| {
+    let build_folder = toml::Value::from(workshop.join("target").to_string_lossy().as_ref());
+    let cargo = |verb: &str, config: &Origin| {
         let mut command = process::cargo();
+        command.args([verb, "--target", request.target]);
+        config.apply(&mut command);
         command
-            .current_dir(folder)
-            .args([verb, "--target", request.target])
             .arg("--manifest-path")
-            .arg(&manifest);
-        command
+            .arg(&manifest)
+            .arg(format!("--config=build.build-dir={build_folder}"))
             .env("CARGO_TARGET_DIR", workshop.join("target"))
-            .env("CARGO_BUILD_BUILD_DIR", workshop.join("target"));
+            .env("RUSTC", request.rustc);
         command
             .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
             .env("CARGO_INCREMENTAL", "0");
         command
             .env("RUSTC_WRAPPER", request.wrapper.unwrap_or(Path::new("")))
             .env("RUSTC_WORKSPACE_WRAPPER", "");
-        command.envs(
+        command.args(
             PROFILE
                 .iter()
-                .map(|(key, value)| (format!("CARGO_PROFILE_RELEASE_{key}"), value)),
+                .map(|setting| format!("--config=profile.release.{setting}")),
         );
         command
     };
-    let folder = fetch(request, &manifest, &cargo)?;
-    let output = run(cargo("build", &folder).args([
+    let config = fetch(request, &manifest, &cargo)?;
+    let output = run(cargo("build", &config).args([
         "--release",
         "--offline",
         "--message-format=json-render-diagnostics",
@@ -218,22 +223,22 @@ fn build(request: &Request<'_>, flags: &[String], workshop: &Path) -> Result<Vec
     Ok(libraries)
 }
 
-/// Gets the runtime's dependencies, and returns the folder whose cargo configuration has them.
+/// Gets the runtime's dependencies, and returns the cargo configuration that has them.
 ///
 /// The versions that we were tested with come first, then any that are at hand. The project's
 /// configuration may name a mirror, but also a vendor folder that lacks our dependencies.
 fn fetch(
     request: &Request<'_>,
     manifest: &Path,
-    cargo: &dyn Fn(&str, &Path) -> Command,
-) -> Result<PathBuf> {
+    cargo: &dyn Fn(&str, &Origin) -> Command,
+) -> Result<Origin> {
     let mut failure = None;
-    for folder in [std::env::current_dir()?, std::env::temp_dir()] {
+    for config in [request.config.clone(), Origin::default()] {
         for (pinned, offline) in [(true, true), (false, true), (true, false), (false, false)] {
             if offline || !request.offline {
                 sources::pin_versions(manifest, pinned)?;
-                match run(cargo("fetch", &folder).args(offline.then_some("--offline"))) {
-                    Ok(_) => return Ok(folder),
+                match run(cargo("fetch", &config).args(offline.then_some("--offline"))) {
+                    Ok(_) => return Ok(config),
                     Err(error) => failure = Some(error),
                 }
             }

@@ -81,6 +81,21 @@ fn offline_needs_no_package_that_the_build_does_not() {
     project.assert_hops(&ran.stderr, &["near", "main"]);
 }
 
+#[test]
+fn a_vendored_project_gets_its_runtime_without_the_shared_temporary_folder() {
+    let project = Project::failing("");
+    let vendored = "source.crates-io.replace-with = 'own'\nsource.own.directory = 'vendor'";
+    project.write(".cargo/config.toml", vendored);
+    project.write("vendor/.keep", "");
+    // Cargo would stop at this file, as it would obey one that named a program to run.
+    let shared = Project::empty();
+    shared.write(".cargo/config.toml", "[");
+    let mut run = project.command("--strict run");
+    run.env("XDG_CACHE_HOME", project.path("target/cache"))
+        .env("TMPDIR", shared.path(""));
+    project.assert_hops(&Ran::of(&mut run).exits(1).stderr, FAILING_HOPS);
+}
+
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[test]
 fn a_target_without_dynamic_libraries_is_traced() {

@@ -31,7 +31,7 @@ fn a_mistake_in_cargos_arguments_shows_before_the_runtime_is_built() {
 #[test]
 fn run_and_profile_share_a_build() {
     let project = Project::new("app");
-    project.run("run none").exits(1);
+    project.run("run --no-values none").exits(1);
     if cfg!(unix) {
         let profiled = project.run("profile none").exits(1).says("Profile: ");
         assert!(profiled.never_says("Preparing").compiled().is_empty());
