@@ -1,4 +1,4 @@
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
 use smartcatch_rewrite::Spans as _;
 use syn::spanned::Spanned as _;
 
@@ -84,6 +84,16 @@ fn a_token_can_take_its_hygiene_and_its_place_from_two_others() {
         Token::Ident(span(MIXED_SITE, 2, Part::Whole), "f".to_owned()),
     ];
     assert_eq!(tokens, expected);
+}
+
+#[test]
+fn dollar_crate_keeps_its_spelling_in_a_generated_string() {
+    let tokens = relayed(|trees| {
+        let root = group(&trees[1]).stream().into_iter().next().unwrap();
+        TokenTree::from(Literal::string(&format!("<{root}::A>::f"))).into()
+    });
+    let name = r#""<$crate::A>::f""#.to_owned();
+    assert_eq!(tokens, [Token::Literal(Span::of(CALL_SITE), name)]);
 }
 
 #[test]

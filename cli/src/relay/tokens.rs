@@ -5,8 +5,9 @@ use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Spacing, TokenStream,
 use super::spans;
 use super::wire::{self, Token};
 
-/// Outside the compiler, `proc_macro2` refuses to make the identifier `$crate`.
-const DOLLAR_CRATE: &str = "__dollar_crate";
+/// Outside the compiler, `proc_macro2` refuses to make the identifier `$crate`. This stand-in is as
+/// long, so that offsets into a text that holds it stay true.
+const DOLLAR_CRATE: &str = "_Dcr8_";
 
 /// The tokens of one request, by number.
 #[derive(Default)]
@@ -70,23 +71,27 @@ impl<'a> Originals<'a> {
                 drop(group);
                 Token::Group(span, open, self.write(stream))
             }
-            TokenTree::Ident(ident) if ident == DOLLAR_CRATE => match original {
-                // The user may have chosen that name too.
-                Some(Token::Ident(_, text)) if text == DOLLAR_CRATE => {
-                    Token::Ident(span, text.clone())
-                }
-                _ => Token::Ident(span, "$crate".to_owned()),
-            },
-            TokenTree::Ident(ident) => Token::Ident(span, ident.to_string()),
+            TokenTree::Ident(ident) => Token::Ident(span, restored(ident.to_string(), original)),
             TokenTree::Punct(punct) => {
                 return Token::Punct(span, punct.as_char(), punct.spacing() == Spacing::Joint);
             }
-            TokenTree::Literal(literal) => Token::Literal(span, literal.to_string()),
+            TokenTree::Literal(literal) => {
+                Token::Literal(span, restored(literal.to_string(), original))
+            }
         };
         match original {
             Some(original) if is_unchanged(&token, original) => Token::Kept(span.place),
             _ => token,
         }
+    }
+}
+
+/// Puts `$crate` back, also where the rewriter has written it into a function's name.
+fn restored(text: String, original: Option<&Token>) -> String {
+    match original {
+        Some(Token::Ident(_, old) | Token::Literal(_, old)) if *old == text => text,
+        _ if text.contains(DOLLAR_CRATE) => text.replace(DOLLAR_CRATE, "$crate"),
+        _ => text,
     }
 }
 
