@@ -4,6 +4,8 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -15,7 +17,7 @@ use crate::cargo_args::CargoArgs;
 use crate::cfg;
 use crate::project::{self, Project};
 use crate::source;
-use crate::source::sysroot::{self, Library, Methods};
+use crate::source::sysroot::{self, Declared, Library, Methods};
 use crate::toolchain::Toolchain;
 
 /// Packages that cannot be traced, for one reason.
@@ -39,7 +41,10 @@ pub fn obstacles<'a>(
     traced: &[&Package],
     args: &CargoArgs,
     toolchain: &Toolchain,
+    build_folder: &Path,
 ) -> Result<Vec<Obstacle<'a>>> {
+    let memo = build_folder.join(concat!("no-std-", env!("CARGO_PKG_VERSION"), ".json"));
+    let remembered = fs::read(&memo).unwrap_or_default();
     let options = toolchain.targets.iter();
     let options = options.map(|target| target.options(&toolchain.rustc));
     let survey = Survey {
@@ -47,12 +52,16 @@ pub fn obstacles<'a>(
         options: options.collect::<Result<_>>()?,
         traced: traced.iter().map(|package| package.id.clone()).collect(),
         methods: RefCell::default(),
+        published: serde_json::from_slice(&remembered).unwrap_or_default(),
     };
     let mut obstacles = Vec::new();
     for node in survey.tree.0.values() {
         obstacles.extend(survey.freestanding(node, project, args));
         obstacles.extend(survey.outranked_method(node));
     }
+    // Without it, the next build only takes longer.
+    let _ = fs::create_dir_all(build_folder);
+    let _ = fs::write(memo, serde_json::to_vec(&survey.published)?);
     obstacles.retain(|obstacle| !obstacle.packages.is_empty());
     Ok(obstacles)
 }
@@ -63,6 +72,8 @@ struct Survey<'a> {
     options: Vec<BTreeSet<String>>,
     traced: BTreeSet<PackageId>,
     methods: RefCell<BTreeMap<&'a PackageId, Rc<Methods>>>,
+    /// Kept between builds: a downloaded package never changes, and some take long to read.
+    published: RefCell<BTreeMap<String, Declared>>,
 }
 
 impl<'a> Survey<'a> {
@@ -119,6 +130,12 @@ impl<'a> Survey<'a> {
         let linked = self.tree.linked_with(vec![node.package]);
         let packages = self.traced_among(&linked);
         packages.first()?;
+        let declared: Declared = linked
+            .iter()
+            .filter(|node| self.linked_by_library(node) < Library::Std)
+            .flat_map(|node| self.declared(node.package))
+            .collect();
+        declared.values().find(|&&library| library > own)?;
         let methods = self.methods(node.package);
         // The compiler loads only the dependencies that a crate names.
         let named = node
@@ -129,11 +146,9 @@ impl<'a> Survey<'a> {
             .linked_with(named.map(|(_, library)| library).collect());
         let seen = loaded.iter().map(|node| self.linked_by_library(node));
         let seen = seen.fold(own, Library::max);
-        let (_, method) = linked
+        let (method, _) = declared
             .iter()
-            .filter(|node| self.linked_by_library(node) < Library::Std && seen < Library::Std)
-            .flat_map(|node| self.methods(node.package).declared.clone())
-            .find(|&(library, name)| library > seen && methods.words.contains(name))?;
+            .find(|&(name, &library)| library > seen && methods.words.contains(name))?;
         let has_errors = packages
             .iter()
             .any(|package| self.methods(package).handles_errors);
@@ -151,6 +166,18 @@ impl<'a> Survey<'a> {
         packages
             .filter(|package| self.traced.contains(&package.id))
             .collect()
+    }
+
+    fn declared(&self, package: &'a Package) -> Declared {
+        let read = || self.methods(package).declared.clone();
+        if package.source.is_none() {
+            return read();
+        }
+        let mut published = self.published.borrow_mut();
+        published
+            .entry(package.id.repr.clone())
+            .or_insert_with(read)
+            .clone()
     }
 
     fn methods(&self, package: &'a Package) -> Rc<Methods> {

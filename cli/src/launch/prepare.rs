@@ -80,15 +80,20 @@ impl Launch {
     fn building(options: &Options, args: &CargoArgs) -> Result<Self> {
         let toolchain = Toolchain::find(args)?;
         let project = load_project(options, args, &toolchain)?;
-        let select = |project| Ok((project, Selection::new(project, options, args, &toolchain)?));
-        let selected: Result<_> = project.as_ref().map(select).transpose();
-        let selected = selected?;
         let metadata = project.as_ref().map(|project| &project.metadata);
+        let folders = Folders::create(metadata, options, args, &toolchain)?;
+        let selected = match &project {
+            Some(project) => Some((
+                project,
+                Selection::new(project, options, args, &toolchain, &folders.build)?,
+            )),
+            None => None,
+        };
         let setup = Setup {
             options,
             args,
             toolchain: &toolchain,
-            folders: Folders::create(metadata, options, args, &toolchain)?,
+            folders,
             plans: match &selected {
                 Some((project, selection)) => {
                     Plans::for_project(project, selection, options, args.verb)?

@@ -1,6 +1,7 @@
 //! What is done with each package in the build.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 use cargo_metadata::{CrateType, DependencyKind, Node, Package, PackageId};
@@ -31,6 +32,7 @@ impl<'a> Selection<'a> {
         options: &Options,
         args: &CargoArgs,
         toolchain: &Toolchain,
+        build_folder: &Path,
     ) -> Result<Self> {
         let mut selection = Self {
             traced: project.traced(),
@@ -39,7 +41,7 @@ impl<'a> Selection<'a> {
             own_runtime_needs: BTreeSet::new(),
             needs_std: false,
         };
-        selection.leave_out_no_std(project, options, args, toolchain)?;
+        selection.leave_out_no_std(project, options, args, toolchain, build_folder)?;
         selection.leave_out_rival_dylibs(project, options)?;
         selection.place_copies(project, options)?;
         Ok(selection)
@@ -51,11 +53,12 @@ impl<'a> Selection<'a> {
         options: &Options,
         args: &CargoArgs,
         toolchain: &Toolchain,
+        build_folder: &Path,
     ) -> Result<()> {
         if !no_std::is_possible(&self.traced) {
             return Ok(());
         }
-        let find = || no_std::obstacles(project, &self.traced, args, toolchain);
+        let find = || no_std::obstacles(project, &self.traced, args, toolchain, build_folder);
         // `cargo tree` cannot tell what `cargo install` will build.
         let found = (args.verb != Verb::Install).then(|| source::with_deep_stack(find));
         let Some(Ok(obstacles)) = found else {

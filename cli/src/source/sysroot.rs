@@ -3,10 +3,11 @@
 //! Any crate that links the runtime sees `std`, and so the methods that `std` and `alloc` add to
 //! primitive types. Those win over a trait's: `x.sqrt()` may silently call another function.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use proc_macro2::{Delimiter, Group, TokenTree};
+use serde::{Deserialize, Serialize};
 
 use super::level::Level;
 use super::modules::Crate;
@@ -14,7 +15,7 @@ use super::text::Text;
 use crate::cfg::{self, IsSet};
 
 /// Each includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Library {
     Core,
     Alloc,
@@ -91,12 +92,15 @@ fn may_be_no_std(attribute: &[TokenTree], is_set: IsSet<'_>) -> bool {
     }
 }
 
+/// Names of methods, each with the library that adds it.
+pub type Declared = BTreeMap<String, Library>;
+
 /// What a crate's text says about the methods that `alloc` and `std` add.
 #[derive(Default)]
 pub struct Methods {
     /// Those that it also declares, in a trait that a primitive type may implement.
-    pub declared: BTreeSet<(Library, &'static str)>,
-    /// Every name that it uses, as opposed to giving it to a function.
+    pub declared: Declared,
+    /// Every name that it leaves for the compiler to look up.
     pub words: BTreeSet<String>,
     /// Whether tracing it could show anything.
     pub handles_errors: bool,
@@ -122,23 +126,73 @@ impl Methods {
                     let declared = names.iter().filter_map(|name| find(name));
                     in_traits.extend(declared.map(|method| (level.word(index + 1), method)));
                 }
-                Some(word) if !level.is_word(index.wrapping_sub(1), "fn") => {
+                Some(word)
+                    if !level.is_word(index.wrapping_sub(1), "fn")
+                        && !names_its_trait(level, index) =>
+                {
                     methods.words.insert(word.to_owned());
                 }
                 _ => {}
             }
         };
         for file in &sources.files {
-            file.text.top_level().walk(&mut visit);
+            walk_outside_tests(&file.text.top_level(), &mut visit);
         }
         // A name that a macro fills in may be any.
         let is_implemented = |name: &Option<String>| {
             implemented.contains("$") || name.as_ref().is_none_or(|name| implemented.contains(name))
         };
         in_traits.retain(|(name, _)| is_implemented(name));
-        methods.declared = in_traits.into_iter().map(|(_, method)| method).collect();
+        methods.declared = in_traits
+            .into_iter()
+            .map(|(_, (library, name))| (name.to_owned(), library))
+            .collect();
         methods
     }
+}
+
+/// Like [`Level::walk`], but without the code for tests, which links `std` in any case.
+fn walk_outside_tests(level: &Level, visit: &mut impl FnMut(&Level, usize)) {
+    let mut is_test = false;
+    for index in 0..level.len() {
+        if let Some(attribute) = level.outer_attribute(index) {
+            let trees = Vec::from_iter(attribute.stream());
+            let is_set = |option: &str| (option == "test").then_some(false);
+            is_test |= cfg::evaluate(&trees, &is_set) == Some(false);
+        }
+        if !is_test {
+            visit(level, index);
+            if let Some(group) = level.group(index) {
+                walk_outside_tests(&Level::inside(group), visit);
+            }
+        }
+        is_test &= !(level.is_punct(index, ';')
+            || level.is_punct(index, ',')
+            || level.braces(index).is_some());
+    }
+}
+
+/// Whether the word at `index` follows `<Type as Trait>::`.
+fn names_its_trait(level: &Level, index: usize) -> bool {
+    let Some(close) = index.checked_sub(3) else {
+        return false;
+    };
+    if !(level.is_punct(close, '>')
+        && level.is_punct(close + 1, ':')
+        && level.is_punct(close + 2, ':'))
+    {
+        return false;
+    }
+    let mut depth = 1;
+    for index in (0..close).rev() {
+        depth +=
+            i32::from(level.is_punct(index, '>') && !level.is_punct(index.wrapping_sub(1), '-'));
+        depth -= i32::from(level.is_punct(index, '<'));
+        if depth == 0 || (depth == 1 && level.is_word(index, "as")) {
+            return depth == 1;
+        }
+    }
+    false
 }
 
 /// The functions in a trait's body, and any word among the arguments of a macro there.
@@ -193,6 +247,35 @@ mod tests {
     use super::super::modules::read_crate;
     use super::*;
 
+    fn methods_in(source: &str) -> Methods {
+        let root = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&root, source).unwrap();
+        Methods::of(&read_crate(root.path(), root.path()))
+    }
+
+    #[test]
+    fn tests_and_qualified_calls_cannot_change() {
+        for (source, may_change) in [
+            ("fn f() { x.ln() }", true),
+            ("fn f() { y as u8; <f32>::ln(x) }", true),
+            (
+                "#[cfg(test)] use a; #[cfg(any(test, b))] fn f() { f32::ln(x) }",
+                true,
+            ),
+            ("fn ln() { <f32 as A<B>>::ln(x) }", false),
+            (
+                "#[test] fn f() { x.ln() } #[cfg(all(test, a))] mod t { fn f() { x.ln() } }",
+                false,
+            ),
+        ] {
+            assert_eq!(
+                methods_in(source).words.contains("ln"),
+                may_change,
+                "{source}"
+            );
+        }
+    }
+
     #[test]
     fn conditions_decide_what_is_linked() {
         let is_set = |option: &str| (option != "maybe").then_some(option == "on");
@@ -236,9 +319,7 @@ mod tests {
                 false,
             ),
         ] {
-            let root = tempfile::NamedTempFile::new().unwrap();
-            std::fs::write(&root, source).unwrap();
-            let methods = Methods::of(&read_crate(root.path(), root.path()));
+            let methods = methods_in(source);
             assert_eq!(!methods.declared.is_empty(), is_declared, "{source}");
         }
     }
