@@ -31,7 +31,7 @@ fn a_mistake_in_cargos_arguments_shows_before_the_runtime_is_built() {
 #[test]
 fn run_and_profile_share_a_build() {
     let project = Project::new("app");
-    project.run("run none").exits(1);
+    project.run("run --no-values none").exits(1);
     if cfg!(unix) {
         let profiled = project.run("profile none").exits(1).says("Profile: ");
         assert!(profiled.never_says("Preparing").compiled().is_empty());
@@ -61,7 +61,7 @@ fn a_long_step_is_named_on_a_terminal_even_under_quiet() {
     let project = Project::new("app");
     // The step is announced, and then fails at once.
     let refuse_runtime = "case \"$*\" in *-Cmetadata=smartcatch*) exit 1;; esac";
-    crate::building::install_wrapper(&project, refuse_runtime);
+    project.install_wrapper(refuse_runtime);
     let check = || {
         let mut command = project.command("--strict check -q");
         command.env("XDG_CACHE_HOME", project.path("cache"));
