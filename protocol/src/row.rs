@@ -225,7 +225,11 @@ impl Row {
 
 impl Packed {
     /// The row of the runtime's own site, which stands for a history from another thread.
-    pub const IMPORT: Self = Self([0, 0, Action::Keep as u64 | ((Flags::UNLISTED.0 | Flags::SKIPPED.0) as u64) << 7]);
+    pub const IMPORT: Self = Self([
+        0,
+        0,
+        Action::Keep as u64 | ((Flags::UNLISTED.0 | Flags::SKIPPED.0) as u64) << 7,
+    ]);
 
     /// What the site does.
     #[inline]
@@ -280,10 +284,19 @@ mod tests {
             ..Row::default()
         }
         .pack();
-        assert_eq!((packed.action(), packed.origin()), (Action::Discard, Origin::Macro));
+        assert_eq!(
+            (packed.action(), packed.origin()),
+            (Action::Discard, Origin::Macro)
+        );
         assert!(packed.has(Flags::RAISES) && !packed.has(Flags::IGNORED));
-        assert_eq!((packed.column(), packed.file(), packed.ordinal()), (0, 3, 0));
+        assert_eq!(
+            (packed.column(), packed.file(), packed.ordinal()),
+            (0, 3, 0)
+        );
         assert_eq!((packed.line_hash(), packed.call_distance()), (0, 0));
-        assert_eq!((packed.body(), packed.from_body(), packed.previous()), (0, Row::LAST_BODY, 0));
+        assert_eq!(
+            (packed.body(), packed.from_body(), packed.previous()),
+            (0, Row::LAST_BODY, 0)
+        );
     }
 }

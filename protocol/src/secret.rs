@@ -2,11 +2,24 @@
 
 /// These count anywhere in a name, once it has lost its case and its separators.
 const PARTS: &[&str] = &[
-    "accesskey", "apikey", "authorization", "cookie", "credential", "passphrase", "passwd", "password", "privatekey", "secret",
-    "sessionid", "signingkey", "encryptionkey",
+    "accesskey",
+    "apikey",
+    "authorization",
+    "cookie",
+    "credential",
+    "passphrase",
+    "passwd",
+    "password",
+    "privatekey",
+    "secret",
+    "sessionid",
+    "signingkey",
+    "encryptionkey",
 ];
 /// These count as whole words, since they are parts of harmless ones.
-const WORDS: &[&str] = &["auth", "bearer", "creds", "csrf", "jwt", "otp", "pass", "pwd", "token", "xsrf"];
+const WORDS: &[&str] = &[
+    "auth", "bearer", "creds", "csrf", "jwt", "otp", "pass", "pwd", "token", "xsrf",
+];
 /// In a program these mostly name other things, such as the key of a map.
 const WORDS_IN_URLS: &[&str] = &["code", "key", "session", "sig", "signature"];
 
@@ -33,7 +46,14 @@ mod tests {
 
     #[test]
     fn secrets_are_known_in_any_spelling_and_their_look_alikes_are_not() {
-        for name in ["password", "DB_PASSWORD", "apiKey", "api_key", "authToken", "pwd2"] {
+        for name in [
+            "password",
+            "DB_PASSWORD",
+            "apiKey",
+            "api_key",
+            "authToken",
+            "pwd2",
+        ] {
             assert!(is_secret_name(name, false), "{name}");
         }
         for name in ["author", "tokenizer", "passes", "key", "path"] {

@@ -22,13 +22,18 @@ pub(crate) enum Level {
 pub(crate) fn mode() -> Mode {
     static MODE: OnceLock<Mode> = OnceLock::new();
     let values = [("0", Mode::Off), ("1", Mode::Stacks)];
-    let meanings = "0 (record nothing), 1 (sites and native stacks), and empty or unset (sites only)";
+    let meanings =
+        "0 (record nothing), 1 (sites and native stacks), and empty or unset (sites only)";
     *MODE.get_or_init(|| choice("SMARTCATCH_TRACE", &values, meanings).unwrap_or(Mode::Sites))
 }
 
 pub(crate) fn level() -> Level {
     static LEVEL: OnceLock<Level> = OnceLock::new();
-    let values = [("uncaught", Level::Uncaught), ("logged", Level::Logged), ("all", Level::All)];
+    let values = [
+        ("uncaught", Level::Uncaught),
+        ("logged", Level::Logged),
+        ("all", Level::All),
+    ];
     let meanings = "uncaught, logged and all";
     *LEVEL.get_or_init(|| choice("SMARTCATCH_REPORT", &values, meanings).unwrap_or(Level::Uncaught))
 }
@@ -45,7 +50,10 @@ fn choice<T: Copy>(name: &str, values: &[(&str, T)], meanings: &str) -> Option<T
     let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
     let chosen = values.iter().find(|(known, _)| value == *known);
     if chosen.is_none() {
-        let _ = writeln!(std::io::stderr(), "warning: {name} is ignored: its values are {meanings}");
+        let _ = writeln!(
+            std::io::stderr(),
+            "warning: {name} is ignored: its values are {meanings}"
+        );
     }
     chosen.map(|&(_, meaning)| meaning)
 }

@@ -45,7 +45,11 @@ impl Since {
     /// Where the call began for an event at `position`.
     #[inline]
     pub(crate) fn mark(self, position: Position) -> Position {
-        if self.0 & Self::HELD == 0 { self.0.min(position) } else { position }
+        if self.0 & Self::HELD == 0 {
+            self.0.min(position)
+        } else {
+            position
+        }
     }
 }
 
@@ -67,7 +71,11 @@ impl Event {
     /// The first of the events that this one settles: nothing later can take an error from those.
     #[inline]
     pub(crate) fn start(&self) -> Position {
-        if self.site.source().has(Flags::STALE_MARK) { self.position } else { self.mark }
+        if self.site.source().has(Flags::STALE_MARK) {
+            self.position
+        } else {
+            self.mark
+        }
     }
 
     /// Whether the error is another value here than it was at the event before.
@@ -89,7 +97,11 @@ impl Event {
     }
 
     #[inline]
-    pub(crate) fn outgoing_of(&self, seen: Option<&'static str>, declared: Option<&'static str>) -> Option<&'static str> {
+    pub(crate) fn outgoing_of(
+        &self,
+        seen: Option<&'static str>,
+        declared: Option<&'static str>,
+    ) -> Option<&'static str> {
         match self.site.action() {
             Action::Exit => declared.or(seen.filter(|_| !self.site.has(Flags::QUESTION))),
             _ => seen,

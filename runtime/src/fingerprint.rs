@@ -87,13 +87,23 @@ impl Fingerprint {
     #[inline(always)]
     pub(crate) fn of<E>(error: &E) -> Self {
         let mut words = [MaybeUninit::uninit(); WORDS];
-        let len = const { if size_of::<E>() < WORDS * WORD { size_of::<E>() } else { WORDS * WORD } };
+        let len = const {
+            if size_of::<E>() < WORDS * WORD {
+                size_of::<E>()
+            } else {
+                WORDS * WORD
+            }
+        };
         if len % WORD != 0 {
             words[len / WORD] = MaybeUninit::new(0);
         }
         // SAFETY: both have `len` bytes, and the copy is untyped and only ever read through `freeze`.
         unsafe {
-            ptr::copy_nonoverlapping(ptr::from_ref(error).cast::<u8>(), words.as_mut_ptr().cast(), len);
+            ptr::copy_nonoverlapping(
+                ptr::from_ref(error).cast::<u8>(),
+                words.as_mut_ptr().cast(),
+                len,
+            );
         }
         Self {
             words,
@@ -166,7 +176,11 @@ impl Fingerprint {
         }
         let (mut different_bytes, mut shares_address) = (0, false);
         for (own, other) in self.words().zip(other.words()) {
-            different_bytes += (own ^ other).to_ne_bytes().iter().filter(|&&byte| byte != 0).count();
+            different_bytes += (own ^ other)
+                .to_ne_bytes()
+                .iter()
+                .filter(|&&byte| byte != 0)
+                .count();
             shares_address |= own == other && is_like_address(own);
         }
         if different_bytes == 0 && shares_address && self.has_destructor() {
@@ -185,7 +199,13 @@ fn is_like_address(word: usize) -> bool {
 /// Some value for a word that may be padding, which Rust itself cannot read.
 #[inline(always)]
 fn freeze(word: MaybeUninit<usize>) -> usize {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64", target_arch = "arm", target_arch = "aarch64", target_arch = "riscv64"))]
+    #[cfg(any(
+        target_arch = "x86",
+        target_arch = "x86_64",
+        target_arch = "arm",
+        target_arch = "aarch64",
+        target_arch = "riscv64"
+    ))]
     {
         let frozen: usize;
         // SAFETY: there is no instruction, and a register always has some value.
@@ -194,7 +214,13 @@ fn freeze(word: MaybeUninit<usize>) -> usize {
         }
         frozen
     }
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "arm", target_arch = "aarch64", target_arch = "riscv64")))]
+    #[cfg(not(any(
+        target_arch = "x86",
+        target_arch = "x86_64",
+        target_arch = "arm",
+        target_arch = "aarch64",
+        target_arch = "riscv64"
+    )))]
     {
         let _ = word;
         0
@@ -269,6 +295,9 @@ mod tests {
         let errors = [Problem::Field("a".into()), Problem::Field("b".into())];
         let [first, second] = errors.each_ref().map(Fingerprint::of);
         assert!(first.likeness(&first) > first.likeness(&second));
-        assert_eq!(first.likeness(&Fingerprint::of(&Problem::Empty)), Likeness::None);
+        assert_eq!(
+            first.likeness(&Fingerprint::of(&Problem::Empty)),
+            Likeness::None
+        );
     }
 }

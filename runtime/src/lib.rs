@@ -108,5 +108,10 @@ pub use {
 #[doc(hidden)]
 pub const __SOURCE_FOLDERS: [&str; 4] = {
     let [macros, rewrite] = smartcatch_macros::__source_folders!();
-    [env!("CARGO_MANIFEST_DIR"), macros, rewrite, smartcatch_protocol::SOURCE_FOLDER]
+    [
+        env!("CARGO_MANIFEST_DIR"),
+        macros,
+        rewrite,
+        smartcatch_protocol::SOURCE_FOLDER,
+    ]
 };

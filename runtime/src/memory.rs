@@ -31,6 +31,11 @@ pub(crate) unsafe fn leak_zeroed<T>() -> Option<&'static mut T> {
         // With a larger alignment, the allocator would write the zeros itself.
         let layout = Layout::array::<u8>(size_of::<T>() + align_of::<T>()).ok()?;
         let block = std::ptr::NonNull::new(std::alloc::System.alloc_zeroed(layout))?;
-        Some(block.add(block.align_offset(align_of::<T>())).cast::<T>().as_mut())
+        Some(
+            block
+                .add(block.align_offset(align_of::<T>()))
+                .cast::<T>()
+                .as_mut(),
+        )
     }
 }

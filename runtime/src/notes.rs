@@ -34,8 +34,13 @@ impl Notes {
     pub(crate) fn details(&self) -> Details {
         let values = self.arguments.iter();
         Details {
-            values: values.map(|argument| (argument.source.to_owned(), argument.value.to_string())).collect(),
-            dropped: self.dropped.as_ref().map(|(name, text)| ((*name).to_owned(), text.without_secrets())),
+            values: values
+                .map(|argument| (argument.source.to_owned(), argument.value.to_string()))
+                .collect(),
+            dropped: self
+                .dropped
+                .as_ref()
+                .map(|(name, text)| ((*name).to_owned(), text.without_secrets())),
         }
     }
 }

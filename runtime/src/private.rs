@@ -1,20 +1,26 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
 pub use crate::hook::entry::{Entry, exiting};
-pub use crate::hook::exit::{exit, filtered_exit, question, raise, reraise, succeed, tried, tried_place};
+pub use crate::hook::exit::{
+    exit, filtered_exit, question, raise, reraise, succeed, tried, tried_place,
+};
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Blindly, Opaque, Returns, matching};
 pub use crate::hook::handler::{
-    UNNAMED, asserted, catch, fails_assertion, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on, take,
-    take_nested, unwrap, unwrap_held, unwrap_place,
+    UNNAMED, asserted, catch, fails_assertion, given, glance, has_events, is_err, items, keep,
+    keep_again, named, pass_on, take, take_nested, unwrap, unwrap_held, unwrap_place,
 };
 pub use crate::hook::logging::{Logging, Shown, logged, printing, printing_value};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
-pub use crate::hook::source::{Callee, Hold, NONE, UNKNOWN, generic_mark, latest, mark, polled, tag, tag_function};
+pub use crate::hook::source::{
+    Callee, Hold, NONE, UNKNOWN, generic_mark, latest, mark, polled, tag, tag_function,
+};
 pub use crate::hook::traits::{Declares, Dropped};
-pub use crate::hook::values::{Arguments, dropping, dropping_in, dropping_in_place, look, pass, unasked};
+pub use crate::hook::values::{
+    Arguments, dropping, dropping_in, dropping_in_place, look, pass, unasked,
+};
 pub use crate::site::{Function, Site};
 pub use crate::types::Unnamed;
 pub use smartcatch_protocol::{Packed, SiteCode};

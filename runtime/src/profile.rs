@@ -10,23 +10,39 @@ use crate::site::{Action, Flags, Origin, Site};
 
 /// Moves the error of the event at `position` along its path.
 pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
-    let Some(event) = window.get(position) else { return };
+    let Some(event) = window.get(position) else {
+        return;
+    };
     let link = link(window, &event);
     if link != Link::Nothing {
-        let before = link.previous().map_or(Followed::Nothing, |previous| followed(window, previous));
-        window.notes_mut(position).followed = before.linked(&event, link).through(store, &event, event.site);
+        let before = link
+            .previous()
+            .map_or(Followed::Nothing, |previous| followed(window, previous));
+        window.notes_mut(position).followed = before
+            .linked(&event, link)
+            .through(store, &event, event.site);
     }
 }
 
 /// The error of the event at `position` has ended the program or a test.
 pub(crate) fn count_uncaught(store: &Store, window: &Window, event: &Event) {
-    let at = Arrival { site: event.site, fate: Fate::Uncaught, left_as: None };
-    followed(window, event.position).then(store, at).counted(store);
+    let at = Arrival {
+        site: event.site,
+        fate: Fate::Uncaught,
+        left_as: None,
+    };
+    followed(window, event.position)
+        .then(store, at)
+        .counted(store);
 }
 
 fn followed(window: &Window, position: Position) -> Followed {
     let saved = || window.saved(position).map(|history| history.followed);
-    window.notes(position).map(|notes| notes.followed).or_else(saved).unwrap_or_default()
+    window
+        .notes(position)
+        .map(|notes| notes.followed)
+        .or_else(saved)
+        .unwrap_or_default()
 }
 
 impl Followed {
@@ -37,7 +53,11 @@ impl Followed {
         match (self, link) {
             // The error that became a `None` has ended, and this one is new.
             (_, Link::Guessed(_)) if origin == Origin::New => Self::Nothing,
-            (Self::At(error), Link::Guessed(_)) if matches!(origin, Origin::Stored | Origin::Parameter) && error.is_outdated() => fetched(),
+            (Self::At(error), Link::Guessed(_))
+                if matches!(origin, Origin::Stored | Origin::Parameter) && error.is_outdated() =>
+            {
+                fetched()
+            }
             (Self::At(mut error), Link::Guessed(_)) => {
                 error.inferred = true;
                 Self::At(error)
@@ -51,7 +71,9 @@ impl Followed {
     /// Takes the error through `site`, and the sites before it that have no event of their own.
     fn through(mut self, store: &Store, event: &Event, site: &'static Site) -> Self {
         // All arms of a `match` count at the call that it matches.
-        let matched = site.before().filter(|before| before.action() == Action::Keep);
+        let matched = site
+            .before()
+            .filter(|before| before.action() == Action::Keep);
         if let Some(before) = site.before().filter(|_| matched.is_none()) {
             self = self.through(store, event, before);
         }
@@ -59,33 +81,54 @@ impl Followed {
             self.end_in_handler(store);
             self = Self::Nothing;
         }
-        let at = self.arrival(event, site, matched.filter(|call| !call.has(Flags::UNLISTED)).unwrap_or(site));
+        let at = self.arrival(
+            event,
+            site,
+            matched
+                .filter(|call| !call.has(Flags::UNLISTED))
+                .unwrap_or(site),
+        );
         let types = (event.types)();
         // A macro's guard also fires on `return Ok`, and when a future is cancelled.
-        let is_unconfirmed = site.origin() == Origin::Macro && types.seen().is_none() && !site.has(Flags::RAISES);
+        let is_unconfirmed =
+            site.origin() == Origin::Macro && types.seen().is_none() && !site.has(Flags::RAISES);
         let begin = |fetched_as| {
             let error_type = types.seen().or(types.declared()).unwrap_or_default();
-            let start = Start { error_type, fetched_as, is_unconfirmed };
+            let start = Start {
+                error_type,
+                fetched_as,
+                is_unconfirmed,
+            };
             or_lost(store, Path::origin(store, at, start).map(Counted::new)).counted(store)
         };
         let error = match self {
             _ if at.site.has(Flags::UNLISTED) => return self,
-            Self::Nothing | Self::Fetched(_) if event.is_filtered || site.has(Flags::SKIPPED) => Self::Hidden(false),
+            Self::Nothing | Self::Fetched(_) if event.is_filtered || site.has(Flags::SKIPPED) => {
+                Self::Hidden(false)
+            }
             Self::Nothing => return begin(None),
             Self::Fetched(error_type) => return begin(Some(error_type)),
             _ => self.then(store, at),
         };
-        if is_unconfirmed { error } else { error.counted(store) }
+        if is_unconfirmed {
+            error
+        } else {
+            error.counted(store)
+        }
     }
 
     fn arrival(self, event: &Event, site: &'static Site, shown: &'static Site) -> Arrival {
         // A variable that is stored in the end may be looked at first.
         let stored_as = match self {
-            Self::At(before) if site.origin() == Origin::Variable && !site.passes_on() => before.path.end().left_as,
+            Self::At(before) if site.origin() == Origin::Variable && !site.passes_on() => {
+                before.path.end().left_as
+            }
             _ => None,
         };
         let may_leave = site.passes_on() || site.has(Flags::ESCAPES);
-        let left_as = may_leave.then(|| event.outgoing().unwrap_or_default()).or(stored_as);
+        let left_as = may_leave
+            .then(|| event.outgoing().unwrap_or_default())
+            .or(stored_as);
         let fate = match site.action() {
             Action::Exit | Action::Relay => Fate::Untraced,
             Action::Unwrap => Fate::Uncaught,
@@ -93,13 +136,21 @@ impl Followed {
             Action::Catch if !site.has(Flags::IGNORED) => Fate::Caught,
             Action::Keep | Action::Catch | Action::Discard => Fate::Discarded,
         };
-        Arrival { site: shown, fate, left_as }
+        Arrival {
+            site: shown,
+            fate,
+            left_as,
+        }
     }
 
     /// The handler that has the error raises another in its place, so it did not discard it.
     fn end_in_handler(self, store: &Store) {
         if let Self::At(error) = self {
-            let at = Arrival { fate: Fate::Caught, left_as: None, ..error.path.end() };
+            let at = Arrival {
+                fate: Fate::Caught,
+                left_as: None,
+                ..error.path.end()
+            };
             self.then(store, at).counted(store);
         }
     }

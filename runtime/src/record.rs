@@ -26,7 +26,10 @@ pub(crate) struct Appended {
 }
 
 impl Appended {
-    pub(crate) const NOWHERE: Self = Self { ring: None, position: 0 };
+    pub(crate) const NOWHERE: Self = Self {
+        ring: None,
+        position: 0,
+    };
 }
 
 /// Runs the runtime's own code: with recording paused, the last OS error kept, and any panic contained.
@@ -48,16 +51,36 @@ pub(crate) extern "C" fn append(site: Tagged, types: Describe, since: Since) -> 
 
 #[cold]
 #[inline(never)]
-pub(crate) extern "C" fn append_fingerprinted(site: Tagged, types: Describe, since: Since, error: &Fingerprint) -> Appended {
+pub(crate) extern "C" fn append_fingerprinted(
+    site: Tagged,
+    types: Describe,
+    since: Since,
+    error: &Fingerprint,
+) -> Appended {
     append_with(Record { site, types, since }, || Some(*error))
 }
 
 #[inline(always)]
-pub(crate) fn append_with(record: Record, fingerprint: impl Fn() -> Option<Fingerprint>) -> Appended {
+pub(crate) fn append_with(
+    record: Record,
+    fingerprint: impl Fn() -> Option<Fingerprint>,
+) -> Appended {
     let ring = journal::ring::<false>();
-    match ring.quick_vacancy().or_else(|| ring.vacancy_if_continued(record.since)) {
-        Some(vacancy) => Appended { ring: Some(ring), position: vacancy.fill(record, fingerprint(), None) },
-        None => append_slowly(record.site, record.types, record.since, fingerprint().as_ref(), Since::NONE),
+    match ring
+        .quick_vacancy()
+        .or_else(|| ring.vacancy_if_continued(record.since))
+    {
+        Some(vacancy) => Appended {
+            ring: Some(ring),
+            position: vacancy.fill(record, fingerprint(), None),
+        },
+        None => append_slowly(
+            record.site,
+            record.types,
+            record.since,
+            fingerprint().as_ref(),
+            Since::NONE,
+        ),
     }
 }
 
@@ -65,7 +88,13 @@ pub(crate) fn append_with(record: Record, fingerprint: impl Fn() -> Option<Finge
 /// count, and those of macros, which also have the event that is `held`.
 #[cold]
 #[inline(never)]
-pub(crate) extern "C" fn append_slowly(mut site: Tagged, types: Describe, since: Since, error: Option<&Fingerprint>, held: Since) -> Appended {
+pub(crate) extern "C" fn append_slowly(
+    mut site: Tagged,
+    types: Describe,
+    since: Since,
+    error: Option<&Fingerprint>,
+    held: Since,
+) -> Appended {
     let mut ring = journal::ring::<false>();
     let Some(vacancy) = ring.vacancy_if_recording().or_else(|| {
         ring = make_room()?;
@@ -74,15 +103,23 @@ pub(crate) extern "C" fn append_slowly(mut site: Tagged, types: Describe, since:
         return Appended::NOWHERE;
     };
     let row = site.site();
-    let is_first = row.origin() == Origin::New || since.event().or(held.event()).is_none() && !vacancy.continues(since);
-    if is_first && !site.has(FILTERED) && !row.has(Flags::SKIPPED) && row.action() != Action::Discard {
+    let is_first = row.origin() == Origin::New
+        || since.event().or(held.event()).is_none() && !vacancy.continues(since);
+    if is_first
+        && !site.has(FILTERED)
+        && !row.has(Flags::SKIPPED)
+        && row.action() != Action::Discard
+    {
         site = vacancy.with_stack(site);
     }
     let position = vacancy.fill(Record { site, types, since }, error.copied(), Some(held));
     if ring.is_watched() {
         watch(row, position);
     }
-    Appended { ring: Some(ring), position }
+    Appended {
+        ring: Some(ring),
+        position,
+    }
 }
 
 #[cold]
@@ -159,7 +196,10 @@ pub(crate) fn with_window(change: impl FnOnce(&mut Window) -> Option<()>) {
 }
 
 fn journal_of(ring: &Ring) -> Option<&'static Journal> {
-    journal::own().into_iter().chain(journal::all()).find(|journal| ptr::eq(journal.ring, ring))
+    journal::own()
+        .into_iter()
+        .chain(journal::all())
+        .find(|journal| ptr::eq(journal.ring, ring))
 }
 
 /// Ends a hold.
@@ -181,7 +221,11 @@ extern "C" fn release_slowly(ring: &'static Ring, position: Position) {
 /// Where this thread's journal has a held event.
 #[inline(never)]
 pub(crate) extern "C" fn locate(ring: &'static Ring, position: Position) -> Since {
-    if ptr::eq(ring, journal::ring::<false>()) { Since::held(position) } else { import(ring, position) }
+    if ptr::eq(ring, journal::ring::<false>()) {
+        Since::held(position)
+    } else {
+        import(ring, position)
+    }
 }
 
 /// Gives a history from another thread, which a future has brought along, an event on this one.
@@ -194,12 +238,21 @@ extern "C" fn import(ring: &'static Ring, position: Position) -> Since {
     let Some(history) = aside(|| Some(History::of(&journal_of(ring)?.read()?, position))) else {
         return Since::NONE;
     };
-    let stand_in = append(Tagged::new(&IMPORT), describe::<(), Unnamed, Unnamed, false>, Since::NONE);
+    let stand_in = append(
+        Tagged::new(&IMPORT),
+        describe::<(), Unnamed, Unnamed, false>,
+        Since::NONE,
+    );
     with_window(|window| {
         let event = stand_in.ring.and(window.get(stand_in.position))?;
-        window.past.saved.push(Saved { event, history: boxed(history) });
+        window.past.saved.push(Saved {
+            event,
+            history: boxed(history),
+        });
         window.notes_mut(event.position).followed = window.saved(event.position)?.followed;
         Some(())
     });
-    stand_in.ring.map_or(Since::NONE, |_| Since::held(stand_in.position))
+    stand_in
+        .ring
+        .map_or(Since::NONE, |_| Since::held(stand_in.position))
 }

@@ -106,7 +106,13 @@ impl Site {
 
     /// The function's path, the same wherever the attribute was put.
     pub(crate) fn function_path(&self) -> &'static str {
-        let Function { marker, module, name, path, .. } = self.0;
+        let Function {
+            marker,
+            module,
+            name,
+            path,
+            ..
+        } = self.0;
         path.get_or_init(|| match self.has(Flags::BARE_NAME) {
             true => format!("{module}::{}", names::name_within(marker(), module)).into(),
             false => format!("{module}::{name}").into(),

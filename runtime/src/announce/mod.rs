@@ -40,11 +40,22 @@ pub(crate) fn logged(found: Found) {
     if is_shown && repeats::is_first(&found) {
         output::print(&text(&found, "printed or logged"));
     }
-    exit::remember(found, if is_shown { None } else { Some("printed before the program failed") });
+    exit::remember(
+        found,
+        if is_shown {
+            None
+        } else {
+            Some("printed before the program failed")
+        },
+    );
 }
 
 /// With `--report=all`, prints the error that a new event handles or drops.
-pub(crate) fn handled(site: &'static Site, journal: &'static Journal, position: Position) -> Option<()> {
+pub(crate) fn handled(
+    site: &'static Site,
+    journal: &'static Journal,
+    position: Position,
+) -> Option<()> {
     let what = match site.action() {
         _ if config::level() < Level::All || site.has(Flags::SKIPPED) => None,
         Action::Catch => Some("handled"),
@@ -52,6 +63,10 @@ pub(crate) fn handled(site: &'static Site, journal: &'static Journal, position: 
         _ => None,
     }?;
     let found = Found::at(journal, position);
-    let is_wanted = found.history.steps.last().is_some_and(|last| !last.is_hidden);
+    let is_wanted = found
+        .history
+        .steps
+        .last()
+        .is_some_and(|last| !last.is_hidden);
     (is_wanted && repeats::is_first(&found)).then(|| output::print(&text(&found, what)))
 }

@@ -23,7 +23,12 @@ pub(crate) fn note_test_process() {
 /// An unannotated test is known by the folder that cargo builds it into.
 pub(super) fn is_test_process() -> bool {
     let program = || env::args_os().next().map(PathBuf::from);
-    IS_TEST_PROCESS.load(Relaxed) || program().is_some_and(|program| program.parent().is_some_and(|folder| folder.ends_with("deps")))
+    IS_TEST_PROCESS.load(Relaxed)
+        || program().is_some_and(|program| {
+            program
+                .parent()
+                .is_some_and(|folder| folder.ends_with("deps"))
+        })
 }
 
 /// Writes all of `text` at once, so that reports from several threads do not interleave.
@@ -34,7 +39,11 @@ pub(super) fn print(text: &str) {
     } else if let Some(folder) = tests_folder() {
         // A test may compare this program's output, so the report waits for the test to fail.
         let file = folder.join(format!("{}-{}", parent_id(), std::process::id()));
-        let _ = OpenOptions::new().create(true).append(true).open(file).and_then(|mut file| file.write_all(text.as_bytes()));
+        let _ = OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(file)
+            .and_then(|mut file| file.write_all(text.as_bytes()));
     } else {
         let _ = std::io::stderr().write_all(text.as_bytes());
     }
@@ -48,7 +57,11 @@ pub(super) fn tests_folder() -> Option<PathBuf> {
     }
     env::var_os(TESTS_DIR).map(PathBuf::from).or_else(|| {
         let program = env::current_exe().ok()?;
-        let note = program.ancestors().skip(2).take(3).find_map(|folder| fs::read_to_string(folder.join(TESTS_FILE)).ok())?;
+        let note = program
+            .ancestors()
+            .skip(2)
+            .take(3)
+            .find_map(|folder| fs::read_to_string(folder.join(TESTS_FILE)).ok())?;
         let (command, folder) = note.split_once('\n')?;
         is_running(command.parse().ok()?).then(|| folder.into())
     })

@@ -26,7 +26,10 @@ pub(crate) fn install_panic_hook() {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(|info| {
             let pause = Pause::new();
-            if !pause.is_nested() && !flush_expected_panic() && let Some(found) = exit::being_handled() {
+            if !pause.is_nested()
+                && !flush_expected_panic()
+                && let Some(found) = exit::being_handled()
+            {
                 exit::announce(found, "being handled when the thread panicked");
             }
             drop(pause);
@@ -38,7 +41,9 @@ pub(crate) fn install_panic_hook() {
 
 /// The thread is about to panic on the error of the event at `position`.
 pub(crate) fn expect_panic(position: Position, what: &'static str) -> Option<()> {
-    EXPECTED.try_with(|expected| expected.set(Some((position, what)))).ok()?;
+    EXPECTED
+        .try_with(|expected| expected.set(Some((position, what))))
+        .ok()?;
     if EARLIER_HOOK.get().is_none() {
         flush_expected_panic();
     } else {

@@ -31,9 +31,14 @@ static REPEATS: Lock<Repeats> = Lock::new(Repeats {
 
 /// Counts the error. Returns whether it is the first on its path, in the program or in this test.
 pub(super) fn is_first(found: &Found) -> bool {
-    let mix = |hash: u64, site: &Site| (hash.rotate_left(23) ^ std::ptr::from_ref(site).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mix = |hash: u64, site: &Site| {
+        (hash.rotate_left(23) ^ std::ptr::from_ref(site).addr() as u64)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
     let hash = found.history.sites().fold(test_run::number(), mix);
-    let Some(mut repeats) = REPEATS.lock() else { return false };
+    let Some(mut repeats) = REPEATS.lock() else {
+        return false;
+    };
     let error = (hash, found.identity());
     if std::mem::replace(&mut repeats.last, error) == error {
         return false;
@@ -42,8 +47,19 @@ pub(super) fn is_first(found: &Found) -> bool {
         Ok(known) => repeats.paths[known].count += 1,
         Err(_) if repeats.paths.len() == MOST_PATHS => repeats.on_further_paths += 1,
         Err(place) => {
-            let ends = found.history.sites().next().zip(found.history.sites().last());
-            repeats.paths.insert(place, Path { hash, ends, count: 1 });
+            let ends = found
+                .history
+                .sites()
+                .next()
+                .zip(found.history.sites().last());
+            repeats.paths.insert(
+                place,
+                Path {
+                    hash,
+                    ends,
+                    count: 1,
+                },
+            );
             return true;
         }
     }
@@ -53,19 +69,34 @@ pub(super) fn is_first(found: &Found) -> bool {
 /// The counts that have not been given yet; empty if no path was taken twice.
 pub(super) fn take_counts() -> String {
     let mut text = String::new();
-    let Some(mut repeats) = REPEATS.lock() else { return text };
-    let mut repeated: Vec<_> = repeats.paths.iter_mut().filter(|path| path.count > 1).collect();
+    let Some(mut repeats) = REPEATS.lock() else {
+        return text;
+    };
+    let mut repeated: Vec<_> = repeats
+        .paths
+        .iter_mut()
+        .filter(|path| path.count > 1)
+        .collect();
     repeated.sort_by_key(|path| std::cmp::Reverse(path.count));
     for path in repeated {
         let count = std::mem::replace(&mut path.count, 1);
         let name = |site: &Site| format!("{} [{}]", site.function_path(), site.code());
         let _ = match path.ends {
-            Some((first, last)) => writeln!(text, "smartcatch: {count} errors took the path from {} to {}", name(first), name(last)),
+            Some((first, last)) => writeln!(
+                text,
+                "smartcatch: {count} errors took the path from {} to {}",
+                name(first),
+                name(last)
+            ),
             None => writeln!(text, "smartcatch: {count} errors had no certain path"),
         };
     }
     match std::mem::take(&mut repeats.on_further_paths) {
         0 => text,
-        count => text + &format!("smartcatch: {count} errors were not shown, because {MOST_PATHS} paths had been\n"),
+        count => {
+            text + &format!(
+                "smartcatch: {count} errors were not shown, because {MOST_PATHS} paths had been\n"
+            )
+        }
     }
 }

@@ -43,7 +43,9 @@ impl Test {
             true => "that this test started",
             false => "that ran during this test, which may be unrelated",
         };
-        let new = reports_of_children().into_iter().filter(|file| self.earlier.binary_search(file).is_err());
+        let new = reports_of_children()
+            .into_iter()
+            .filter(|file| self.earlier.binary_search(file).is_err());
         for report in new.filter_map(|file| fs::read_to_string(file).ok()) {
             output::print(&format!("smartcatch: from a program {doubt}:\n{report}"));
         }
@@ -58,11 +60,15 @@ impl Drop for Test {
 
 /// Sorted.
 fn reports_of_children() -> Vec<PathBuf> {
-    let Some(entries) = std::env::var_os(output::TESTS_DIR).and_then(|folder| fs::read_dir(folder).ok()) else {
+    let Some(entries) =
+        std::env::var_os(output::TESTS_DIR).and_then(|folder| fs::read_dir(folder).ok())
+    else {
         return Vec::new();
     };
     let parent = format!("{}-", if cfg!(unix) { std::process::id() } else { 0 });
-    let own = entries.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(&parent));
+    let own = entries
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&parent));
     let mut files: Vec<PathBuf> = own.map(|entry| entry.path()).collect();
     files.sort();
     files

@@ -20,11 +20,7 @@ impl Store {
     }
 
     fn open(path: &OsStr) -> Option<Self> {
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .open(path)
-            .ok()?;
+        let file = File::options().read(true).write(true).open(path).ok()?;
         let is_whole = file
             .metadata()
             .is_ok_and(|file| file.len() == FILE_BYTES as u64);

@@ -32,7 +32,8 @@ impl Entry {
     pub fn main(function: &'static Function, is_sure: bool, is_test_target: bool) -> Self {
         // A `main` in a module or an `impl` is an ordinary function.
         let path = (function.marker)().strip_prefix(function.module);
-        let is_at_root = !function.module.contains(':') && path.is_some_and(|path| path.starts_with("::main::"));
+        let is_at_root =
+            !function.module.contains(':') && path.is_some_and(|path| path.starts_with("::main::"));
         let role = record::aside(|| {
             (is_sure || is_at_root).then_some(())?;
             // The program may clear its environment, or hold its allocator's lock at its first error.
@@ -56,21 +57,33 @@ impl Entry {
     }
 
     fn new(function: &'static Function, role: Option<Role>) -> Self {
-        Self { function, role: role.unwrap_or(Role::None), since: mark(), returns_error: None, returns_failure: false }
+        Self {
+            function,
+            role: role.unwrap_or(Role::None),
+            since: mark(),
+            returns_error: None,
+            returns_failure: false,
+        }
     }
 
     /// Sees the value of a body that may be left through a macro, or with an exit code.
     pub fn __finish<R: 'static>(&mut self, result: R) -> R {
         self.returns_error = Some(fingerprint::is_err(&result));
-        self.returns_failure = (&result as &dyn Any).downcast_ref().is_some_and(|code: &ExitCode| *code != ExitCode::SUCCESS);
+        self.returns_failure = (&result as &dyn Any)
+            .downcast_ref()
+            .is_some_and(|code: &ExitCode| *code != ExitCode::SUCCESS);
         result
     }
 
     /// Reports the error that the body returned. `None` if there is none.
     fn report_returned(&self, what: &str) -> Option<()> {
-        let window = journal::own().filter(|_| self.returns_error != Some(false))?.read()?;
+        let window = journal::own()
+            .filter(|_| self.returns_error != Some(false))?
+            .read()?;
         let exit = unsettled(&window, self.since.0, window.end()).find(|event| {
-            event.site.action() == Action::Exit && event.site.body() == 0 && std::ptr::eq(event.site.function(), self.function)
+            event.site.action() == Action::Exit
+                && event.site.body() == 0
+                && std::ptr::eq(event.site.function(), self.function)
         })?;
         if let Some(store) = Store::get() {
             profile::count_uncaught(store, &window, &exit);
@@ -89,13 +102,23 @@ impl Drop for Entry {
                 Role::None => return None,
             };
             let is_panicking = std::thread::panicking();
-            let is_explained = if is_panicking { announce::flush_expected_panic() } else { self.report_returned(what).is_some() };
-            let has_failed = is_panicking || is_explained || self.returns_failure || self.returns_error == Some(true);
+            let is_explained = if is_panicking {
+                announce::flush_expected_panic()
+            } else {
+                self.report_returned(what).is_some()
+            };
+            let has_failed = is_panicking
+                || is_explained
+                || self.returns_failure
+                || self.returns_error == Some(true);
             match &self.role {
                 Role::Test(test) => has_failed.then(|| test.fail()),
                 // An exit code may be hidden in a `Result`, or in a type of the program's own.
                 _ if !has_failed && self.returns_error.is_some() => None,
-                _ => Some(announce::end_of_program(has_failed, is_explained || is_panicking)),
+                _ => Some(announce::end_of_program(
+                    has_failed,
+                    is_explained || is_panicking,
+                )),
             }
         });
     }
@@ -103,7 +126,9 @@ impl Drop for Entry {
 
 /// The argument of `process::exit`.
 pub fn exiting<C: 'static>(code: C) -> C {
-    let has_failed = (&code as &dyn Any).downcast_ref::<i32>().map(|&code| code != 0);
+    let has_failed = (&code as &dyn Any)
+        .downcast_ref::<i32>()
+        .map(|&code| code != 0);
     record::aside(|| Some(announce::end_of_program(has_failed?, false)));
     code
 }

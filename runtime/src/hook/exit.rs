@@ -27,9 +27,18 @@ macro_rules! unmoved {
 
 /// The operand of `?`.
 #[inline]
-pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>, L: Locator>(result: R, since: Since, _: Callee<C>, mut frame: F, locator: L) -> R {
+pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>, L: Locator>(
+    result: R,
+    since: Since,
+    _: Callee<C>,
+    mut frame: F,
+    locator: L,
+) -> R {
     if let Some(error) = result.error() {
-        let (site, types) = (tagged(locator.site(), frame.hides(error, true)), describe::<F::Signature, C, R::Error, false>);
+        let (site, types) = (
+            tagged(locator.site(), frame.hides(error, true)),
+            describe::<F::Signature, C, R::Error, false>,
+        );
         append::<_, L>(Record { site, types, since }, Some(error), false);
         frame.leave();
     }
@@ -38,38 +47,80 @@ pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>, L: Locator>(result: 
 
 /// The operand of `try!` or `tri!`. A project's own macro of that name may take any type.
 #[inline]
-pub fn tried<R, C: ?Sized, F: Frame>(result: R, since: Since, callee: Callee<C>, frame: F, site: &'static Site) -> R {
+pub fn tried<R, C: ?Sized, F: Frame>(
+    result: R,
+    since: Since,
+    callee: Callee<C>,
+    frame: F,
+    site: &'static Site,
+) -> R {
     tried_place(&result, since, callee, frame, site);
     result
 }
 
 /// The same for an operand that the macro may leave where it is.
 #[inline]
-pub fn tried_place<R, C: ?Sized, F: Frame>(result: &R, since: Since, _: Callee<C>, mut frame: F, site: &'static Site) {
+pub fn tried_place<R, C: ?Sized, F: Frame>(
+    result: &R,
+    since: Since,
+    _: Callee<C>,
+    mut frame: F,
+    site: &'static Site,
+) {
     if fingerprint::is_err(result) {
-        record::append(Tagged::new(site), describe::<F::Signature, C, R, true>, since);
+        record::append(
+            Tagged::new(site),
+            describe::<F::Signature, C, R, true>,
+            since,
+        );
         frame.leave();
     }
 }
 
 /// A returned value.
 #[inline]
-pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(result: R, since: Since, callee: Callee<C>, frame: F, locator: L) -> R {
+pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
+    result: R,
+    since: Since,
+    callee: Callee<C>,
+    frame: F,
+    locator: L,
+) -> R {
     unmoved!(see_exit(result, (since, callee, frame, locator)))
 }
 
 /// The same in a function with a filter, which must get the value itself.
 #[inline]
-pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(result: R, since: Since, callee: Callee<C>, frame: F, locator: L) -> R {
+pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
+    result: R,
+    since: Since,
+    callee: Callee<C>,
+    frame: F,
+    locator: L,
+) -> R {
     see_exit(&result, &mut (since, callee, frame, locator));
     result
 }
 
 #[inline(always)]
-extern "C" fn see_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(result: &R, (since, _, frame, locator): &mut (Since, Callee<C>, F, L)) {
+extern "C" fn see_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
+    result: &R,
+    (since, _, frame, locator): &mut (Since, Callee<C>, F, L),
+) {
     if let Some(error) = F::View::failure(result) {
-        let site = tagged(locator.site(), error.is_some_and(|error| frame.hides(error, true)));
-        append::<_, L>(Record { site, types: exit_types::<R, C, F>(), since: *since }, error, false);
+        let site = tagged(
+            locator.site(),
+            error.is_some_and(|error| frame.hides(error, true)),
+        );
+        append::<_, L>(
+            Record {
+                site,
+                types: exit_types::<R, C, F>(),
+                since: *since,
+            },
+            error,
+            false,
+        );
     }
     frame.leave();
 }
@@ -85,8 +136,17 @@ pub(super) fn exit_types<R, C: ?Sized, F: Frame<View: View<R>>>() -> Describe {
 
 /// The `e` of a returned `Err(e)`.
 #[inline]
-pub fn raise<E, C: ?Sized, F: Leaves<E>, L: Locator>(error: E, since: Since, _: Callee<C>, mut frame: F, locator: L) -> E {
-    let (site, types) = (tagged(locator.site(), frame.hides(&error, true)), describe::<F::Signature, C, E, false>);
+pub fn raise<E, C: ?Sized, F: Leaves<E>, L: Locator>(
+    error: E,
+    since: Since,
+    _: Callee<C>,
+    mut frame: F,
+    locator: L,
+) -> E {
+    let (site, types) = (
+        tagged(locator.site(), frame.hides(&error, true)),
+        describe::<F::Signature, C, E, false>,
+    );
     append::<_, L>(Record { site, types, since }, Some(&error), true);
     frame.leave();
     error
@@ -94,8 +154,17 @@ pub fn raise<E, C: ?Sized, F: Leaves<E>, L: Locator>(error: E, since: Since, _: 
 
 /// The same where `e` is the very error that a handler has just caught, whose fingerprint is known.
 #[inline]
-pub fn reraise<E, C: ?Sized, F: Leaves<E>, L: Locator>(error: E, since: Since, _: Callee<C>, mut frame: F, locator: L) -> E {
-    let (site, types) = (tagged(locator.site(), frame.hides(&error, true)), describe::<F::Signature, C, E, false>);
+pub fn reraise<E, C: ?Sized, F: Leaves<E>, L: Locator>(
+    error: E,
+    since: Since,
+    _: Callee<C>,
+    mut frame: F,
+    locator: L,
+) -> E {
+    let (site, types) = (
+        tagged(locator.site(), frame.hides(&error, true)),
+        describe::<F::Signature, C, E, false>,
+    );
     append::<_, L>(Record { site, types, since }, Some(&error), false);
     frame.leave();
     error

@@ -23,7 +23,15 @@ fn whole<C: ?Sized, R>() -> Describe {
 pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, locator: L) -> R {
     if fingerprint::is_err(&result) {
         let site = Tagged::new(locator.site());
-        append::<R, L>(Record { site, types: whole::<C, R>(), since }, None, false);
+        append::<R, L>(
+            Record {
+                site,
+                types: whole::<C, R>(),
+                since,
+            },
+            None,
+            false,
+        );
     }
     result
 }
@@ -50,9 +58,27 @@ pub fn has_events(since: Since) -> bool {
 
 /// A value that is bound or matched. `held` gets its error's history, if it has an error.
 #[inline]
-pub fn keep<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static Site, held: &mut Hold) -> R {
-    let has_failed = if site.has(Flags::NESTED) { may_have_failed(&result, since) } else { fingerprint::is_err(&result) };
-    *held = if has_failed { Hold(record::append(Tagged::new(site).with(HELD), whole::<C, R>(), since)) } else { Hold::EMPTY };
+pub fn keep<R, C: ?Sized>(
+    result: R,
+    since: Since,
+    _: Callee<C>,
+    site: &'static Site,
+    held: &mut Hold,
+) -> R {
+    let has_failed = if site.has(Flags::NESTED) {
+        may_have_failed(&result, since)
+    } else {
+        fingerprint::is_err(&result)
+    };
+    *held = if has_failed {
+        Hold(record::append(
+            Tagged::new(site).with(HELD),
+            whole::<C, R>(),
+            since,
+        ))
+    } else {
+        Hold::EMPTY
+    };
     result
 }
 
@@ -61,7 +87,11 @@ pub fn keep<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static 
 pub fn keep_again(since: Since, site: &'static Site) -> Hold {
     match since == Since::NONE {
         true => Hold::EMPTY,
-        false => Hold(record::append(Tagged::new(site).with(HELD), describe::<(), Unnamed, Unnamed, false>, since)),
+        false => Hold(record::append(
+            Tagged::new(site).with(HELD),
+            describe::<(), Unnamed, Unnamed, false>,
+            since,
+        )),
     }
 }
 
@@ -75,11 +105,27 @@ pub fn named<E>(error: &E) -> Option<&E> {
 
 /// The start of a handler that runs other code, or moves its error away.
 #[inline]
-pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(error: Option<&E>, since: Since, _: Callee<C>, frame: F, locator: L) -> Hold {
-    let site = tagged(locator.site(), error.is_some_and(|error| frame.hides(error, false))).with(HELD);
-    let record = Record { site, types: describe::<(), C, E, false>, since };
+pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(
+    error: Option<&E>,
+    since: Since,
+    _: Callee<C>,
+    frame: F,
+    locator: L,
+) -> Hold {
+    let site = tagged(
+        locator.site(),
+        error.is_some_and(|error| frame.hides(error, false)),
+    )
+    .with(HELD);
+    let record = Record {
+        site,
+        types: describe::<(), C, E, false>,
+        since,
+    };
     Hold(match error {
-        Some(error) if const { needs_drop::<E>() } => catch_outlined(site, record.types, since, error),
+        Some(error) if const { needs_drop::<E>() } => {
+            catch_outlined(site, record.types, since, error)
+        }
         _ => append_in_place::<L>(record, error.map(in_place)),
     })
 }
@@ -88,13 +134,22 @@ pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(error: Option<&E>, since: Since
 #[inline(always)]
 fn in_place<E>(error: &E) -> Fingerprint {
     let mut fingerprint = Fingerprint::of(error);
-    fingerprint.address = if size_of::<E>() == 0 { 0 } else { std::ptr::from_ref(error).addr() };
+    fingerprint.address = if size_of::<E>() == 0 {
+        0
+    } else {
+        std::ptr::from_ref(error).addr()
+    };
     fingerprint
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn catch_outlined<E>(site: Tagged, types: Describe, since: Since, error: &E) -> Appended {
+extern "C" fn catch_outlined<E>(
+    site: Tagged,
+    types: Describe,
+    since: Since,
+    error: &E,
+) -> Appended {
     let event = record::append_with(Record { site, types, since }, || Some(in_place(error)));
     if site.site().has(Flags::ESCAPES) {
         retain::note_escape();
@@ -104,9 +159,26 @@ extern "C" fn catch_outlined<E>(site: Tagged, types: Describe, since: Since, err
 
 /// The start of any other handler.
 #[inline]
-pub fn glance<E, C: ?Sized, F: Frame, L: Locator>(error: Option<&E>, since: Since, _: Callee<C>, frame: F, locator: L) -> Seen {
-    let site = tagged(locator.site(), error.is_some_and(|error| frame.hides(error, false)));
-    Seen::new(append::<E, L>(Record { site, types: describe::<(), C, E, false>, since }, error, false))
+pub fn glance<E, C: ?Sized, F: Frame, L: Locator>(
+    error: Option<&E>,
+    since: Since,
+    _: Callee<C>,
+    frame: F,
+    locator: L,
+) -> Seen {
+    let site = tagged(
+        locator.site(),
+        error.is_some_and(|error| frame.hides(error, false)),
+    );
+    Seen::new(append::<E, L>(
+        Record {
+            site,
+            types: describe::<(), C, E, false>,
+            since,
+        },
+        error,
+        false,
+    ))
 }
 
 /// Whether a variable that takes a whole value has an error.
@@ -119,14 +191,20 @@ pub fn is_err<R>(result: &R, since: Since) -> bool {
 #[inline]
 pub fn given(site: &'static Site) -> Since {
     let newest = journal::ring::<false>().newest_since(0);
-    newest.filter(|&(_, newest)| newest == site).map_or(Since::NONE, |(position, _)| Since::held(position))
+    newest
+        .filter(|&(_, newest)| newest == site)
+        .map_or(Since::NONE, |(position, _)| Since::held(position))
 }
 
 /// Hands on the error of a variable, to a closure or to a later site.
 #[inline]
 pub fn pass_on(since: Since, site: &'static Site) {
     if since != Since::NONE {
-        record::append(Tagged::new(site), describe::<(), Unnamed, Unnamed, false>, since);
+        record::append(
+            Tagged::new(site),
+            describe::<(), Unnamed, Unnamed, false>,
+            since,
+        );
     }
 }
 
@@ -162,7 +240,9 @@ pub fn unwrap<R, C: ?Sized>(result: R, since: Since, callee: Callee<C>, site: &'
 /// The same, for a receiver that must stay where it is.
 #[inline]
 pub fn unwrap_place<R, C: ?Sized>(result: &R, since: Since, _: Callee<C>, site: &'static Site) {
-    if fingerprint::is_err(result) || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && follows_lost_error(since) {
+    if fingerprint::is_err(result)
+        || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && follows_lost_error(since)
+    {
         about_to_panic(site, whole::<C, R>(), since);
     }
 }
@@ -171,7 +251,9 @@ pub fn unwrap_place<R, C: ?Sized>(result: &R, since: Since, _: Callee<C>, site: 
 #[cold]
 fn follows_lost_error(since: Since) -> bool {
     let newest = journal::ring::<false>().newest_since(since.0);
-    newest.is_some_and(|(_, site)| site.action() == crate::site::Action::Discard && site.has(Flags::NESTED))
+    newest.is_some_and(|(_, site)| {
+        site.action() == crate::site::Action::Discard && site.has(Flags::NESTED)
+    })
 }
 
 /// The same, for a variable whose hold tells whether it has an error.

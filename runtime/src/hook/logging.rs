@@ -36,14 +36,20 @@ enum Subject {
 impl Printing {
     fn new(error: Option<Subject>, is_conditional: bool) -> Self {
         let _ = WAS_FORMATTED.try_with(|flag| flag.set(false));
-        Self { error, is_conditional }
+        Self {
+            error,
+            is_conditional,
+        }
     }
 }
 
 /// The error of a variable that holds the event `since`.
 pub fn printing(since: Since, is_conditional: bool) -> Printing {
     let held = since.event().zip(journal::own());
-    Printing::new(held.map(|(position, journal)| Subject::Held(journal, position, since.is_doubtful())), is_conditional)
+    Printing::new(
+        held.map(|(position, journal)| Subject::Held(journal, position, since.is_doubtful())),
+        is_conditional,
+    )
 }
 
 /// A variable that may be an error, or may refer to one.
@@ -55,8 +61,13 @@ pub fn printing_value<T: ?Sized>(value: &T, is_conditional: bool) -> Printing {
 fn find(value: Erased<'_>, is_conditional: bool) -> Printing {
     // Until some thread has seen an error, nothing is one.
     let is_wanted = journal::all().next().is_some() && config::level() >= Level::Logged;
-    let found = is_wanted.then(|| record::aside(|| lookup::printed(value))).flatten();
-    Printing::new(found.map(|found| Subject::Found(Box::new(found))), is_conditional)
+    let found = is_wanted
+        .then(|| record::aside(|| lookup::printed(value)))
+        .flatten();
+    Printing::new(
+        found.map(|found| Subject::Found(Box::new(found))),
+        is_conditional,
+    )
 }
 
 /// Reports the error when it is dropped, after the macro.
@@ -82,7 +93,9 @@ fn printed(printing: &mut Printing) {
     if let Some(error) = printing.error.take().filter(|_| has_run) {
         record::aside(|| {
             announce::logged(match error {
-                Subject::Held(journal, position, is_doubtful) => Found::at(journal, position).doubted(is_doubtful),
+                Subject::Held(journal, position, is_doubtful) => {
+                    Found::at(journal, position).doubted(is_doubtful)
+                }
                 Subject::Found(found) => *found,
             });
             Some(())

@@ -14,7 +14,11 @@ type Offer = Option<(usize, Traits)>;
 /// The variable about to be looked up holds the event `since`.
 #[inline]
 pub fn about<E: ?Sized>(_: &E, since: Since, traits: Offer) -> Hint {
-    Hint::give(About { since, error_type: type_name::<E>(), traits })
+    Hint::give(About {
+        since,
+        error_type: type_name::<E>(),
+        traits,
+    })
 }
 
 /// Ends the hint once the look-up, which is the second argument, has been made.

@@ -56,17 +56,33 @@ impl MacroGuard {
     #[cold]
     #[inline(never)]
     extern "C" fn append(&self, site: Tagged, types: Describe, error: Option<&Fingerprint>) {
-        let has_moved = site.site().has(crate::site::Flags::STALE_MARK) && self.ring.is_some_and(|ring| !ptr::eq(ring, journal::ring::<false>()));
-        let (since, held) = if has_moved { (Since(0), Since::NONE) } else { (self.since, self.held) };
+        let has_moved = site.site().has(crate::site::Flags::STALE_MARK)
+            && self
+                .ring
+                .is_some_and(|ring| !ptr::eq(ring, journal::ring::<false>()));
+        let (since, held) = if has_moved {
+            (Since(0), Since::NONE)
+        } else {
+            (self.since, self.held)
+        };
         record::append_slowly(site, types, since, error, held);
     }
 
     /// The value of the macro that was entered last, which is returned.
     #[inline]
-    pub fn returned<R, F: Frame<View: View<R>>>(result: R, frame: F, guard: &mut Self, site: &'static Site) -> R {
+    pub fn returned<R, F: Frame<View: View<R>>>(
+        result: R,
+        frame: F,
+        guard: &mut Self,
+        site: &'static Site,
+    ) -> R {
         if let Some(error) = F::View::failure(&result) {
             let site = tagged(site, error.is_some_and(|error| frame.hides(error, true)));
-            guard.append(site, exit_types::<R, Unnamed, F>(), error.map(Fingerprint::of).as_ref());
+            guard.append(
+                site,
+                exit_types::<R, Unnamed, F>(),
+                error.map(Fingerprint::of).as_ref(),
+            );
         }
         guard.site = None;
         result
@@ -84,9 +100,22 @@ impl Drop for MacroGuard {
 
 #[cold]
 #[inline(never)]
-extern "C" fn left_by_macro(site: &'static Site, types: Describe, since: Since, held: Since, ring: Option<&'static Ring>) {
+extern "C" fn left_by_macro(
+    site: &'static Site,
+    types: Describe,
+    since: Since,
+    held: Since,
+    ring: Option<&'static Ring>,
+) {
     if !std::thread::panicking() {
-        MacroGuard { site: None, since, held, ring, types }.append(Tagged::new(site), types, None);
+        MacroGuard {
+            site: None,
+            since,
+            held,
+            ring,
+            types,
+        }
+        .append(Tagged::new(site), types, None);
     }
 }
 

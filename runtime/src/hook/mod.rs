@@ -67,21 +67,38 @@ fn append<E, L: Locator>(record: Record, error: Option<&E>, wants_fingerprint: b
             None => record::append(site, types, since),
         };
     }
-    append_in_place::<L>(record, error.filter(|_| wants_fingerprint).map(Fingerprint::of))
+    append_in_place::<L>(
+        record,
+        error.filter(|_| wants_fingerprint).map(Fingerprint::of),
+    )
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn append_outlined<E>(site: Tagged, types: Describe, since: Since, error: &E) -> Appended {
-    record::append_with(Record { site, types, since }, || Some(Fingerprint::of(error)))
+extern "C" fn append_outlined<E>(
+    site: Tagged,
+    types: Describe,
+    since: Since,
+    error: &E,
+) -> Appended {
+    record::append_with(Record { site, types, since }, || {
+        Some(Fingerprint::of(error))
+    })
 }
 
 #[inline(always)]
 fn append_in_place<L: Locator>(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
-    let ring = if L::IS_GENERIC { journal::ring::<true>() } else { journal::ring::<false>() };
+    let ring = if L::IS_GENERIC {
+        journal::ring::<true>()
+    } else {
+        journal::ring::<false>()
+    };
     let Record { site, types, since } = record;
     match (ring.quick_vacancy(), fingerprint) {
-        (Some(vacancy), _) => Appended { ring: Some(ring), position: vacancy.fill(record, fingerprint, None) },
+        (Some(vacancy), _) => Appended {
+            ring: Some(ring),
+            position: vacancy.fill(record, fingerprint, None),
+        },
         (None, Some(error)) => record::append_fingerprinted(site, types, since, &{ error }),
         (None, None) => record::append(site, types, since),
     }

@@ -47,7 +47,10 @@ impl Since {
 /// Awaits `future`, and takes `mark` anew in each poll: the task may have changed threads.
 #[inline(always)]
 pub fn polled<F: IntoFuture>(future: F, mark: &mut Since) -> Polled<'_, F::IntoFuture> {
-    Polled { future: future.into_future(), mark }
+    Polled {
+        future: future.into_future(),
+        mark,
+    }
 }
 
 pub struct Polled<'a, F> {
@@ -122,7 +125,9 @@ impl Hold {
 
     #[inline(always)]
     pub fn __since(&self) -> Since {
-        self.0.ring.map_or(Since::NONE, |ring| record::locate(ring, self.0.position))
+        self.0
+            .ring
+            .map_or(Since::NONE, |ring| record::locate(ring, self.0.position))
     }
 }
 
@@ -146,7 +151,11 @@ pub struct Seen(Since);
 impl Seen {
     #[inline(always)]
     pub(super) fn new(event: Appended) -> Self {
-        Self(event.ring.map_or(Since::NONE, |_| Since::held(event.position)))
+        Self(
+            event
+                .ring
+                .map_or(Since::NONE, |_| Since::held(event.position)),
+        )
     }
 
     #[inline(always)]

@@ -18,15 +18,25 @@ unsafe fn as_error<'a, E: Error>(value: &'a *const ()) -> &'a (dyn Error + 'a) {
 /// As for [`as_error`].
 unsafe fn as_display<'a, E: Display>(value: &'a *const ()) -> &'a (dyn Display + 'a) {
     // SAFETY: as there.
-    unsafe { std::mem::transmute::<&(dyn Display + '_), &'a (dyn Display + 'a)>(&*value.cast::<E>()) }
+    unsafe {
+        std::mem::transmute::<&(dyn Display + '_), &'a (dyn Display + 'a)>(&*value.cast::<E>())
+    }
 }
 
 pub(super) fn of_error<E: Error>() -> Traits {
-    Traits { id: typeid::of::<E>(), as_error: Some(as_error::<E>), as_display: as_display::<E> }
+    Traits {
+        id: typeid::of::<E>(),
+        as_error: Some(as_error::<E>),
+        as_display: as_display::<E>,
+    }
 }
 
 fn of_display<E: Display>() -> Traits {
-    Traits { id: typeid::of::<E>(), as_error: None, as_display: as_display::<E> }
+    Traits {
+        id: typeid::of::<E>(),
+        as_error: None,
+        as_display: as_display::<E>,
+    }
 }
 
 /// What a frame knows about its declared error type.

@@ -35,7 +35,11 @@ fn now() -> (usize, u64) {
 
 impl Arguments {
     pub fn new(site: &'static Site) -> Self {
-        Self { site, start: now(), all: list() }
+        Self {
+            site,
+            start: now(),
+            all: list(),
+        }
     }
 
     /// # Safety
@@ -51,13 +55,22 @@ impl Arguments {
 
     /// Hands them to the newest event, if that is the call's own.
     pub fn __attach(&mut self) {
-        let start = if now().0 == self.start.0 { self.start.1 } else { 0 };
-        let newest = journal::ring::<false>().newest_since(start).filter(|_| !self.all.is_empty());
-        let is_own = |&(_, site): &(_, &'static Site)| std::iter::successors(Some(site), |site| site.before()).any(|site| site == self.site);
+        let start = if now().0 == self.start.0 {
+            self.start.1
+        } else {
+            0
+        };
+        let newest = journal::ring::<false>()
+            .newest_since(start)
+            .filter(|_| !self.all.is_empty());
+        let is_own = |&(_, site): &(_, &'static Site)| {
+            std::iter::successors(Some(site), |site| site.before()).any(|site| site == self.site)
+        };
         if let Some((position, _)) = newest.filter(is_own) {
             record::with_window(|window| {
                 // If it has some, it is the event of an inner call or of another task.
-                let notes = Some(window.notes_mut(position)).filter(|notes| notes.arguments.is_empty())?;
+                let notes =
+                    Some(window.notes_mut(position)).filter(|notes| notes.arguments.is_empty())?;
                 std::mem::swap(&mut notes.arguments, &mut self.all);
                 Some(())
             });
@@ -79,7 +92,10 @@ pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str, is_sec
 }
 
 /// An argument that is a variable or a field, which must stay where it is, and may be packed.
-#[expect(clippy::not_unsafe_ptr_arg_deref, reason = "generated code must compile under `forbid(unsafe_code)`")]
+#[expect(
+    clippy::not_unsafe_ptr_arg_deref,
+    reason = "generated code must compile under `forbid(unsafe_code)`"
+)]
 pub fn look<T>(place: *const T, arguments: &mut Arguments, source: &'static str, is_secret: bool) {
     // SAFETY: generated code passes the address of a place that the call is about to read.
     unsafe { arguments.add(typeid::of::<T>(), place.cast(), source, is_secret) }
@@ -94,29 +110,53 @@ pub fn unasked<E>(_: &E) -> Option<&dyn Display> {
 
 /// The program is about to drop `error` unseen, and the newest event is that of `site`.
 pub fn dropping<E>(error: &E, asked: Asked<E>, site: &'static Site) {
-    note_text(Erased::new(error), asked(error), names::has_no_lifetime::<E>(), site);
+    note_text(
+        Erased::new(error),
+        asked(error),
+        names::has_no_lifetime::<E>(),
+        site,
+    );
 }
 
 /// The same for the error in `result`, if it has one that `_frame` can reach.
 #[inline]
-pub fn dropping_in<R, F: Frame<View: View<R>>>(result: R, frame: F, asked: Asked<ErrorIn<R, F>>, site: &'static Site) -> R {
+pub fn dropping_in<R, F: Frame<View: View<R>>>(
+    result: R,
+    frame: F,
+    asked: Asked<ErrorIn<R, F>>,
+    site: &'static Site,
+) -> R {
     dropping_in_place(&result, frame, asked, site);
     result
 }
 
 #[inline]
-pub fn dropping_in_place<R, F: Frame<View: View<R>>>(result: &R, _frame: F, asked: Asked<ErrorIn<R, F>>, site: &'static Site) {
+pub fn dropping_in_place<R, F: Frame<View: View<R>>>(
+    result: &R,
+    _frame: F,
+    asked: Asked<ErrorIn<R, F>>,
+    site: &'static Site,
+) {
     if let Some(Some(error)) = F::View::failure(result) {
         dropping(error, asked, site);
     }
 }
 
-fn note_text(error: Erased<'_>, shown: Option<&dyn Display>, has_no_lifetime: bool, site: &'static Site) {
-    let Some(position) = given(site).event() else { return };
+fn note_text(
+    error: Erased<'_>,
+    shown: Option<&dyn Display>,
+    has_no_lifetime: bool,
+    site: &'static Site,
+) {
+    let Some(position) = given(site).event() else {
+        return;
+    };
     let text = record::aside(|| {
         let window = journal::own()?.read()?;
         let event = window.get(position).filter(|event| !event.is_filtered)?;
-        let exit = link(&window, &event).previous().and_then(|exit| window.get(exit));
+        let exit = link(&window, &event)
+            .previous()
+            .and_then(|exit| window.get(exit));
         drop(window);
         let declared = exit.and_then(|exit| Some((exit.types)().traits?()));
         let declared = declared.filter(|traits| traits.id == error.id && has_no_lifetime);
@@ -140,6 +180,10 @@ struct Bounded(List<u8>);
 impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.extend_from_slice(text.as_bytes());
-        if self.0.len() > 1 << 16 { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > 1 << 16 {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }

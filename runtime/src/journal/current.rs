@@ -34,7 +34,12 @@ pub(crate) fn set_state(state: State) {
     };
     let _ = STATE.try_with(|cell| cell.set(state));
     let _ = RING.try_with(|cell| cell.set(ring));
-    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", target_os = "linux", not(miri)))]
+    #[cfg(all(
+        target_arch = "x86_64",
+        target_pointer_width = "64",
+        target_os = "linux",
+        not(miri)
+    ))]
     descriptor::set(ring);
 }
 
@@ -52,7 +57,12 @@ pub(crate) fn own() -> Option<&'static Journal> {
 /// Generic code is mostly compiled into the program itself, where `thread_local!` is one instruction.
 #[inline(always)]
 pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
-    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", target_os = "linux", not(miri)))]
+    #[cfg(all(
+        target_arch = "x86_64",
+        target_pointer_width = "64",
+        target_os = "linux",
+        not(miri)
+    ))]
     if !IS_GENERIC {
         return descriptor::get();
     }
@@ -99,14 +109,22 @@ impl Drop for Pause {
 ///
 /// Each shared object has its own copy. In a Rust `dylib` that does not hold the runtime it is never
 /// set, so marks there say nothing, and more links are inferred.
-#[cfg(all(target_arch = "x86_64", target_pointer_width = "64", target_os = "linux", not(miri)))]
+#[cfg(all(
+    target_arch = "x86_64",
+    target_pointer_width = "64",
+    target_os = "linux",
+    not(miri)
+))]
 mod descriptor {
     use super::{FULL, Ring};
     use std::arch::asm;
 
     /// The pointer's offset from the thread's base.
     #[inline(always)]
-    #[allow(named_asm_labels, reason = "`.ifndef` and the section group define it once")]
+    #[allow(
+        named_asm_labels,
+        reason = "`.ifndef` and the section group define it once"
+    )]
     fn offset() -> usize {
         let offset;
         // SAFETY: this is the ABI's sequence for a TLS descriptor, whose function changes only `rax`
@@ -146,6 +164,8 @@ mod descriptor {
     #[inline]
     pub(super) fn set(ring: &'static Ring) {
         // SAFETY: the offset is this thread's.
-        unsafe { asm!("mov fs:[{}], {}", in(reg) offset(), in(reg) ring, options(nostack, preserves_flags)) };
+        unsafe {
+            asm!("mov fs:[{}], {}", in(reg) offset(), in(reg) ring, options(nostack, preserves_flags))
+        };
     }
 }

@@ -39,7 +39,9 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Journal> {
 impl Journal {
     /// A journal that no thread has. `None` if there is no memory for one.
     pub(crate) fn take(has_stacks: bool) -> Option<&'static Self> {
-        let is_free = |journal: &&Self| !journal.is_taken.load(Relaxed) && !journal.is_taken.swap(true, Acquire);
+        let is_free = |journal: &&Self| {
+            !journal.is_taken.load(Relaxed) && !journal.is_taken.swap(true, Acquire)
+        };
         all().find(is_free).or_else(|| Self::create(has_stacks))
     }
 

@@ -118,7 +118,9 @@ impl Ring {
     pub(super) fn allocate(has_stacks: bool) -> Option<&'static Self> {
         // SAFETY: all zero bytes are a valid ring, and valid stacks.
         let (ring, stacks) = unsafe {
-            let stacks = has_stacks.then(|| memory::leak_zeroed::<Stacks>()).flatten();
+            let stacks = has_stacks
+                .then(|| memory::leak_zeroed::<Stacks>())
+                .flatten();
             (memory::leak_zeroed::<Self>()?, stacks)
         };
         ring.stacks = stacks.map(|stacks| &*stacks);
@@ -158,13 +160,16 @@ impl Ring {
 
     #[inline(always)]
     fn newest_passes_on(&self, end: Position) -> bool {
-        Tagged(self.entries[index(end - STEP)].site.load(Relaxed)).site().passes_on()
+        Tagged(self.entries[index(end - STEP)].site.load(Relaxed))
+            .site()
+            .passes_on()
     }
 
     /// `None` if a sweep is due, or the ring is only a stand-in.
     #[inline(always)]
     pub(crate) fn vacancy_if_recording(&'static self) -> Option<Vacancy> {
-        self.vacancy_before(self.swept() + HALF).filter(|_| !ptr::eq(self, &FULL))
+        self.vacancy_before(self.swept() + HALF)
+            .filter(|_| !ptr::eq(self, &FULL))
     }
 
     /// Whether something looks at every event as it is appended.
@@ -176,7 +181,10 @@ impl Ring {
     #[inline(always)]
     fn vacancy_before(&'static self, limit: Position) -> Option<Vacancy> {
         let position = self.mark();
-        (position < limit).then_some(Vacancy { ring: self, position })
+        (position < limit).then_some(Vacancy {
+            ring: self,
+            position,
+        })
     }
 
     /// Lets the ring's thread go on for half a ring. With `is_watched`, every event takes the slow way.
@@ -185,13 +193,16 @@ impl Ring {
         let limit = if is_watched { 0 } else { position + HALF };
         self.swept.store(position, Relaxed);
         self.limit_if_continued.store(limit, Relaxed);
-        self.limit.store(if self.stacks.is_some() { 0 } else { limit }, Relaxed);
+        self.limit
+            .store(if self.stacks.is_some() { 0 } else { limit }, Relaxed);
     }
 
     /// Makes this the ring of the calling thread.
     pub(crate) fn adopt(&self) {
         if let Some(stacks) = self.stacks {
-            stacks.unwinder.set(MaybeUninit::new(Unwinder::for_this_thread()));
+            stacks
+                .unwinder
+                .set(MaybeUninit::new(Unwinder::for_this_thread()));
         }
     }
 
@@ -199,14 +210,20 @@ impl Ring {
     #[inline(always)]
     pub(crate) fn release(&self, position: Position) {
         let site = &self.entries[index(position)].site;
-        site.store(site.load(Relaxed).map_addr(|address| address & !HELD), Relaxed);
+        site.store(
+            site.load(Relaxed).map_addr(|address| address & !HELD),
+            Relaxed,
+        );
     }
 
     /// The site of the newest event since the thread's `mark`, for the ring's own thread.
     #[inline]
     pub(crate) fn newest_since(&self, mark: Position) -> Option<(Position, &'static Site)> {
         let position = Some(self.mark()).filter(|&end| end > mark)? - STEP;
-        Some((position, Tagged(self.entries[index(position)].site.load(Relaxed)).site()))
+        Some((
+            position,
+            Tagged(self.entries[index(position)].site.load(Relaxed)).site(),
+        ))
     }
 
     /// # Safety
@@ -237,7 +254,8 @@ impl Ring {
     #[inline]
     pub(super) unsafe fn fingerprint(&self, position: Position) -> Option<&Fingerprint> {
         // SAFETY: the tag says that it was written with the entry.
-        self.has(position, HAS_FINGERPRINT).then(|| unsafe { read(&self.fingerprints[index(position)]) })
+        self.has(position, HAS_FINGERPRINT)
+            .then(|| unsafe { read(&self.fingerprints[index(position)]) })
     }
 
     /// # Safety
@@ -272,7 +290,12 @@ impl Vacancy {
 
     /// Appends the event. `held` is for a macro's.
     #[inline(always)]
-    pub(crate) fn fill(self, record: Record, fingerprint: Option<Fingerprint>, held: Option<Since>) -> Position {
+    pub(crate) fn fill(
+        self,
+        record: Record,
+        fingerprint: Option<Fingerprint>,
+        held: Option<Since>,
+    ) -> Position {
         // Scaling the position, and not an index, spares a shift.
         let offset = self.position as usize % (LEN * STEP as usize);
         // SAFETY: positions are multiples of `STEP`, which is the size of an entry.
@@ -295,7 +318,9 @@ impl Vacancy {
     /// Captures the native stack for the event, if stacks are on.
     #[inline(always)]
     pub(crate) fn with_stack(&self, site: Tagged) -> Tagged {
-        let Some(stacks) = self.ring.stacks else { return site };
+        let Some(stacks) = self.ring.stacks else {
+            return site;
+        };
         // SAFETY: the thread has adopted the ring. Zero bytes are a stack, and no reader looks at this one yet.
         unsafe {
             let stack = (*stacks.stacks[index(self.position)].get()).assume_init_mut();

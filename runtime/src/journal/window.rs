@@ -51,9 +51,9 @@ impl Past {
     #[inline]
     pub(crate) fn find_saved(&self, position: Position) -> Result<usize, usize> {
         match self.saved.last() {
-            Some(newest) if newest.event.position >= position => {
-                self.saved.binary_search_by_key(&position, |saved| saved.event.position)
-            }
+            Some(newest) if newest.event.position >= position => self
+                .saved
+                .binary_search_by_key(&position, |saved| saved.event.position),
             _ => Err(self.saved.len()),
         }
     }
@@ -103,7 +103,8 @@ impl Window {
 
     /// The error's fingerprint at an event that is held.
     pub(crate) fn fingerprint_of_held(&self, position: Position) -> Option<&Fingerprint> {
-        self.fingerprint(position).or_else(|| self.saved(position)?.last.fingerprint.as_ref())
+        self.fingerprint(position)
+            .or_else(|| self.saved(position)?.last.fingerprint.as_ref())
     }
 
     pub(crate) fn notes_mut(&mut self, position: Position) -> &mut Notes {
@@ -111,7 +112,9 @@ impl Window {
         places.resize_with((2 * HALF / STEP) as usize, || None);
         let place = &mut places[(position % (2 * HALF) / STEP) as usize];
         place.take_if(|(owner, _)| *owner != position);
-        &mut place.get_or_insert_with(|| (position, boxed(Notes::default()))).1
+        &mut place
+            .get_or_insert_with(|| (position, boxed(Notes::default())))
+            .1
     }
 
     #[inline(always)]
@@ -124,7 +127,8 @@ impl Events for Window {
     #[inline(always)]
     fn get(&self, position: Position) -> Option<Event> {
         // SAFETY: the window has the lock, and its range is the readable one.
-        self.has(position).then(|| unsafe { self.journal.ring.event(position) })
+        self.has(position)
+            .then(|| unsafe { self.journal.ring.event(position) })
     }
 
     #[inline]
@@ -133,7 +137,11 @@ impl Events for Window {
     }
 
     fn overwritten_open(&self, end: Position) -> Option<Event> {
-        self.past.open.iter().rfind(|event| event.position < end).copied()
+        self.past
+            .open
+            .iter()
+            .rfind(|event| event.position < end)
+            .copied()
     }
 
     #[inline]
@@ -152,18 +160,24 @@ impl Events for Window {
     #[inline]
     fn fingerprint(&self, position: Position) -> Option<&Fingerprint> {
         // SAFETY: as in `get`, and the reference borrows the window.
-        self.has(position).then(|| unsafe { self.journal.ring.fingerprint(position) })?
+        self.has(position)
+            .then(|| unsafe { self.journal.ring.fingerprint(position) })?
     }
 
     #[inline]
     fn stack(&self, position: Position) -> Option<&RawStack> {
         // SAFETY: as in `fingerprint`.
-        self.has(position).then(|| unsafe { self.journal.ring.stack(position) })?
+        self.has(position)
+            .then(|| unsafe { self.journal.ring.stack(position) })?
     }
 
     #[inline]
     fn notes(&self, position: Position) -> Option<&Notes> {
-        let (owner, notes) = self.past.notes.get((position % (2 * HALF) / STEP) as usize)?.as_ref()?;
+        let (owner, notes) = self
+            .past
+            .notes
+            .get((position % (2 * HALF) / STEP) as usize)?
+            .as_ref()?;
         (*owner == position).then_some(notes)
     }
 }

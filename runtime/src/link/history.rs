@@ -114,26 +114,38 @@ impl History {
         }
         if matches!(link, Link::Guessed(_) | Link::Received) && !site.source().has(Flags::WRAPS) {
             let callee = types.callee().map(names::crate_of);
-            let is_dependency = |name: &&str| !["", "std", "core", "alloc", site.function().crate_name()].contains(name);
+            let is_dependency = |name: &&str| {
+                !["", "std", "core", "alloc", site.function().crate_name()].contains(name)
+            };
             self.untraced_crate = callee.filter(is_dependency).or(self.untraced_crate);
         }
         let changes_type = differ(seen, outgoing);
-        let keeps_type = site.has(Flags::DOUBTFUL_IF_SAME_TYPE) && !differ(self.last.error_type, seen);
+        let keeps_type =
+            site.has(Flags::DOUBTFUL_IF_SAME_TYPE) && !differ(self.last.error_type, seen);
         let notes = events.notes(event.position);
         let mut step = Step {
             site,
             kind: HopKind::Propagated,
             is_inferred: matches!(link, Link::Guessed(_)) || keeps_type && !self.steps.is_empty(),
             is_hidden: event.is_filtered,
-            gap: if link == Link::Evicted { Gap::Unknown } else { Gap::None },
-            notes: notes.filter(|notes| notes.are_shown()).map(|notes| boxed(notes.clone())),
+            gap: if link == Link::Evicted {
+                Gap::Unknown
+            } else {
+                Gap::None
+            },
+            notes: notes
+                .filter(|notes| notes.are_shown())
+                .map(|notes| boxed(notes.clone())),
         };
         self.add_sites(&mut step, site, first_kind, changes_type);
         self.see(events.fingerprint(event.position), is_changed);
         if changes_type || seen.is_some() && outgoing.is_none() {
             self.see(None, true);
         }
-        self.last.error_type = outgoing.or(self.last.error_type.filter(|_| !is_changed && seen.is_none()));
+        self.last.error_type = outgoing.or(self
+            .last
+            .error_type
+            .filter(|_| !is_changed && seen.is_none()));
         if let Some(notes) = notes {
             self.followed = notes.followed;
         }
@@ -152,7 +164,10 @@ impl History {
         let was_kept = link == Link::Stored || event.calls_carrier();
         let is_std = || (event.types)().callee().is_some_and(names::is_plain_std);
         self.arrival = (was_kept || is_open_ended || !is_std()).then_some(Arrival {
-            error: Sighting { error_type, fingerprint: None },
+            error: Sighting {
+                error_type,
+                fingerprint: None,
+            },
             was_kept,
             is_unchanged: !event.is_changed(),
         });
@@ -174,31 +189,49 @@ impl History {
 
     /// Adds the steps of one event: those of the sites before `site` that have no event, and its own.
     /// The first of them takes the doubt, the gap and the notes of `event`.
-    fn add_sites(&mut self, event: &mut Step, site: &'static Site, mut first_kind: Option<HopKind>, changes_type: bool) {
+    fn add_sites(
+        &mut self,
+        event: &mut Step,
+        site: &'static Site,
+        mut first_kind: Option<HopKind>,
+        changes_type: bool,
+    ) {
         let before = site.before();
         if let Some(before) = before {
             self.add_sites(event, before, first_kind.take(), false);
         }
         let is_after_handler = || {
             let last = self.steps.last();
-            last.is_some_and(|last| last.site.action() == Action::Catch && last.site.shares_function(site))
+            last.is_some_and(|last| {
+                last.site.action() == Action::Catch && last.site.shares_function(site)
+            })
         };
         let kind = match (first_kind, site.action()) {
-            (Some(HopKind::Received), Action::Unwrap) | (None, Action::Unwrap) => HopKind::Unwrapped,
+            (Some(HopKind::Received), Action::Unwrap) | (None, Action::Unwrap) => {
+                HopKind::Unwrapped
+            }
             (Some(kind), _) => kind,
-            _ if site.has(Flags::REPLACED) || site.origin() == Origin::New => HopKind::RaisedWhileHandling,
+            _ if site.has(Flags::REPLACED) || site.origin() == Origin::New => {
+                HopKind::RaisedWhileHandling
+            }
             (_, Action::Catch) => HopKind::Caught,
             (_, Action::Discard) => HopKind::Discarded,
             _ if site.has(Flags::CONVERTED | Flags::WRAPS) || changes_type => HopKind::Converted,
-            (_, Action::Exit) if site.origin() == Origin::Variable && is_after_handler() => HopKind::Reraised,
+            (_, Action::Exit) if site.origin() == Origin::Variable && is_after_handler() => {
+                HopKind::Reraised
+            }
             _ => HopKind::Propagated,
         };
         // A filter that matches the new error says nothing about the one that was handled.
-        let is_other_error = site != event.site && event.site.has(Flags::CONVERTED | Flags::REPLACED);
+        let is_other_error =
+            site != event.site && event.site.has(Flags::CONVERTED | Flags::REPLACED);
         self.push(Step {
             site,
             kind,
-            is_inferred: std::mem::take(&mut event.is_inferred) || before.is_some() && site.origin() == Origin::Variable && site.has(Flags::DOUBTFUL),
+            is_inferred: std::mem::take(&mut event.is_inferred)
+                || before.is_some()
+                    && site.origin() == Origin::Variable
+                    && site.has(Flags::DOUBTFUL),
             is_hidden: event.is_hidden && !is_other_error || site.has(Flags::SKIPPED),
             gap: std::mem::take(&mut event.gap),
             notes: event.notes.take(),
@@ -217,7 +250,8 @@ impl History {
             if is_listed && (is_origin || says_more && !step.site.passes_on()) {
                 last.is_hidden |= step.is_hidden;
             } else if let Some(last) = self.steps.pop() {
-                let takes_kind = is_origin && step.kind != HopKind::Unwrapped || says_more && step.kind == HopKind::Propagated;
+                let takes_kind = is_origin && step.kind != HopKind::Unwrapped
+                    || says_more && step.kind == HopKind::Propagated;
                 step.kind = if takes_kind { last.kind } else { step.kind };
                 step.is_inferred |= last.is_inferred;
                 step.gap = last.gap;
@@ -279,7 +313,9 @@ impl History {
         for dropped in self.steps.drain(FIRST_STEPS..end) {
             is_inferred |= dropped.is_inferred;
             let total = gap.count().zip(dropped.gap.count());
-            gap = total.map_or(Gap::Unknown, |(so_far, more)| Gap::Hops(so_far.saturating_add(more).saturating_add(1)));
+            gap = total.map_or(Gap::Unknown, |(so_far, more)| {
+                Gap::Hops(so_far.saturating_add(more).saturating_add(1))
+            });
         }
         self.steps[FIRST_STEPS].gap = gap;
         self.steps[FIRST_STEPS].is_inferred |= is_inferred;
@@ -290,7 +326,8 @@ impl History {
 /// Whether both types are known, and are not the same.
 #[inline]
 fn differ(one: Option<&str>, other: Option<&str>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| !std::ptr::eq(one, other) && one != other)
+    one.zip(other)
+        .is_some_and(|(one, other)| !std::ptr::eq(one, other) && one != other)
 }
 
 fn merged(earlier: Option<Boxed<Notes>>, later: Option<Boxed<Notes>>) -> Option<Boxed<Notes>> {

@@ -77,11 +77,17 @@ impl Link {
 
 /// The events in `start..end` that no later one has settled, newest first. Of those that were
 /// overwritten, it gives the open ones.
-pub(crate) fn unsettled(events: &impl Events, start: Position, mut end: Position) -> impl Iterator<Item = Event> {
+pub(crate) fn unsettled(
+    events: &impl Events,
+    start: Position,
+    mut end: Position,
+) -> impl Iterator<Item = Event> {
     let start = start.max(events.first());
     std::iter::from_fn(move || {
         let newest = Some(end).filter(|&end| end > start)? - STEP;
-        let event = events.get(newest).or_else(|| events.overwritten_open(end))?;
+        let event = events
+            .get(newest)
+            .or_else(|| events.overwritten_open(end))?;
         end = event.start();
         Some(event).filter(|event| event.position >= start)
     })
@@ -93,9 +99,12 @@ pub(crate) fn link(events: &impl Events, event: &Event) -> Link {
         _ if source.has(Flags::MAYBE_KEPT) => Link::Stored,
         Origin::New => cause_of_none(events, event).map_or(Link::Raised, Link::Guessed),
         Origin::Variable => match event.held.event() {
-            Some(held) => Link::Proven(held).doubted(event.held.is_doubtful() || !rules::has_std_receiver(event)),
+            Some(held) => Link::Proven(held)
+                .doubted(event.held.is_doubtful() || !rules::has_std_receiver(event)),
             None if source.has(Flags::REPLACED) => Link::Raised,
-            None if source.has(Flags::CALLBACK) => just_passed(events, event).map_or(Link::Stored, Link::Guessed),
+            None if source.has(Flags::CALLBACK) => {
+                just_passed(events, event).map_or(Link::Stored, Link::Guessed)
+            }
             None => Link::Stored,
         },
         Origin::Parameter => just_passed(events, event).map_or(Link::Stored, Link::Guessed),
@@ -112,11 +121,15 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
         let is_exit = open.site.action() == Action::Exit;
         exits += usize::from(is_exit);
         let fit = rules::fit(call, &open);
-        if fit == Fit::No && (chosen.is_some() || guess.is_some() || !is_exit) || is_other_error(events, call, &open) {
+        if fit == Fit::No && (chosen.is_some() || guess.is_some() || !is_exit)
+            || is_other_error(events, call, &open)
+        {
             continue;
         }
         match &chosen {
-            None if fit == Fit::No => guess = rules::may_pass_through(call, &open).then_some(open.position),
+            None if fit == Fit::No => {
+                guess = rules::may_pass_through(call, &open).then_some(open.position)
+            }
             None => chosen = Some((open, fit)),
             // A destructor or a conversion may have made the same call again.
             Some((newer, _)) => has_rival |= newer.site.action() == open.site.action(),
@@ -124,10 +137,13 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
     }
     let is_incomplete = events.may_have_forgotten(call);
     // A handler that also runs on success proves nothing, whereas a later use of a variable does.
-    let may_be_ok = call.site.has(Flags::MAYBE_OK) && matches!(call.site.action(), Action::Catch | Action::Discard);
+    let may_be_ok = call.site.has(Flags::MAYBE_OK)
+        && matches!(call.site.action(), Action::Catch | Action::Discard);
     if let Some((open, fit)) = chosen {
-        let is_proven = fit == Fit::Callee || fit == Fit::IfAlone && exits == 1 && !site.has(Flags::STALE_MARK);
-        return Link::Proven(open.position).doubted(!is_proven || has_rival || is_incomplete || may_be_ok);
+        let is_proven =
+            fit == Fit::Callee || fit == Fit::IfAlone && exits == 1 && !site.has(Flags::STALE_MARK);
+        return Link::Proven(open.position)
+            .doubted(!is_proven || has_rival || is_incomplete || may_be_ok);
     }
     match (guess, site.origin()) {
         _ if may_be_ok => Link::Nothing,
@@ -149,18 +165,24 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
 
 /// Whether the fingerprints show that the error of `open` is not the one that `call` saw.
 fn is_other_error(events: &impl Events, call: &Event, open: &Event) -> bool {
-    let both = events.fingerprint(call.position).zip(events.fingerprint(open.position));
+    let both = events
+        .fingerprint(call.position)
+        .zip(events.fingerprint(open.position));
     both.is_some_and(|(new, old)| {
         let arrived = call.incoming();
-        arrived.is_some() && [(open.types)().seen(), open.outgoing()] == [arrived; 2] && new.differs_from(old)
+        arrived.is_some()
+            && [(open.types)().seen(), open.outgoing()] == [arrived; 2]
+            && new.differs_from(old)
     })
 }
 
 /// The error that has just been turned into the `None` which this site turns into a failure.
 fn cause_of_none(events: &impl Events, event: &Event) -> Option<Position> {
     let last = unsettled(events, event.mark, event.position).next()?;
-    let takes_none = event.site.source().origin() == Origin::New || event.site.action() == Action::Unwrap && event.incoming().is_none();
-    (takes_none && last.site.action() == Action::Discard && last.site.has(Flags::NESTED)).then_some(last.position)
+    let takes_none = event.site.source().origin() == Origin::New
+        || event.site.action() == Action::Unwrap && event.incoming().is_none();
+    (takes_none && last.site.action() == Action::Discard && last.site.has(Flags::NESTED))
+        .then_some(last.position)
 }
 
 /// The error that was on its way when the function began.
@@ -173,5 +195,6 @@ fn just_passed(events: &impl Events, event: &Event) -> Option<Position> {
     });
     // What this site received on an earlier turn is seldom what it receives now.
     let is_own = last.site.shares_function(event.site) && last.site.body() == event.site.body();
-    (is_loose && has_type && !is_own && !is_other_error(events, event, &last)).then_some(last.position)
+    (is_loose && has_type && !is_own && !is_other_error(events, event, &last))
+        .then_some(last.position)
 }

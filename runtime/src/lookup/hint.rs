@@ -46,7 +46,10 @@ impl Drop for Hint {
 pub(super) fn event_of(error: Erased<'_>) -> Option<(Position, bool)> {
     let about = ABOUT.try_with(Cell::get).ok()??;
     let is_same = peel_references(about.error_type) == peel_references(error.name);
-    Some((about.since.event().filter(|_| is_same)?, about.since.is_doubtful()))
+    Some((
+        about.since.event().filter(|_| is_same)?,
+        about.since.is_doubtful(),
+    ))
 }
 
 pub(crate) fn traits_of(error: Erased<'_>) -> Option<Traits> {

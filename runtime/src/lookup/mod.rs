@@ -73,7 +73,12 @@ fn look_up(error: Erased<'_>) -> Trace {
         Some(found)
     });
     let mut found = hinted
-        .or_else(|| journal::own().into_iter().chain(journal::all()).find_map(|journal| in_handler(journal, error, usize::MAX)))
+        .or_else(|| {
+            journal::own()
+                .into_iter()
+                .chain(journal::all())
+                .find_map(|journal| in_handler(journal, error, usize::MAX))
+        })
         .unwrap_or_else(|| by_value(error, Likeness::None));
     found.resolve(Some(error));
     LAST_LOOKED_UP.store(found.identity(), Relaxed);
@@ -85,12 +90,17 @@ pub(crate) fn printed(value: Erased<'_>) -> Option<Found> {
     let name = names::peel_references(value.name);
     // Text and numbers are printed all the time, and an equal one is seldom the error.
     let is_common = !name.contains("::") || name == std::any::type_name::<String>();
-    let least = if is_common || name.starts_with("dyn ") { Likeness::SameAllocation } else { Likeness::Partial(std::cmp::Reverse(16)) };
-    let mut found = match journal::own().and_then(|journal| in_handler(journal, value, search::NEAR)) {
-        Some(found) => found,
-        None if name.contains("::") => by_value(value, least),
-        None => return None,
+    let least = if is_common || name.starts_with("dyn ") {
+        Likeness::SameAllocation
+    } else {
+        Likeness::Partial(std::cmp::Reverse(16))
     };
+    let mut found =
+        match journal::own().and_then(|journal| in_handler(journal, value, search::NEAR)) {
+            Some(found) => found,
+            None if name.contains("::") => by_value(value, least),
+            None => return None,
+        };
     found.resolve(Some(value));
     (!found.history.steps.is_empty() || !found.candidates.is_empty()).then_some(found)
 }
@@ -101,10 +111,13 @@ fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Opt
     let (wanted, address) = (names::peel_references(error.name), error.target());
     let is_object = wanted.starts_with("dyn ");
     let handler = window.held(reach).find(|event| {
-        window.fingerprint_of_held(event.position).is_some_and(|held| {
-            let is_there = held.address == address && (is_object || event.outgoing() == Some(wanted));
-            is_there || is_object && error.size > 0 && held.points_to(address)
-        })
+        window
+            .fingerprint_of_held(event.position)
+            .is_some_and(|held| {
+                let is_there =
+                    held.address == address && (is_object || event.outgoing() == Some(wanted));
+                is_there || is_object && error.size > 0 && held.points_to(address)
+            })
     })?;
     Some(Found {
         history: History::of(&window, handler.position),
@@ -119,18 +132,30 @@ fn by_value(error: Erased<'_>, least: Likeness) -> Found {
         error_type: Some(names::peel_references(error.name)),
         fingerprint: None,
     };
-    let matches = Search { error: wanted, value: Some(error), arrival: None, must_be_sent: false }.run();
-    let mut candidates = matches.candidates.into_iter().filter(|candidate| candidate.likeness() >= least);
+    let matches = Search {
+        error: wanted,
+        value: Some(error),
+        arrival: None,
+        must_be_sent: false,
+    }
+    .run();
+    let mut candidates = matches
+        .candidates
+        .into_iter()
+        .filter(|candidate| candidate.likeness() >= least);
     let favourite = matches.has_favourite.then(|| candidates.next()).flatten();
     let mut found = Found {
         has_favourite: matches.has_favourite,
         maybe_evicted: matches.maybe_evicted,
-        candidates: candidates.map(|candidate| candidate.error.history).collect(),
+        candidates: candidates
+            .map(|candidate| candidate.error.history)
+            .collect(),
         ..Found::default()
     };
     if let Some(favourite) = favourite {
         favourite.claim();
-        (found.history, found.journal, found.is_guessed) = (favourite.error.history, Some(favourite.error.journal), true);
+        (found.history, found.journal, found.is_guessed) =
+            (favourite.error.history, Some(favourite.error.journal), true);
     }
     found
 }
@@ -143,16 +168,27 @@ impl Found {
 
     /// The same for a history that was copied from `journal` earlier.
     pub(crate) fn from_copy(journal: &'static Journal, history: History) -> Self {
-        Self { history, journal: Some(journal), ..Self::default() }.resolved()
+        Self {
+            history,
+            journal: Some(journal),
+            ..Self::default()
+        }
+        .resolved()
     }
 
     pub(crate) fn doubted(self, is_doubtful: bool) -> Self {
-        Self { is_guessed: self.is_guessed || is_doubtful, ..self }
+        Self {
+            is_guessed: self.is_guessed || is_doubtful,
+            ..self
+        }
     }
 
     #[inline]
     fn unresolved(journal: &'static Journal, position: Position) -> Self {
-        let history = journal.read().map(|window| History::of(&window, position)).unwrap_or_default();
+        let history = journal
+            .read()
+            .map(|window| History::of(&window, position))
+            .unwrap_or_default();
         Self {
             maybe_evicted: history.steps.is_empty(),
             history,
@@ -170,32 +206,43 @@ impl Found {
     #[inline]
     fn resolve(&mut self, mut value: Option<Erased<'_>>) {
         for _ in 0..MOST_TRANSFERS {
-            let (Some(arrival), Some(journal), Some(first)) = (self.history.arrival.take(), self.journal, self.history.steps.first()) else {
+            let (Some(arrival), Some(journal), Some(first)) = (
+                self.history.arrival.take(),
+                self.journal,
+                self.history.steps.first(),
+            ) else {
                 return;
             };
             let matches = Search {
                 error: arrival.error,
-                value: value.take().filter(|_| arrival.is_unchanged && arrival.error.fingerprint.is_none()),
+                value: value
+                    .take()
+                    .filter(|_| arrival.is_unchanged && arrival.error.fingerprint.is_none()),
                 arrival: Some((first.site, journal, self.history.start)),
                 must_be_sent: !arrival.was_kept,
             }
             .run();
             self.maybe_evicted |= matches.maybe_evicted && arrival.was_kept;
             let mut candidates = matches.candidates.into_iter();
-            if matches.has_favourite && let Some(earlier) = candidates.next() {
+            if matches.has_favourite
+                && let Some(earlier) = candidates.next()
+            {
                 earlier.claim();
                 self.journal = Some(earlier.error.journal);
                 self.history.prepend(earlier.error.history);
             } else if self.candidates.is_empty() {
                 self.has_favourite = false;
-                self.candidates.extend(candidates.map(|candidate| candidate.error.history));
+                self.candidates
+                    .extend(candidates.map(|candidate| candidate.error.history));
             }
         }
     }
 
     /// A number that is the same for all traces of one error.
     pub(crate) fn identity(&self) -> u64 {
-        let journal = self.journal.map_or(0, |journal| std::ptr::from_ref(journal).addr());
+        let journal = self
+            .journal
+            .map_or(0, |journal| std::ptr::from_ref(journal).addr());
         (journal as u64).rotate_left(32) ^ self.history.start
     }
 
@@ -209,10 +256,17 @@ impl Found {
         // Two candidates may be one error, seen before and after it was stored again.
         let is_earlier_part = |part: &History| {
             let start = part.steps.first().map(|step| step.site);
-            self.has_favourite && part.start == self.history.start && start == self.history.sites().next()
+            self.has_favourite
+                && part.start == self.history.start
+                && start == self.history.sites().next()
         };
-        let others = self.candidates.iter().filter(|other| !is_earlier_part(other));
-        trace.candidates.extend(others.map(|history| describe(history).hops));
+        let others = self
+            .candidates
+            .iter()
+            .filter(|other| !is_earlier_part(other));
+        trace
+            .candidates
+            .extend(others.map(|history| describe(history).hops));
         trace.has_favourite = self.has_favourite;
         trace.matched_by_guess |= self.is_guessed && !trace.hops.is_empty();
         trace.maybe_evicted = self.maybe_evicted;
@@ -222,11 +276,16 @@ impl Found {
 
 /// What some traced function that failed recently knows about `T`, its declared error type.
 pub(crate) fn declared_traits(id: TypeId) -> Option<Traits> {
-    journal::own().into_iter().chain(journal::all()).find_map(|journal| {
-        let window = journal.read()?;
-        let mut declared = window.events().filter_map(|event| Some((event.types)().traits?()));
-        declared.find(|traits| traits.id == id)
-    })
+    journal::own()
+        .into_iter()
+        .chain(journal::all())
+        .find_map(|journal| {
+            let window = journal.read()?;
+            let mut declared = window
+                .events()
+                .filter_map(|event| Some((event.types)().traits?()));
+            declared.find(|traits| traits.id == id)
+        })
 }
 
 #[inline]

@@ -64,14 +64,26 @@ impl Candidate {
 
     /// Notes that a trace is built on this candidate.
     pub(super) fn claim(&self) {
-        if let Some(mut window) = self.error.journal.read().filter(|_| self.error.round == u64::MAX) {
+        if let Some(mut window) = self
+            .error
+            .journal
+            .read()
+            .filter(|_| self.error.round == u64::MAX)
+        {
             window.past.claimed = Some(self.error.position);
         }
-        let Some(mut table) = TABLE.lock() else { return };
+        let Some(mut table) = TABLE.lock() else {
+            return;
+        };
         let last_type = self.error.history.last.error_type;
-        let groups = table.groups().iter_mut().filter(|group| group.error_type == last_type);
+        let groups = table
+            .groups()
+            .iter_mut()
+            .filter(|group| group.error_type == last_type);
         let mut errors = groups.flat_map(|group| group.errors.iter_mut().rev());
-        if let Some(error) = errors.find(|error| error.position == self.error.position && error.journal.is(self.error.journal)) {
+        if let Some(error) = errors.find(|error| {
+            error.position == self.error.position && error.journal.is(self.error.journal)
+        }) {
             error.is_claimed = true;
         }
     }
@@ -82,7 +94,9 @@ pub(crate) fn refresh() {
     if let Some(mut table) = TABLE.lock() {
         table.round += 1;
     }
-    for journal in journal::all().filter(|journal| journal.indexed.load(Relaxed) + STEP < journal.ring.end()) {
+    for journal in
+        journal::all().filter(|journal| journal.indexed.load(Relaxed) + STEP < journal.ring.end())
+    {
         if let Some(mut window) = journal.read() {
             retain::refill(&mut window);
             retain::index(&mut window, false);
@@ -98,13 +112,21 @@ impl Search<'_> {
         let own = journal::own();
         own.inspect(|own| self.among_newest(own, true, &mut found));
         let has_lost = self.among_kept(&mut found);
-        let is_settled = |best: &Candidate| best.rank.likeness == Likeness::SameAllocation && !best.error.is_claimed;
+        let is_settled = |best: &Candidate| {
+            best.rank.likeness == Likeness::SameAllocation && !best.error.is_claimed
+        };
         if !found.first().is_some_and(is_settled) {
             let others = journal::all().filter(|other| own.is_none_or(|own| !own.is(other)));
-            others.filter(|other| other.indexed.load(Relaxed) < other.ring.end()).for_each(|other| self.among_newest(other, false, &mut found));
+            others
+                .filter(|other| other.indexed.load(Relaxed) < other.ring.end())
+                .for_each(|other| self.among_newest(other, false, &mut found));
         }
         let Some(best) = found.first().map(|best| best.rank) else {
-            return Matches { candidates: found, has_favourite: false, maybe_evicted: has_lost };
+            return Matches {
+                candidates: found,
+                has_favourite: false,
+                maybe_evicted: has_lost,
+            };
         };
         let is_sure = best.likeness == Likeness::SameAllocation;
         let tier = |rank: Rank| (rank.likeness, rank.is_unclaimed, rank.is_local);
@@ -120,20 +142,40 @@ impl Search<'_> {
     /// thread those of running handlers.
     fn among_newest(&self, journal: &'static Journal, is_own: bool, found: &mut List<Candidate>) {
         let Some(window) = journal.read() else { return };
-        let newest = window.events().next().filter(|event| event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES));
-        let handlers = window.held(if is_own { NEAR } else { 0 }).take(if is_own && self.arrival.is_none() { MOST_CANDIDATES } else { 0 });
+        let newest = window
+            .events()
+            .next()
+            .filter(|event| event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES));
+        let handlers =
+            window
+                .held(if is_own { NEAR } else { 0 })
+                .take(if is_own && self.arrival.is_none() {
+                    MOST_CANDIDATES
+                } else {
+                    0
+                });
         let mut is_at_hand = is_own && self.arrival.is_none();
         for event in newest.into_iter().chain(handlers) {
             // Most threads' newest events are about other errors, and a history is slow to build.
             let seen = Sighting {
                 error_type: event.outgoing(),
-                fingerprint: window.fingerprint(event.position).copied().filter(|_| event.outgoing() == (event.types)().seen()),
+                fingerprint: window
+                    .fingerprint(event.position)
+                    .copied()
+                    .filter(|_| event.outgoing() == (event.types)().seen()),
             };
             if self.likeness(&seen, event.is_held) == Likeness::None {
                 continue;
             }
             let history = History::of(&window, event.position);
-            let error = Kept { history, journal, position: event.position, round: u64::MAX, ends_thread: false, is_claimed: false };
+            let error = Kept {
+                history,
+                journal,
+                position: event.position,
+                round: u64::MAX,
+                ends_thread: false,
+                is_claimed: false,
+            };
             let likeness = self.likeness(&error.history.last, event.is_held);
             if self.consider(&error, likeness, is_at_hand, found) {
                 is_at_hand = false;
@@ -143,10 +185,15 @@ impl Search<'_> {
 
     /// Returns whether the table has lost errors that might have fitted.
     fn among_kept(&self, found: &mut List<Candidate>) -> bool {
-        let Some(mut table) = TABLE.lock() else { return true };
+        let Some(mut table) = TABLE.lock() else {
+            return true;
+        };
         let mut has_lost = false;
         for group in table.groups() {
-            let has_type = group.error_type.zip(self.error.error_type).is_none_or(|(kept, wanted)| kept == wanted);
+            let has_type = group
+                .error_type
+                .zip(self.error.error_type)
+                .is_none_or(|(kept, wanted)| kept == wanted);
             if !has_type && !self.is_object() {
                 continue;
             }
@@ -154,7 +201,9 @@ impl Search<'_> {
             for error in group.errors.iter().rev() {
                 let likeness = self.likeness(&error.history.last, false);
                 // The allocator reuses addresses, so older errors with this one are gone.
-                if self.consider(error, likeness, false, found) && likeness == Likeness::SameAllocation {
+                if self.consider(error, likeness, false, found)
+                    && likeness == Likeness::SameAllocation
+                {
                     break;
                 }
             }
@@ -163,7 +212,9 @@ impl Search<'_> {
     }
 
     fn is_object(&self) -> bool {
-        self.error.error_type.is_some_and(|name| name.starts_with("dyn "))
+        self.error
+            .error_type
+            .is_some_and(|name| name.starts_with("dyn "))
     }
 
     fn likeness(&self, seen: &Sighting, is_held: bool) -> Likeness {
@@ -171,12 +222,22 @@ impl Search<'_> {
             return ANY_TYPE;
         };
         if wanted == seen_type {
-            let own = |seen: &_| self.error.fingerprint.or_else(|| crate::fingerprint::Fingerprint::take_like(seen, self.value?));
-            return seen.fingerprint.and_then(|seen| Some(seen.likeness(&own(&seen)?))).unwrap_or(SAME_TYPE);
+            let own = |seen: &_| {
+                self.error
+                    .fingerprint
+                    .or_else(|| crate::fingerprint::Fingerprint::take_like(seen, self.value?))
+            };
+            return seen
+                .fingerprint
+                .and_then(|seen| Some(seen.likeness(&own(&seen)?)))
+                .unwrap_or(SAME_TYPE);
         }
         // The wanted value may be what is inside a box, or have been downcast from one.
         let is_inside = self.is_object() || names::is_catch_all(seen_type);
-        let points_to_it = seen.fingerprint.zip(self.value).is_some_and(|(seen, value)| seen.points_to(value.target()));
+        let points_to_it = seen
+            .fingerprint
+            .zip(self.value)
+            .is_some_and(|(seen, value)| seen.points_to(value.target()));
         match (is_inside, points_to_it) {
             (true, true) => Likeness::SameAllocation,
             (true, false) if is_held => ANY_TYPE,
@@ -185,12 +246,20 @@ impl Search<'_> {
     }
 
     /// Adds `error` to `found` at its rank, if it may be the one. Returns whether it may.
-    fn consider(&self, error: &Kept, likeness: Likeness, is_at_hand: bool, found: &mut List<Candidate>) -> bool {
+    fn consider(
+        &self,
+        error: &Kept,
+        likeness: Likeness,
+        is_at_hand: bool,
+        found: &mut List<Candidate>,
+    ) -> bool {
         let is_sure = likeness == Likeness::SameAllocation;
         let may_precede = self.arrival.is_none_or(|(site, journal, start)| {
             let is_here = error.journal.is(journal);
             // What this site received on an earlier turn is seldom what it receives now.
-            !(is_here && error.position >= start) && (!self.must_be_sent || is_sure && !is_here) && !error.history.sites().any(|passed| passed == site)
+            !(is_here && error.position >= start)
+                && (!self.must_be_sent || is_sure && !is_here)
+                && !error.history.sites().any(|passed| passed == site)
         });
         if likeness == Likeness::None || !may_precede || error.history.steps.is_empty() {
             return false;
@@ -200,18 +269,29 @@ impl Search<'_> {
             likeness,
             is_at_hand,
             is_unclaimed: is_sure || !error.is_claimed,
-            is_local: !is_sure && self.arrival.zip(last).is_some_and(|((site, ..), last)| site.shares_function(last)),
+            is_local: !is_sure
+                && self
+                    .arrival
+                    .zip(last)
+                    .is_some_and(|((site, ..), last)| site.shares_function(last)),
             time: (error.round, error.position),
         };
         // One error can be seen last in two places, and errors with one path need no telling apart.
         let is_same = |other: &Candidate| {
             let other = &other.error;
-            other.journal.is(error.journal) && other.history.start == error.history.start || other.history.has_path_of(&error.history)
+            other.journal.is(error.journal) && other.history.start == error.history.start
+                || other.history.has_path_of(&error.history)
         };
         let place = found.partition_point(|other| other.rank >= rank);
         if place < MOST_CANDIDATES && !found[..place].iter().any(is_same) {
             found.retain(|other| !is_same(other));
-            found.insert(place, Candidate { error: error.clone(), rank });
+            found.insert(
+                place,
+                Candidate {
+                    error: error.clone(),
+                    rank,
+                },
+            );
             found.truncate(MOST_CANDIDATES);
         }
         true

@@ -8,7 +8,9 @@ pub const UNTRACED_PACKAGES: &str = "__SMARTCATCH_UNTRACED";
 /// The name by which `--deps` would trace a crate. `None` unless the command runs the program.
 pub(super) fn untraced_package(crate_name: &str) -> Option<String> {
     let packages = std::env::var(UNTRACED_PACKAGES).ok()?;
-    let package = packages.split(',').find(|package| package.replace('-', "_") == crate_name)?;
+    let package = packages
+        .split(',')
+        .find(|package| package.replace('-', "_") == crate_name)?;
     Some(package.to_owned())
 }
 
@@ -35,7 +37,11 @@ fn package(hop: &Hop) -> Option<&str> {
 /// the last, up to one that has a doubt or a gap to show.
 pub(super) fn first_fold(hops: &[Hop]) -> Option<(&str, usize)> {
     let home = package(hops.first()?)?;
-    let is_plain = |pair: &&[Hop]| pair.iter().all(|hop| package(hop) == Some(home)) && !pair[0].inferred && pair[0].gap == Gap::None;
+    let is_plain = |pair: &&[Hop]| {
+        pair.iter().all(|hop| package(hop) == Some(home))
+            && !pair[0].inferred
+            && pair[0].gap == Gap::None
+    };
     let count = hops[1..].windows(2).take_while(is_plain).count();
     (count > 1).then_some((home, count))
 }

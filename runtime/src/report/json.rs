@@ -100,9 +100,17 @@ fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
             inferred: hop.inferred,
             evicted_before: hop.gap.count(),
             line_hash: place.line_hash,
-            call_line: (place.call_distance > 0).then(|| place.line.saturating_sub(place.call_distance)),
-            values: details.values.into_iter().map(|(source, value)| ValueRecord { source, value }).collect(),
-            dropped: details.dropped.map(|(error_type, message)| DroppedRecord { error_type, message }),
+            call_line: (place.call_distance > 0)
+                .then(|| place.line.saturating_sub(place.call_distance)),
+            values: details
+                .values
+                .into_iter()
+                .map(|(source, value)| ValueRecord { source, value })
+                .collect(),
+            dropped: details.dropped.map(|(error_type, message)| DroppedRecord {
+                error_type,
+                message,
+            }),
         }
     };
     hops.iter().map(record).collect()
@@ -111,8 +119,14 @@ fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
 fn from_records(records: Vec<HopRecord>) -> Result<Vec<Hop>, String> {
     let hop = |record: HopRecord| {
         let details = Details {
-            values: record.values.into_iter().map(|value| (value.source, value.value)).collect(),
-            dropped: record.dropped.map(|dropped| (dropped.error_type, dropped.message)),
+            values: record
+                .values
+                .into_iter()
+                .map(|value| (value.source, value.value))
+                .collect(),
+            dropped: record
+                .dropped
+                .map(|dropped| (dropped.error_type, dropped.message)),
         };
         Ok(Hop {
             place: Place::Read(Box::new(Spelled {
@@ -122,7 +136,9 @@ fn from_records(records: Vec<HopRecord>) -> Result<Vec<Hop>, String> {
                 function: record.function,
                 code: record.code.parse()?,
                 line_hash: record.line_hash,
-                call_distance: record.call_line.map_or(0, |call| record.line.saturating_sub(call)),
+                call_distance: record
+                    .call_line
+                    .map_or(0, |call| record.line.saturating_sub(call)),
             })),
             kind: record.kind,
             inferred: record.inferred,

@@ -39,7 +39,11 @@ pub(crate) fn announcement(report: &Announcement<'_>) -> String {
 impl Announcement<'_> {
     fn render(&self, look: Look, names_stacks: bool) -> String {
         let mut printer = Printer::new(look);
-        printer.heading(&format!("{}, {}", self.error_type.unwrap_or("an error"), self.what));
+        printer.heading(&format!(
+            "{}, {}",
+            self.error_type.unwrap_or("an error"),
+            self.what
+        ));
         printer.trace(self.trace, names_stacks);
         printer.finish() + "\n"
     }

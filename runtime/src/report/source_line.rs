@@ -43,10 +43,17 @@ fn read(path: &Path, hop: &Spelled) -> Option<SourceLine> {
         return None;
     }
     let text = fs::read_to_string(path).ok()?;
-    let nth = |number: u32| text.strip_prefix('\u{feff}').unwrap_or(&text).lines().nth(number.checked_sub(1)? as usize);
+    let nth = |number: u32| {
+        text.strip_prefix('\u{feff}')
+            .unwrap_or(&text)
+            .lines()
+            .nth(number.checked_sub(1)? as usize)
+    };
     let line = nth(hop.line).filter(|line| line_hash(line) == hop.line_hash)?;
     let call = nth(hop.line.saturating_sub(hop.call_distance)).filter(|_| hop.call_distance > 0);
-    let call = call.map(|call| split(call.trim_start(), 0)).map(|call| call.token + &call.after);
+    let call = call
+        .map(|call| split(call.trim_start(), 0))
+        .map(|call| call.token + &call.after);
     Some(SourceLine {
         call: call.map(|call| (call, hop.call_distance > 1)),
         ..split(line, hop.column.saturating_sub(1) as usize)

@@ -68,8 +68,23 @@ pub(crate) fn as_std_error(error: Erased<'_>) -> Option<&dyn Display> {
             }
         )*};
     }
-    view!(io::Error, String, &str, Box<dyn Error>, Box<dyn Error + Send + Sync>, fmt::Error, env::VarError, net::AddrParseError);
-    view!(num::ParseIntError, num::ParseFloatError, num::TryFromIntError, char::ParseCharError, array::TryFromSliceError);
+    view!(
+        io::Error,
+        String,
+        &str,
+        Box<dyn Error>,
+        Box<dyn Error + Send + Sync>,
+        fmt::Error,
+        env::VarError,
+        net::AddrParseError
+    );
+    view!(
+        num::ParseIntError,
+        num::ParseFloatError,
+        num::TryFromIntError,
+        char::ParseCharError,
+        array::TryFromSliceError
+    );
     view!(str::ParseBoolError, str::Utf8Error, string::FromUtf8Error);
     None
 }

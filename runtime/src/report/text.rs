@@ -118,7 +118,10 @@ impl Printer {
                 ": control flow does not prove that this trace is this error's",
             );
         }
-        if let Some(package) = trace.untraced_crate.and_then(dependencies::untraced_package) {
+        if let Some(package) = trace
+            .untraced_crate
+            .and_then(dependencies::untraced_package)
+        {
             self.line(0, FAINT, &format!("it came through {package}, which is not traced; --deps={package} shows its hops"));
         }
         if trace.filtered > 0 {
@@ -168,7 +171,16 @@ impl Printer {
     }
 
     fn mention(&mut self, hop: &Hop) {
-        let (kind, Spelled { function, line, file, code, .. }) = (hop.kind, hop.place.spelled());
+        let (
+            kind,
+            Spelled {
+                function,
+                line,
+                file,
+                code,
+                ..
+            },
+        ) = (hop.kind, hop.place.spelled());
         self.put(
             NORMAL,
             &format!("{kind} in {function}, line {line} of {file} [{code}]"),
@@ -177,9 +189,15 @@ impl Printer {
 
     fn hops(&mut self, depth: usize, mut hops: &[Hop]) {
         while let Some(run) = first_run(hops) {
-            if let Some((package, count)) = dependencies::first_fold(hops).filter(|_| self.look.is_brief && !config::unfolds()) {
+            if let Some((package, count)) =
+                dependencies::first_fold(hops).filter(|_| self.look.is_brief && !config::unfolds())
+            {
                 self.hops(depth, &hops[..1]);
-                self.line(depth, FAINT, &format!("... {count} hops in {package} (SMARTCATCH_UNFOLD=1 shows them)"));
+                self.line(
+                    depth,
+                    FAINT,
+                    &format!("... {count} hops in {package} (SMARTCATCH_UNFOLD=1 shows them)"),
+                );
                 hops = &hops[1 + count..];
                 continue;
             }
@@ -224,7 +242,9 @@ impl Printer {
         self.put(ink, hop.kind.words());
         self.put(NORMAL, " at ");
         let place = hop.place.spelled();
-        let file = dependencies::within(&place.file).filter(|_| self.look.is_brief).unwrap_or(&place.file);
+        let file = dependencies::within(&place.file)
+            .filter(|_| self.look.is_brief)
+            .unwrap_or(&place.file);
         self.put(PLACE, &format!("{file}:{}:{}", place.line, place.column));
         self.put(NORMAL, " in ");
         self.put(NORMAL, &place.function);
@@ -257,9 +277,19 @@ impl Printer {
             self.put(NORMAL, &format!("{source}: "));
             self.put(BOLD, value);
         }
-        if let Some((error_type, text)) = hop.details.as_ref().and_then(|details| details.dropped.as_ref()) {
+        if let Some((error_type, text)) = hop
+            .details
+            .as_ref()
+            .and_then(|details| details.dropped.as_ref())
+        {
             self.line(depth, FAINT, "= ");
-            self.put(NORMAL, &format!("dropped {error_type}{}", if text.is_empty() { "" } else { ": " }));
+            self.put(
+                NORMAL,
+                &format!(
+                    "dropped {error_type}{}",
+                    if text.is_empty() { "" } else { ": " }
+                ),
+            );
             self.put(BOLD, text);
         }
     }

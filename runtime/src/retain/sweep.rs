@@ -54,9 +54,14 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
         index(window, ends_thread);
     } else {
         let range = indexed..window.end().saturating_sub(STEP);
-        let loose = wanted.iter().filter(|event| range.contains(&event.position) && may_be_stored(event));
+        let loose = wanted
+            .iter()
+            .filter(|event| range.contains(&event.position) && may_be_stored(event));
         add_to_table(window, &loose.copied().fold(list(), pushed), false);
-        window.journal.indexed.store(range.end.max(indexed), Relaxed);
+        window
+            .journal
+            .indexed
+            .store(range.end.max(indexed), Relaxed);
     }
     wanted.retain(|event| event.position >= swept);
     save(window, &wanted, settled_from);
@@ -69,10 +74,24 @@ fn pushed<T>(mut all: List<T>, one: T) -> List<T> {
 
 /// Saves the held and open events among `wanted`, which has the newest first.
 fn save(window: &mut Window, wanted: &[Event], settled_from: Position) {
-    let older = window.past.open.iter().rev().filter(|event| event.position < settled_from);
-    let (mut open, mut forgotten): (List<Event>, _) = (list(), window.past.forgotten.filter(|&exit| exit < settled_from));
-    for event in wanted.iter().filter(|event| event.site.passes_on()).chain(older) {
-        let same_site = open.iter().filter(|other| other.site == event.site && other.types as usize == event.types as usize);
+    let older = window
+        .past
+        .open
+        .iter()
+        .rev()
+        .filter(|event| event.position < settled_from);
+    let (mut open, mut forgotten): (List<Event>, _) = (
+        list(),
+        window.past.forgotten.filter(|&exit| exit < settled_from),
+    );
+    for event in wanted
+        .iter()
+        .filter(|event| event.site.passes_on())
+        .chain(older)
+    {
+        let same_site = open.iter().filter(|other| {
+            other.site == event.site && other.types as usize == event.types as usize
+        });
         if same_site.count() >= MOST_OPEN_PER_SITE {
             continue;
         }
@@ -83,13 +102,24 @@ fn save(window: &mut Window, wanted: &[Event], settled_from: Position) {
     }
     open.reverse();
     let is_open = |position| open.iter().any(|event| event.position == position);
-    let new = wanted.iter().rev().filter(|event| event.is_held || is_open(event.position));
-    let new = new.map(|&event| Saved { event, history: boxed(History::of(window, event.position)) }).fold(list(), pushed);
+    let new = wanted
+        .iter()
+        .rev()
+        .filter(|event| event.is_held || is_open(event.position));
+    let new = new
+        .map(|&event| Saved {
+            event,
+            history: boxed(History::of(window, event.position)),
+        })
+        .fold(list(), pushed);
     let (swept, past) = (window.journal.ring.swept(), &mut *window.past);
     // Whatever continues a hold that has ended has just been saved itself.
-    past.saved.retain(|Saved { event, .. }| event.is_held || event.position >= swept || is_open(event.position));
+    past.saved.retain(|Saved { event, .. }| {
+        event.is_held || event.position >= swept || is_open(event.position)
+    });
     past.saved.extend(new);
-    past.saved.sort_unstable_by_key(|saved| saved.event.position);
+    past.saved
+        .sort_unstable_by_key(|saved| saved.event.position);
     (past.open, past.forgotten) = (open, forgotten);
 }
 
@@ -110,7 +140,9 @@ fn may_be_stored(event: &Event) -> bool {
 /// The newest event may still be on its way, so it waits, unless it `ends_thread`.
 pub(crate) fn index(window: &mut Window, ends_thread: bool) {
     let start = window.journal.indexed.load(Relaxed);
-    let end = window.end().saturating_sub(if ends_thread { 0 } else { STEP });
+    let end = window
+        .end()
+        .saturating_sub(if ends_thread { 0 } else { STEP });
     let (mut loose, mut next): (_, Option<Event>) = (list(), None);
     for event in window.events().take_while(|event| event.position >= start) {
         let is_taken = event.site.passes_on() && next.is_some_and(|next| takes(&next, &event));
@@ -125,7 +157,11 @@ pub(crate) fn index(window: &mut Window, ends_thread: bool) {
 
 /// Whether `next`, the event after `exit`, took its error, as nearly every such event does.
 fn takes(next: &Event, exit: &Event) -> bool {
-    next.mark <= exit.position && (next.types)().seen().zip(exit.outgoing()).is_none_or(|(seen, left)| seen == left || next.is_changed())
+    next.mark <= exit.position
+        && (next.types)()
+            .seen()
+            .zip(exit.outgoing())
+            .is_none_or(|(seen, left)| seen == left || next.is_changed())
 }
 
 /// `loose` has the newest first.
@@ -134,7 +170,9 @@ fn add_to_table(window: &mut Window, loose: &[Event], ends_thread: bool) {
     let mut beyond_allowance: List<(&'static Site, usize)> = list();
     for event in loose {
         if window.past.allowance == 0 {
-            let known = beyond_allowance.iter().position(|(site, _)| *site == event.site);
+            let known = beyond_allowance
+                .iter()
+                .position(|(site, _)| *site == event.site);
             let index = known.unwrap_or_else(|| {
                 beyond_allowance.push((event.site, 0));
                 beyond_allowance.len() - 1
@@ -147,17 +185,38 @@ fn add_to_table(window: &mut Window, loose: &[Event], ends_thread: bool) {
             }
         }
         let history = History::of(window, event.position);
-        let has_destructor = history.last.fingerprint.is_some_and(|error| error.has_destructor());
-        let cost = if has_destructor { 1 } else { COST_WITHOUT_DESTRUCTOR };
+        let has_destructor = history
+            .last
+            .fingerprint
+            .is_some_and(|error| error.has_destructor());
+        let cost = if has_destructor {
+            1
+        } else {
+            COST_WITHOUT_DESTRUCTOR
+        };
         window.past.allowance = window.past.allowance.saturating_sub(cost);
         copies.extend((!history.steps.is_empty()).then_some((event, history)));
     }
-    let Some(mut table) = (!loose.is_empty()).then(|| TABLE.lock()).flatten() else { return };
+    let Some(mut table) = (!loose.is_empty()).then(|| TABLE.lock()).flatten() else {
+        return;
+    };
     let round = table.round;
     for (event, history) in copies.into_iter().rev() {
-        let ends_thread = ends_thread && event.position + STEP == window.end() && event.site.action() == Action::Exit;
+        let ends_thread = ends_thread
+            && event.position + STEP == window.end()
+            && event.site.action() == Action::Exit;
         let (journal, position) = (window.journal, event.position);
-        table.add(event.site, Kept { history, journal, position, round, ends_thread, is_claimed: window.past.claimed == Some(position) });
+        table.add(
+            event.site,
+            Kept {
+                history,
+                journal,
+                position,
+                round,
+                ends_thread,
+                is_claimed: window.past.claimed == Some(position),
+            },
+        );
     }
     for event in left_out {
         table.leave_out(event.site, event.outgoing());

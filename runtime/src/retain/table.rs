@@ -53,9 +53,18 @@ impl Table {
     }
 
     fn group(&mut self, site: &'static Site, error_type: Option<&'static str>) -> &mut Group {
-        let known = self.groups.iter().position(|group| group.site == site && group.error_type == error_type);
+        let known = self
+            .groups
+            .iter()
+            .position(|group| group.site == site && group.error_type == error_type);
         let index = known.unwrap_or_else(|| {
-            self.groups.push(Group { site, error_type, errors: list(), bytes: 0, has_lost: false });
+            self.groups.push(Group {
+                site,
+                error_type,
+                errors: list(),
+                bytes: 0,
+                has_lost: false,
+            });
             self.groups.len() - 1
         });
         &mut self.groups[index]
@@ -69,7 +78,9 @@ impl Table {
         group.bytes += bytes;
         self.bytes += bytes;
         while self.bytes > MOST_BYTES {
-            let Some(largest) = self.groups.iter_mut().max_by_key(|group| group.bytes) else { return };
+            let Some(largest) = self.groups.iter_mut().max_by_key(|group| group.bytes) else {
+                return;
+            };
             let older_half = largest.errors.drain(..largest.errors.len().div_ceil(2));
             let freed: usize = older_half.map(|error| error.history.weight()).sum();
             largest.errors.shrink_to_fit();

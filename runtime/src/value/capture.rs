@@ -85,7 +85,9 @@ struct Unhashed(u64);
 
 impl Hasher for Unhashed {
     fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
+        self.0 = bytes
+            .iter()
+            .fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
     }
 
     fn write_u64(&mut self, hash: u64) {
@@ -110,7 +112,9 @@ struct Readers([Option<(TypeId, Reader)>; PLACES]);
 impl Readers {
     fn find(&self, id: TypeId) -> usize {
         let mut places = (place(id)..).map(|at| at % PLACES);
-        places.find(|&at| self.0[at].is_none_or(|(known, _)| known == id)).unwrap_or_default()
+        places
+            .find(|&at| self.0[at].is_none_or(|(known, _)| known == id))
+            .unwrap_or_default()
     }
 
     fn all() -> Self {

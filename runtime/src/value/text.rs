@@ -23,7 +23,10 @@ impl Text {
             bytes[..HEAD].copy_from_slice(&whole[..HEAD]);
             bytes[HEAD..].copy_from_slice(&whole[whole.len() - TAIL..]);
         }
-        Self { bytes, len: whole.len() }
+        Self {
+            bytes,
+            len: whole.len(),
+        }
     }
 
     /// The text, or its head and its tail, with the secrets of URLs hidden.
@@ -51,7 +54,9 @@ impl Text {
     pub(super) fn quote(&self, prefix: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.parts() {
             (all, None) => write!(out, "{prefix}\"{all}\""),
-            (head, Some(tail)) => write!(out, "{prefix}\"{head}\"...\"{tail}\" ({} bytes)", self.len),
+            (head, Some(tail)) => {
+                write!(out, "{prefix}\"{head}\"...\"{tail}\" ({} bytes)", self.len)
+            }
         }
     }
 }
@@ -74,9 +79,13 @@ fn hide_in_urls(text: &str, is_cut: bool) -> String {
         shown.push_str("://");
         // A password may hold any character, so it runs to the URL's last `@`.
         let url = &rest[..rest.find(char::is_whitespace).unwrap_or(rest.len())];
-        let may_go_on = is_cut && pieces.peek().is_none() && url.len() == rest.len() && !url.contains('/');
+        let may_go_on =
+            is_cut && pieces.peek().is_none() && url.len() == rest.len() && !url.contains('/');
         let end = url.rfind('@').or(may_go_on.then_some(url.len()));
-        match end.and_then(|end| Some((url[..end].split_once(':')?.0, end))).filter(|(user, _)| !user.contains('/')) {
+        match end
+            .and_then(|end| Some((url[..end].split_once(':')?.0, end)))
+            .filter(|(user, _)| !user.contains('/'))
+        {
             Some((user, end)) => shown.extend([user, ":hidden", &rest[end..]]),
             None => shown.push_str(rest),
         }
@@ -88,7 +97,10 @@ fn hide_in_urls(text: &str, is_cut: bool) -> String {
         }
         _ => part.to_owned(),
     };
-    shown.split_inclusive(['?', '&', ';', ' ', '#']).map(hide_parameter).collect()
+    shown
+        .split_inclusive(['?', '&', ';', ' ', '#'])
+        .map(hide_parameter)
+        .collect()
 }
 
 #[cfg(test)]
@@ -101,10 +113,22 @@ mod tests {
 
     #[test]
     fn a_url_keeps_all_but_its_secrets() {
-        assert_eq!(shown("postgres://app:p@ss/1@db:5432/shop"), "postgres://app:hidden@db:5432/shop");
-        assert_eq!(shown("https://a.example:80/x?page=2&api_key=k1&sig=s#top"), "https://a.example:80/x?page=2&api_key=hidden&sig=hidden#top");
-        assert_eq!(shown("host=db password=p1 user=app"), "host=db password=hidden user=app");
-        assert_eq!(shown("https://a.example/@me/größe"), "https://a.example/@me/größe");
+        assert_eq!(
+            shown("postgres://app:p@ss/1@db:5432/shop"),
+            "postgres://app:hidden@db:5432/shop"
+        );
+        assert_eq!(
+            shown("https://a.example:80/x?page=2&api_key=k1&sig=s#top"),
+            "https://a.example:80/x?page=2&api_key=hidden&sig=hidden#top"
+        );
+        assert_eq!(
+            shown("host=db password=p1 user=app"),
+            "host=db password=hidden user=app"
+        );
+        assert_eq!(
+            shown("https://a.example/@me/größe"),
+            "https://a.example/@me/größe"
+        );
     }
 
     #[test]
@@ -123,7 +147,11 @@ mod tests {
     #[test]
     fn long_text_is_cut_in_the_middle_and_bad_bytes_are_spelled() {
         let long = format!("start{}end", "x".repeat(1000));
-        assert!(shown(&long).starts_with("startx") && shown(&long).ends_with("xend") && shown(&long).len() < 200);
+        assert!(
+            shown(&long).starts_with("startx")
+                && shown(&long).ends_with("xend")
+                && shown(&long).len() < 200
+        );
         assert_eq!(Text::new(b"a\xffb").without_secrets(), "a\\xffb");
     }
 }
