@@ -2,8 +2,7 @@
 //!
 //! It is spelled out for parsing and put back afterwards, so the compiler sees what the user wrote.
 
-use crate::shape::is_punct;
-use crate::syntax::refilled;
+use crate::shape::{is_punct, refilled};
 use proc_macro2::{Delimiter, Ident, Punct, Spacing, TokenStream, TokenTree};
 
 #[derive(Clone, Copy)]

@@ -4,15 +4,24 @@ use crate::filter::Filter;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Path, Token};
+use syn::{Error, LitStr, Path, Token};
 
 #[derive(Default)]
 pub(crate) struct Arguments {
     pub(crate) filters: Vec<Filter>,
+    pub(crate) values: bool,
+    /// More names of secrets.
+    pub(crate) secrets: Vec<String>,
     pub(crate) runtime: Option<Path>,
     /// From `__namesake = name`, by which the command tells what it saw elsewhere in the crate.
     pub(crate) namesakes: Vec<String>,
+    /// From `__entry`: the command knows that the item is, or has, the program's `main`.
+    pub(crate) is_entry: bool,
+    /// From `__whole`: the command traces all code of the crate.
+    pub(crate) is_whole_crate: bool,
 }
+
+const EXPECTED: &str = "expected `filter`, `values`, `secret` or `crate`";
 
 impl Arguments {
     /// Reports all mistakes together.
@@ -38,47 +47,30 @@ impl Arguments {
     }
 
     fn parse_one(&mut self, input: ParseStream<'_>) -> syn::Result<()> {
-        let name = input.call(Ident::parse_any).map_err(|error| {
-            Error::new(error.span(), "expected `filter = ...` or `crate = ...`")
-        })?;
-        if name == "values" || name == "__entry" || name == "secret" {
-            if name == "secret" {
-                input.parse::<Token![=]>()?;
-                input.parse::<syn::LitStr>()?;
-            }
-            if !input.is_empty() {
-                input.parse::<Token![,]>()?;
-            }
-            return Ok(());
-        }
-        if name != "filter" && name != "crate" && name != "__namesake" {
-            return Err(Error::new(
-                name.span(),
-                format!("unknown argument `{name}`: expected `filter` or `crate`"),
-            ));
-        }
-        if input.parse::<Token![=]>().is_err() || input.is_empty() {
-            let example = if name == "filter" {
-                "Error::Eof"
-            } else {
-                "path::to::smartcatch"
-            };
-            return Err(Error::new(
+        let name = input
+            .call(Ident::parse_any)
+            .map_err(|error| Error::new(error.span(), EXPECTED))?;
+        let value = |example: &str| match input.parse::<Token![=]>() {
+            Ok(_) if !input.is_empty() => Ok(input),
+            _ => Err(Error::new(
                 name.span(),
                 format!("`{name}` needs a value, as in `{name} = {example}`"),
-            ));
-        }
-        if name == "filter" {
-            self.filters.push(input.parse()?);
-        } else if name == "__namesake" {
-            self.namesakes
-                .push(input.call(Ident::parse_any)?.unraw().to_string());
-        } else if self
-            .runtime
-            .replace(input.call(Path::parse_mod_style)?)
-            .is_some()
-        {
-            return Err(Error::new(name.span(), "`crate` is given twice"));
+            )),
+        };
+        match &*name.to_string() {
+            "filter" => self.filters.push(value("Error::Eof")?.parse()?),
+            "values" => self.values = true,
+            "secret" => self.secrets.push(value("\"pin\"")?.parse::<LitStr>()?.value()),
+            "crate" => {
+                let path = value("path::to::smartcatch")?.call(Path::parse_mod_style)?;
+                if self.runtime.replace(path).is_some() {
+                    return Err(Error::new(name.span(), "`crate` is given twice"));
+                }
+            }
+            "__namesake" => self.namesakes.push(value("name")?.call(Ident::parse_any)?.unraw().to_string()),
+            "__entry" => self.is_entry = true,
+            "__whole" => self.is_whole_crate = true,
+            _ => return Err(Error::new(name.span(), format!("unknown argument `{name}`: {EXPECTED}"))),
         }
         if !input.is_empty() {
             input.parse::<Token![,]>()?;

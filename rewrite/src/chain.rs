@@ -1,28 +1,15 @@
-//! Asking the compiler whether a function's error type implements `Error`.
+//! When the compiler can be asked whether a function's error type implements `Error`.
 //!
 //! It picks an `impl` without looking at lifetimes, and then rejects the program if they do not
 //! fit. So it is asked only about types that depend on no parameter.
 
 use crate::shape;
-use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use proc_macro2::TokenTree;
+use quote::ToTokens;
 use syn::{GenericArgument, Generics, PathArguments, Type};
 
-/// The argument of a frame that answers the question for `output`, or says nothing.
 /// `is_in_generic` is `None` if the attribute cannot see what is around the function.
-pub(crate) fn probe(
-    output: &Type,
-    generics: &Generics,
-    is_in_generic: Option<bool>,
-) -> TokenStream {
-    if has_plain_error(output, generics, is_in_generic) {
-        quote!(__sc::Chained::<#output>::NEW.__chain())
-    } else {
-        quote!(())
-    }
-}
-
-fn has_plain_error(output: &Type, generics: &Generics, is_in_generic: Option<bool>) -> bool {
+pub(crate) fn has_plain_error(output: &Type, generics: &Generics, is_in_generic: Option<bool>) -> bool {
     let Type::Path(named) = shape::peel_type(output) else {
         return false;
     };

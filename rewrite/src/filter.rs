@@ -1,6 +1,6 @@
 //! A `filter` argument, and the test that each function builds from it.
 
-use crate::emit;
+use crate::hygiene;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
@@ -56,7 +56,7 @@ impl Parse for Filter {
             ..Parts::default()
         };
         parts.visit_pat_mut(&mut pattern);
-        let error = emit::local("__error");
+        let error = hygiene::local("__error");
         let subject = if parts.has_bindings || !parts.wildcards.is_empty() {
             quote!(#error)
         } else {
@@ -113,7 +113,7 @@ impl VisitMut for Parts {
                         .all(|field| matches!(field, Pat::Wild(_))) =>
             {
                 for field in &mut variant.elems {
-                    let name = emit::local(&format!("__field{}", self.wildcards.len()));
+                    let name = hygiene::local(&format!("__field{}", self.wildcards.len()));
                     *field = parse_quote!(#name);
                     self.wildcards.push(name);
                 }

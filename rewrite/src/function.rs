@@ -1,17 +1,18 @@
-//! Rewriting one function: its table, its frame and, for `main` and tests, the final report.
+//! Rewriting one function: finding its real body, planning, and carrying the plan out.
 
-use crate::body::{Returns, Rewriter, Setup};
-use crate::items::Context;
+use crate::context::Context;
+use crate::decide::{self, Returns, Setup};
+use crate::emit::{self, Entry, Style};
+use crate::host::{Host, ListedSite};
 use crate::survey::Survey;
+use crate::table::Table;
 use crate::wrappers::{self, Wrapper};
-use crate::{ListedSite, emit, inlining, known, marks, parameters, shape, table};
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use crate::{chain, hygiene, inlining, marks, shape, syntax};
+use quote::ToTokens;
+use smartcatch_protocol::Flags;
 use syn::ext::IdentExt;
-use syn::{
-    Attribute, Block, Expr, ExprBlock, GenericArgument, Item, PathArguments, ReturnType, Signature,
-    Stmt, Type,
-};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Block, FnArg, Item, Pat, ReturnType, Signature, Type};
 
 pub(crate) struct Function<'a> {
     pub(crate) attributes: &'a mut Vec<Attribute>,
@@ -19,120 +20,73 @@ pub(crate) struct Function<'a> {
     pub(crate) block: &'a mut Block,
 }
 
-pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mut Vec<ListedSite>) {
-    let Function {
-        attributes,
-        signature,
-        block,
-    } = function;
+/// Returns whether the items inside the function are to be rewritten too.
+pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mut Vec<ListedSite>) -> bool {
+    let Function { attributes, signature, block } = function;
     if is_rewritten(block) {
-        return;
+        return false;
     }
-    parameters::keep_macros_mut(signature, context.host);
+    keep_macros_mut(signature, context.host);
     // Hooks cannot run at compile time.
     if signature.constness.is_some() || attributes.iter().any(marks::forbids_hooks) {
-        if let Ok(unmarked) =
-            crate::syntax::parse_any_edition(marks::without_marks(block.to_token_stream()))
-        {
+        if let Ok(unmarked) = syntax::parse_any_edition(marks::without_marks(block.to_token_stream())) {
             *block = unmarked;
-            syn::visit_mut::VisitMut::visit_block_mut(&mut crate::syntax::Ungroup, block);
+            syntax::Ungroup.visit_block_mut(block);
         }
-        return;
+        return false;
     }
-
-    let needs_inline =
-        context.is_generic(signature) && inlining::is_small(attributes, signature, block);
-    let own_name = signature.ident.unraw().to_string();
+    let needs_inline = context.is_generic(signature) && inlining::is_small(attributes, signature, block);
+    let Some(table) = rewrite_block(block, attributes, signature, context) else {
+        return true;
+    };
+    if needs_inline {
+        attributes.push(syn::parse_quote!(#[inline]));
+    }
     let name = match context.parent.as_deref() {
-        None | Some("") => own_name.clone(),
-        Some(parent) => format!("{parent}::{own_name}"),
+        None | Some("") => signature.ident.unraw().to_string(),
+        Some(parent) => format!("{parent}::{}", signature.ident.unraw()),
     };
-    let inner = Context {
-        parent: Some(own_name),
-        // An attribute such as `test` has no interest in nested functions.
-        may_meet_macro: false,
-        ..context.clone()
-    };
-    let mut rewriter = Rewriter::new(&inner, signature, listed);
-    let entry = entry(attributes, signature, context);
+    let shared = Flags::BARE_NAME.when(context.parent.is_none()) | Flags::WHOLE_CRATE.when(context.is_whole_crate);
+    let located = table.locate(shared, context.host);
+    emit::declare_table(block, &located, &name, &context.runtime);
+    listed.extend(located.listing.into_iter().map(|(ordinal, position, kind)| ListedSite {
+        modules: context.modules.clone(),
+        function: name.clone(),
+        ordinal,
+        position,
+        kind,
+    }));
+    true
+}
+
+/// `None` if the function needs no change.
+fn rewrite_block(block: &mut Block, attributes: &[Attribute], signature: &Signature, context: &Context<'_>) -> Option<Table> {
     let unit = syn::parse_quote!(());
     let output: &Type = match &signature.output {
         ReturnType::Type(_, output) => output,
         ReturnType::Default => &unit,
     };
-    // Another attribute may move the body to an inner function, where `Self` means nothing.
-    let has_self = context.has_self && !context.has_other_macro
-        || signature.receiver().is_some()
-        || shape::has_word(&output.to_token_stream(), &["Self"]);
     let body = OwnBody {
+        signature,
+        context,
         output: Some(output),
         is_async: signature.asyncness.is_some(),
-        has_self,
-        entry,
-        generics: &signature.generics,
-        is_in_generic: context.is_in_generic,
-        // Another attribute may take parameters away, or look for their uses. So does clippy, and
-        // a move would leave an `expect(clippy::needless_pass_by_value)` unfulfilled.
-        may_rebind: !context.may_meet_macro
-            && !context.expects_clippy
-            && parameters::can_rebind(signature, block),
-        // Another attribute may put code after the body, which a `return` would skip.
-        may_return: !context.may_meet_macro,
+        // Another attribute may move the body to an inner function, where `Self` means nothing.
+        has_self: context.has_self && !context.has_other_macro
+            || signature.receiver().is_some()
+            || shape::has_word(&output.to_token_stream(), &["Self"]),
+        entry: entry(attributes, signature, context),
     };
-
+    let mut table = None;
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
-        let output = if wrapper.boxes_future {
-            wrappers::future_output(output)
-        } else {
-            Some(output)
-        };
         let body = OwnBody {
-            output,
+            output: if wrapper.boxes_future { wrappers::future_output(output) } else { Some(output) },
             is_async: body.is_async || wrapper.makes_future,
-            may_rebind: false,
-            may_return: false,
             ..body
         };
-        wrappers::with_written_block(block, &mut |written| body.rewrite(written, &mut rewriter))
+        wrappers::with_written_block(block, &mut |written| table = body.rewrite(written))
     });
-    if !is_unwrapped {
-        body.rewrite(block, &mut rewriter);
-    }
-
-    if !rewriter.has_edits() && body.entry.is_none_or(|entry| !entry.is_test) {
-        return;
-    }
-    let rebinds = rewriter.rebinds_parameters();
-    let table = rewriter.finish();
-    if rebinds {
-        parameters::hide(signature);
-    }
-    if needs_inline {
-        attributes.push(syn::parse_quote!(#[inline]));
-    }
-    let located = table.locate(context.host);
-    listed.extend(
-        located
-            .listing()
-            .into_iter()
-            .map(|(ordinal, position, kind)| ListedSite {
-                modules: context.modules.clone(),
-                function: name.clone(),
-                ordinal,
-                position,
-                kind,
-            }),
-    );
-    let runtime = &context.runtime;
-    let declarations = if table.sites.len() > table::MAX_INDEX {
-        quote!(::core::compile_error!("smartcatch cannot trace a function with this many sites; split it up, or mark it `skip`");)
-    } else {
-        located.declare(&name, context.parent.is_none(), context.host)
-    };
-    emit::prepend_to_block(
-        block,
-        vec![quote!(use #runtime::__private as __sc; #declarations)],
-    );
+    if is_unwrapped { table } else { body.rewrite(block) }
 }
 
 /// Whether an earlier mark has been here. Other attributes may have wrapped its work since.
@@ -150,159 +104,65 @@ fn is_rewritten(block: &Block) -> bool {
     finder.0
 }
 
-/// `main` or a test.
-#[derive(Clone, Copy)]
-struct Entry {
-    is_test: bool,
+/// Lints ignore a pattern that another crate's macro builds from `ident` fragments. An attribute is
+/// handed those as the caller's own tokens, so a needless `mut` among them would draw a warning.
+fn keep_macros_mut(signature: &mut Signature, host: &dyn Host) {
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(parameter) = input
+            && let Pat::Ident(name) = &mut *parameter.pat
+            && let Some(keyword) = &mut name.mutability
+            && host.locate(keyword.span).file != host.locate(parameter.colon_token.span).file
+        {
+            keyword.span = hygiene::near(keyword.span);
+        }
+    }
 }
 
 fn entry(attributes: &[Attribute], signature: &Signature, context: &Context<'_>) -> Option<Entry> {
     if !signature.inputs.is_empty() || context.has_self {
         return None;
     }
-    let is_test = marks::is_test(attributes, signature.fn_token.span, context.host);
-    (is_test || signature.ident == "main").then_some(Entry { is_test })
+    let is_main = signature.ident == "main";
+    if marks::is_test(attributes, signature.fn_token.span, context.host) {
+        Some(Entry::Test)
+    } else if context.is_entry && (is_main || context.parent.is_none()) {
+        Some(Entry::Main)
+    } else {
+        (is_main && !context.is_under_command()).then_some(Entry::CalledMain)
+    }
 }
 
 /// The body whose exits are the function's own.
 #[derive(Clone, Copy)]
 struct OwnBody<'a> {
+    signature: &'a Signature,
+    context: &'a Context<'a>,
     output: Option<&'a Type>,
     is_async: bool,
     has_self: bool,
     entry: Option<Entry>,
-    generics: &'a syn::Generics,
-    is_in_generic: Option<bool>,
-    /// The parameters can be moved to variables of the body.
-    may_rebind: bool,
-    /// The tail can be turned into a `return`.
-    may_return: bool,
 }
 
 impl OwnBody<'_> {
-    fn rewrite(&self, block: &mut Block, rewriter: &mut Rewriter<'_>) {
+    fn rewrite(&self, block: &mut Block) -> Option<Table> {
+        let Self { signature, context, .. } = *self;
         let survey = Survey::of_block(block);
         let returns = self.output.map_or(Returns::Unknown, |output| {
-            let chain = crate::chain::probe(output, self.generics, self.is_in_generic);
-            classify(output, &survey, chain)
+            let may_probe = chain::has_plain_error(output, &signature.generics, context.is_in_generic);
+            decide::classify(output, &survey, may_probe)
         });
-        let can_fail = !matches!(returns, Returns::Never | Returns::Option);
-        let entry = self.entry.filter(|entry| entry.is_test || can_fail);
-        // A macro guard cannot tell `return Err` from `return Ok`, but the value of a closure can.
-        let is_enclosed = entry.is_some() && can_fail && survey.needs_guard;
-        let shadows_names = block.stmts.iter().any(may_declare_items) && block.stmts.len() > 1;
-
-        let reports = entry.is_some() && !is_enclosed;
-        let is_inferred = matches!(
-            self.output.map(shape::peel_type),
-            Some(Type::ImplTrait(_) | Type::Macro(_))
-        );
-        let setup = Setup {
-            returns,
-            is_async: self.is_async,
-            has_self: self.has_self,
-            reports,
-            is_inferred: is_inferred && self.may_return,
-            keeps_tail: is_inferred && !self.may_return && survey.returns_early,
-        };
-        let mut prelude = rewriter.own_body(block, survey, setup, self.may_rebind);
-        syn::visit_mut::VisitMut::visit_block_mut(&mut crate::spans::RestoreSpans, block);
-        // With one statement left, the body is in an inner block already.
-        if shadows_names && !prelude.is_empty() && block.stmts.len() > 1 {
-            // The body's items and imports must not reach the return type named in the prelude.
-            // With generated braces around it, lints would take the whole function for a macro's.
-            let inner = Block {
-                brace_token: block.brace_token,
-                stmts: std::mem::take(&mut block.stmts),
-            };
-            block.stmts.push(Stmt::Expr(
-                Expr::Block(ExprBlock {
-                    attrs: Vec::new(),
-                    label: None,
-                    block: inner,
-                }),
-                None,
-            ));
+        // Events cannot tell a macro's `return Err` from its `return Ok`, nor one exit code from another.
+        let needs_value = returns.can_fail() && survey.needs_guard || shape::has_word(&self.output.to_token_stream(), &["ExitCode"]);
+        let setup = Setup { returns, is_async: self.is_async, has_self: self.has_self };
+        let is_test = self.entry == Some(Entry::Test) || context.modules.iter().any(|module| module.contains("test"));
+        let plan = decide::plan(block, survey, setup, signature, context, is_test);
+        let style = Style { context, is_generic: context.is_generic(signature) };
+        let table = plan.map(|(plan, prelude)| emit::carry_out(plan, prelude, block, style));
+        let Some(entry) = self.entry else { return table };
+        if needs_value {
+            emit::finish_entry(block, self.output, self.is_async);
         }
-        let Some(entry) = entry.filter(|entry| entry.is_test || rewriter.has_sites()) else {
-            return emit::prepend_to_block(block, prelude);
-        };
-        let guard = emit::local("__entry");
-        if is_enclosed {
-            emit::prepend_to_block(block, std::mem::take(&mut prelude));
-            let value = self.enclose(block);
-            *block = Block {
-                brace_token: Default::default(),
-                stmts: vec![Stmt::Expr(
-                    Expr::Verbatim(quote!(#guard.__finish(#value))),
-                    None,
-                )],
-            };
-        }
-        let kind = if entry.is_test {
-            quote!(test)
-        } else {
-            quote!(main)
-        };
-        prelude.insert(
-            0,
-            quote!(let mut #guard = __sc::Entry::#kind(&__SMARTCATCH);),
-        );
-        emit::prepend_to_block(block, prelude);
-    }
-
-    /// With no parameters, moving the body into a closure changes nothing that it can observe.
-    fn enclose(&self, block: &Block) -> TokenStream {
-        let output = self.output.filter(|output| !shape::is_opaque(output));
-        if self.is_async {
-            let typed = output.map(|output| quote!(if false { return __sc::never::<#output>(); }));
-            quote!(async { #typed #block }.await)
-        } else {
-            let typed = output.map(|output| quote!(-> #output));
-            quote!((|| #typed #block)())
-        }
-    }
-}
-
-fn may_declare_items(statement: &Stmt) -> bool {
-    match statement {
-        Stmt::Macro(call) => {
-            known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Unknown
-        }
-        other => matches!(other, Stmt::Item(_)),
-    }
-}
-
-/// What the signature says about failure. An alias can hide a `Result`, so the last word is the
-/// compiler's; this only spares the functions that plainly cannot fail.
-fn classify(output: &Type, survey: &Survey, chain: TokenStream) -> Returns {
-    let named = match shape::peel_type(output) {
-        Type::Path(named) => named.path.segments.last(),
-        Type::Macro(_) => None,
-        Type::ImplTrait(_) if survey.fails || survey.succeeds => return Returns::Unknown,
-        _ => return Returns::Never,
-    };
-    let name = named.map(|last| last.ident.to_string()).unwrap_or_default();
-    let says_result = |ty: &Type| ty.to_token_stream().to_string().contains("Result");
-    let argument = named.and_then(|last| match &last.arguments {
-        PathArguments::AngleBracketed(list) => list.args.first(),
-        _ => None,
-    });
-    let wraps_result = matches!(argument, Some(GenericArgument::Type(inner)) if says_result(inner) || shape::has_word(&inner.to_token_stream(), &["Item"]));
-    if name == "Option" && !wraps_result {
-        return Returns::Option;
-    }
-    let shows_result = survey.fails || survey.succeeds || name.contains("Result");
-    if !shows_result && (known::is_plain_type(&name) || survey.returns_plain || name == "Self") {
-        return Returns::Never;
-    }
-    if shape::is_opaque(output) {
-        Returns::Unknown
-    } else {
-        Returns::Declared {
-            output: output.to_token_stream(),
-            is_option: name == "Option" || survey.gives_option,
-            chain,
-        }
+        emit::begin_entry(block, entry);
+        Some(table.unwrap_or_default())
     }
 }

@@ -3,7 +3,7 @@
 //! Under `cargo smartcatch` the rewriter runs in the command's process, where `proc_macro2` knows no
 //! hygiene. So the rewriter uses these functions, and `clippy.toml` forbids the methods of `Span`.
 
-use proc_macro2::Span;
+use proc_macro2::{Ident, Span};
 use std::sync::OnceLock;
 
 /// Answers for the compiler, in a process whose spans only stand for the compiler's.
@@ -21,6 +21,16 @@ static SPANS: OnceLock<&dyn Spans> = OnceLock::new();
 /// Makes `spans` answer for the rest of the process. Only the first call counts.
 pub fn use_spans(spans: &'static dyn Spans) {
     SPANS.get_or_init(|| spans);
+}
+
+/// A variable that the user's code cannot name.
+pub(crate) fn local(name: &str) -> Ident {
+    Ident::new(name, mixed_site())
+}
+
+/// A span that points at the user's code but belongs to the expansion, so that lints ignore it.
+pub(crate) fn near(user: Span) -> Span {
+    located_at(Span::call_site(), user)
 }
 
 pub(crate) fn mixed_site() -> Span {

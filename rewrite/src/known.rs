@@ -116,9 +116,14 @@ pub(crate) fn method_kind(name: &str, argument_count: usize) -> MethodKind {
     }
 }
 
-/// The methods that wrap an error in the value of a function.
-pub(crate) fn calls_argument_on_failure(name: &str) -> bool {
-    matches!(name, "with_context" | "wrap_err_with" | "chain_err")
+/// The methods of iterators that hand on the error of the function that they are given last.
+pub(crate) fn forwards_error(name: &str) -> bool {
+    matches!(name, "try_fold" | "try_rfold" | "try_for_each")
+}
+
+/// The methods of iterators that give the first error among their items.
+pub(crate) fn consumes_items(name: &str) -> bool {
+    matches!(name, "collect" | "sum" | "product" | "next")
 }
 
 /// Methods and functions that neither look an error up nor end the process, and are quick.
@@ -208,12 +213,10 @@ pub(crate) fn fetches_stored(name: &str) -> bool {
     )
 }
 
-/// Values with no fields whose type has a parameter.
-pub(crate) fn is_generic_unit(name: &str) -> bool {
-    matches!(
-        name,
-        "None" | "PhantomData" | "Pending" | "Unbounded" | "Nil"
-    )
+/// Methods and functions whose name suggests that they hand out a value which existed before.
+pub(crate) fn may_fetch(name: &str) -> bool {
+    let verbs = ["take", "pop", "remove", "replace", "swap", "unwrap", "expect", "recv", "max", "min", "or", "cloned", "copied"];
+    fetches_stored(name) || name.split('_').next().is_some_and(|verb| verbs.contains(&verb))
 }
 
 /// Types that are no `Result` and hold none that the runtime would look at.

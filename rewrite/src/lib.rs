@@ -4,11 +4,13 @@
 
 mod archaic;
 mod arguments;
-mod body;
 mod chain;
+mod context;
+mod decide;
 mod emit;
 mod filter;
 mod function;
+mod host;
 mod hygiene;
 mod inlining;
 mod items;
@@ -16,60 +18,22 @@ mod known;
 mod macro_input;
 mod marks;
 mod namesakes;
-mod parameters;
 mod patterns;
+mod plan;
 mod shape;
-mod spans;
 mod survey;
 mod syntax;
 mod table;
 mod wrappers;
 
+pub use host::{Host, ListedSite, Position};
 pub use hygiene::{Spans, use_spans};
 pub use marks::without_marks;
 pub use namesakes::is_namesake;
 pub use syntax::parse;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
-
-/// Where a token starts. Lines and columns count from 1; columns count characters.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Position {
-    /// The path as `file!()` would give it.
-    pub file: String,
-    /// The line.
-    pub line: u32,
-    /// The column.
-    pub column: u32,
-}
-
-/// What the rewriter needs to know about the source, and cannot learn from tokens.
-pub trait Host {
-    /// Where `span` starts.
-    fn locate(&self, span: Span) -> Position;
-    /// The text of a line of the file that holds `span`, if the file can be read.
-    fn line_text(&self, span: Span, line: u32) -> Option<String>;
-    /// The name under which the crate being compiled knows the runtime.
-    fn runtime_name(&self) -> String {
-        "smartcatch".to_owned()
-    }
-}
-
-/// A place that can appear as a hop.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ListedSite {
-    /// The inline modules between the marked item and the function, outermost first.
-    pub modules: Vec<String>,
-    /// The function within its module, such as `Parser::next`.
-    pub function: String,
-    /// The site's number within the function.
-    pub ordinal: u32,
-    /// Where it is.
-    pub position: Position,
-    /// What it is, in one word.
-    pub kind: &'static str,
-}
 
 /// A rewritten item.
 pub struct Rewritten {

@@ -18,6 +18,12 @@ pub(crate) enum Piece {
     Arm(Expr),
 }
 
+impl Piece {
+    pub(crate) fn operand(&self) -> Option<&Expr> {
+        if let Self::Operand(operand) = self { Some(operand) } else { None }
+    }
+}
+
 impl ToTokens for Piece {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         match self {

@@ -1,10 +1,10 @@
 //! Recognising smartcatch's own attributes, and `#[test]`.
 
-use crate::{Host, shape};
+use crate::host::Host;
+use crate::shape;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::punctuated::Punctuated;
-use syn::{Attribute, Meta, Path, Token};
+use syn::{Attribute, Meta, Path};
 
 /// `runtime` is the last name of the runtime's path, which a renamed dependency changes.
 fn is_skip_path(path: &Path, runtime: &str) -> bool {
@@ -21,13 +21,6 @@ fn is_skip_path(path: &Path, runtime: &str) -> bool {
 
 pub(crate) fn is_skip(attribute: &Attribute, runtime: &str) -> bool {
     is_skip_path(attribute.path(), runtime)
-}
-
-/// Removes `skip` from a statement, expression or arm, where the compiler would reject it.
-pub(crate) fn take_skip(attributes: &mut Vec<Attribute>, runtime: &str) -> bool {
-    let before = attributes.len();
-    attributes.retain(|attribute| !is_skip(attribute, runtime));
-    attributes.len() < before
 }
 
 fn ends_with(path: &Path, name: &str) -> bool {
@@ -79,30 +72,6 @@ fn may_name_macro(path: &Path) -> bool {
         && !ends_with(path, "smartcatch")
 }
 
-/// Whether the attribute may be another macro under some `cfg`.
-pub(crate) fn may_become_macro(attribute: &Attribute) -> bool {
-    may_become(&attribute.meta, &|meta| may_name_macro(meta.path()))
-}
-
-/// Whether the attribute may be an `expect` of one of clippy's lints.
-pub(crate) fn may_expect_clippy(attribute: &Attribute) -> bool {
-    may_become(&attribute.meta, &|meta| {
-        meta.path().is_ident("expect") && shape::has_word(&meta.to_token_stream(), &["clippy"])
-    })
-}
-
-/// Whether `test` holds for the attribute, or for one that it is a `cfg_attr` of.
-fn may_become(meta: &Meta, test: &dyn Fn(&Meta) -> bool) -> bool {
-    match meta {
-        Meta::List(list) if list.path.is_ident("cfg_attr") => list
-            .parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
-            .map_or(true, |parts| {
-                parts.iter().skip(1).any(|part| may_become(part, test))
-            }),
-        _ => test(meta),
-    }
-}
-
 /// Whether the attribute makes its function `const` or bare assembly, or promises what a hook would
 /// break: that a call is the last thing done, or that nothing can panic.
 pub(crate) fn forbids_hooks(attribute: &Attribute) -> bool {
@@ -139,7 +108,8 @@ pub(crate) fn is_test(attributes: &[Attribute], function: Span, host: &dyn Host)
     };
     attributes
         .iter()
-        .any(|attribute| ends_with(attribute.path(), "test"))
+        .filter_map(|attribute| shape::last_name(attribute.path()))
+        .any(|name| name.to_string().contains("test"))
         || host.line_text(function, line).is_some_and(is_marked)
         || heading.any(is_marked)
 }

@@ -3,8 +3,7 @@
 //! Their calls go by another name during the rewrite, which makes them unknown macros.
 
 use crate::known::{self, MacroKind};
-use crate::shape::{self, is_punct};
-use crate::syntax::refilled;
+use crate::shape::{self, is_punct, refilled};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 
@@ -55,10 +54,6 @@ pub(crate) fn reveal(tokens: TokenStream) -> TokenStream {
     rename_calls(tokens, &|name| {
         name.strip_prefix(DISGUISE).map(str::to_owned)
     })
-}
-
-pub(crate) fn real_name(name: &str) -> &str {
-    name.trim_start_matches(DISGUISE)
 }
 
 fn rename_calls(tokens: TokenStream, rename: &dyn Fn(&str) -> Option<String>) -> TokenStream {

@@ -3,6 +3,7 @@
 use crate::shape::{self, Variant};
 use proc_macro2::{Ident, Span};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{Expr, Local, Pat, Stmt};
 
 /// What lies between a matched value and the `Result` in it.
@@ -104,4 +105,48 @@ pub(crate) fn returned_local(statements: &[Stmt]) -> Option<(&Local, &Expr, &Ide
     let name = tail.path.get_ident().filter(|_| tail.attrs.is_empty())?;
     let init = local.init.as_ref().filter(|init| init.diverge.is_none())?;
     (simple_binding(&local.pat).0?.ident == *name).then_some((local, &init.expr, name))
+}
+
+/// The names that a pattern binds, leaving out its guard.
+pub(crate) fn bindings(pattern: &Pat) -> Vec<&syn::PatIdent> {
+    let mut names = irrefutable_bindings(pattern);
+    names.retain(|name| shape::is_variable(&name.ident) || name.mutability.is_some());
+    names
+}
+
+/// The same where the pattern cannot fail, so that a name with a capital is no constant or variant.
+pub(crate) fn irrefutable_bindings(pattern: &Pat) -> Vec<&syn::PatIdent> {
+    struct Names<'a>(Vec<&'a syn::PatIdent>);
+
+    impl<'a> Visit<'a> for Names<'a> {
+        fn visit_pat_ident(&mut self, name: &'a syn::PatIdent) {
+            self.0.push(name);
+            syn::visit::visit_pat_ident(self, name);
+        }
+
+        fn visit_expr(&mut self, _: &'a Expr) {}
+    }
+
+    let mut names = Names(Vec::new());
+    names.visit_pat(pattern);
+    names.0
+}
+
+/// Whether a pattern plainly matches every value.
+pub(crate) fn is_irrefutable(pattern: &Pat) -> bool {
+    match shape::alternatives(pattern)[..] {
+        [Pat::Wild(_) | Pat::Rest(_)] => true,
+        [Pat::Ident(name)] => shape::is_variable(&name.ident),
+        [Pat::Tuple(tuple)] => tuple.elems.iter().all(is_irrefutable),
+        _ => false,
+    }
+}
+
+/// Whether a pattern has no guard, and plainly matches every `Ok` or every `Err`.
+pub(crate) fn covers(pattern: &Pat, variant: Variant) -> bool {
+    let takes_all = |shape: &&Pat| match shape::matched_variant(shape) {
+        Some((matched, inner)) => matched == variant && inner.is_none_or(is_irrefutable),
+        None => is_irrefutable(shape),
+    };
+    !matches!(pattern, Pat::Guard(_)) && shape::alternatives(pattern).iter().any(takes_all)
 }

@@ -1,27 +1,57 @@
 //! Questions about the form of an expression, a pattern or a type.
 
 use crate::known;
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Attribute, Block, Expr, ExprCall, Member, Pat, Path, Stmt, Type, UnOp};
+use syn::{Attribute, BinOp, Block, Expr, ExprCall, Member, Pat, Path, Stmt, Type, UnOp};
 
 pub(crate) fn take(expr: &mut Expr) -> Expr {
     std::mem::replace(expr, Expr::PLACEHOLDER)
 }
 
-pub(crate) fn attributes(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
-    macro_rules! of {
-        ($($kind:ident)*) => {
-            match expr {
-                $(Expr::$kind(expr) => Some(&mut expr.attrs),)*
-                _ => None,
-            }
+macro_rules! attributes {
+    ($expr:ident, $attrs:ident => $found:expr) => {
+        attributes!($expr, $attrs => $found; Array Assign Async Await Binary Block Break Call Cast Closure Const Continue
+            Field ForLoop Group If Index Infer Let Lit Loop Macro Match MethodCall Paren Path Range RawAddr Reference Repeat
+            Return Struct Try TryBlock Tuple Unary Unsafe While Yield)
+    };
+    ($expr:ident, $attrs:ident => $found:expr; $($kind:ident)*) => {
+        match $expr {
+            $(Expr::$kind($attrs) => Some($found),)*
+            _ => None,
+        }
+    };
+}
+
+pub(crate) fn attributes(expr: &Expr) -> &[Attribute] {
+    attributes!(expr, it => &it.attrs[..]).unwrap_or_default()
+}
+
+pub(crate) fn attributes_mut(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+    attributes!(expr, it => &mut it.attrs)
+}
+
+pub(crate) fn statement_attributes(statement: &Stmt) -> &[Attribute] {
+    let mut expr = match statement {
+        Stmt::Local(local) => return &local.attrs,
+        Stmt::Macro(call) => return &call.attrs,
+        Stmt::Item(_) => return &[],
+        Stmt::Expr(expr, _) => expr,
+    };
+    // The parser gives a statement's attributes to the leftmost operand of these.
+    loop {
+        expr = match expr {
+            Expr::Assign(assignment) => &assignment.left,
+            Expr::Binary(binary) => &binary.left,
+            Expr::Cast(cast) => &cast.expr,
+            other => return attributes(other),
         };
     }
-    of!(Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop Group If Index Infer Let
-        Lit Loop Macro Match MethodCall Paren Path Range RawAddr Reference Repeat Return Struct Try TryBlock Tuple Unary
-        Unsafe While Yield)
+}
+
+pub(crate) fn has_cfg(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
 }
 
 /// The span of the first token, without printing the whole expression.
@@ -57,30 +87,37 @@ pub(crate) fn peel(mut expr: &Expr) -> &Expr {
     expr
 }
 
-pub(crate) fn peel_parentheses(expr: &mut Expr) -> &mut Expr {
-    match expr {
-        Expr::Paren(inner) => peel_parentheses(&mut inner.expr),
+/// Looks through parentheses, and braces around a single expression. A hook goes inside them,
+/// since as its argument they would draw a warning.
+pub(crate) fn inside(expr: &Expr) -> &Expr {
+    match peel(expr) {
+        whole @ Expr::Block(block) if block.label.is_none() && block.attrs.is_empty() => match &block.block.stmts[..] {
+            [Stmt::Expr(inner, None)] => inside(inner),
+            _ => whole,
+        },
         other => other,
     }
 }
 
-/// Looks through parentheses, and braces around a single expression. A hook goes inside them,
-/// since as its argument they would draw a warning.
-pub(crate) fn peel_mut(expr: &mut Expr) -> &mut Expr {
-    let is_bare = |block: &syn::ExprBlock| block.label.is_none() && block.attrs.is_empty();
-    if !matches!(expr, Expr::Paren(_))
-        && !matches!(expr, Expr::Block(block) if is_bare(block) && matches!(block.block.stmts[..], [Stmt::Expr(_, None)]))
-    {
-        return expr;
-    }
+/// Whether the expression holds a `let`, and so cannot be put in a block.
+pub(crate) fn is_condition(expr: &Expr) -> bool {
     match expr {
-        Expr::Paren(inner) => peel_mut(&mut inner.expr),
-        Expr::Block(inner) => match &mut inner.block.stmts[0] {
-            Stmt::Expr(inner, _) => peel_mut(inner),
-            _ => unreachable!("checked above"),
-        },
-        _ => unreachable!("checked above"),
+        Expr::Let(_) => true,
+        Expr::Binary(chain) => matches!(chain.op, BinOp::And(_)) && (is_condition(&chain.right) || is_condition(&chain.left)),
+        _ => false,
     }
+}
+
+pub(crate) fn called_name(call: &ExprCall) -> Option<String> {
+    match &*call.func {
+        Expr::Path(path) => last_name(&path.path).map(ToString::to_string),
+        _ => None,
+    }
+}
+
+/// Whether the expression is a path that ends in a capital: a constant, a static or a variant.
+pub(crate) fn is_constant(expr: &Expr) -> bool {
+    matches!(peel(expr), Expr::Path(path) if last_name(&path.path).is_some_and(|name| !is_variable(name)))
 }
 
 /// Whether a name is spelled like a variable or a function, not like a constant or a variant.
@@ -134,10 +171,10 @@ fn is_plain_index(index: &Expr) -> bool {
 }
 
 /// Takes `base.a.b` apart.
-pub(crate) fn split_fields(expr: &mut Expr) -> (&mut Expr, Vec<Member>) {
-    match peel_parentheses(expr) {
+pub(crate) fn split_fields(expr: &Expr) -> (&Expr, Vec<Member>) {
+    match peel(expr) {
         Expr::Field(field) => {
-            let (base, mut fields) = split_fields(&mut field.base);
+            let (base, mut fields) = split_fields(&field.base);
             fields.push(field.member.clone());
             (base, fields)
         }
@@ -400,4 +437,22 @@ pub(crate) fn has_macro(tokens: &TokenStream, test: &dyn Fn(known::MacroKind) ->
         }
         _ => false,
     })
+}
+
+/// `group` with other tokens. Rebuilding an unchanged one would lose a macro fragment's kind.
+pub(crate) fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {
+    if tokens.to_string() == group.stream().to_string() {
+        return group.clone().into();
+    }
+    let mut refilled = Group::new(group.delimiter(), tokens);
+    refilled.set_span(group.span());
+    refilled.into()
+}
+
+
+/// The names that a format string captures.
+pub(crate) fn placeholders(text: &str) -> Vec<String> {
+    let text = text.replace("{{", "");
+    let names = text.split('{').skip(1).filter_map(|rest| rest.split_once(['}', ':']));
+    names.map(|(name, _)| name.to_owned()).collect()
 }

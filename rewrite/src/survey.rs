@@ -20,16 +20,10 @@ pub(crate) struct Survey {
     pub(crate) returns_call: bool,
     /// One of its values plainly is no `Result`.
     pub(crate) returns_plain: bool,
-    /// One of its values is a variable or a field.
-    pub(crate) returns_place: bool,
     /// It has a `return`.
     pub(crate) returns_early: bool,
     /// A macro may leave it unseen.
     pub(crate) needs_guard: bool,
-    /// It has a `try!` or a `tri!`.
-    pub(crate) tries: bool,
-    pub(crate) has_unknown_macro: bool,
-    pub(crate) has_let: bool,
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
@@ -89,9 +83,8 @@ impl Survey {
                 let is_result = shape::as_name(leaf)
                     .is_some_and(|name| self.results.contains(&name.to_string()));
                 self.returns_call |= is_result;
-                self.returns_place = true;
             }
-            _ => self.returns_place |= shape::is_place(leaf),
+            _ => {}
         });
     }
 
@@ -220,7 +213,6 @@ impl<'ast> Visit<'ast> for Survey {
     }
 
     fn visit_local(&mut self, local: &'ast Local) {
-        self.has_let = true;
         if let Some(init) = local
             .init
             .as_ref()
@@ -273,9 +265,6 @@ impl<'ast> Visit<'ast> for Survey {
             return;
         }
         self.needs_guard |= hides_exit(call);
-        self.has_unknown_macro |= kind == MacroKind::Unknown;
-        self.tries |= kind == MacroKind::Try
-            || shape::has_macro(&call.tokens, &|kind| kind == MacroKind::Try);
         let has_exit = shape::has_exit(&call.tokens);
         self.returns_early |= has_exit
             || matches!(

@@ -140,16 +140,6 @@ fn escape_keywords(tokens: TokenStream, keywords: &[&str]) -> TokenStream {
     escaped.collect()
 }
 
-/// `group` with other tokens. Rebuilding an unchanged one would lose a macro fragment's kind.
-pub(crate) fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {
-    if tokens.to_string() == group.stream().to_string() {
-        return group.clone().into();
-    }
-    let mut refilled = Group::new(group.delimiter(), tokens);
-    refilled.set_span(group.span());
-    refilled.into()
-}
-
 fn starts_trait_object(word: &Ident, next: Option<&TokenTree>) -> bool {
     word == "dyn"
         && match next {
@@ -169,7 +159,7 @@ impl VisitMut for Ungroup {
         while let Expr::Group(group) = expr {
             let attributes = std::mem::take(&mut group.attrs);
             *expr = shape::take(&mut group.expr);
-            if let Some(own) = shape::attributes(expr) {
+            if let Some(own) = shape::attributes_mut(expr) {
                 own.splice(0..0, attributes);
             }
         }

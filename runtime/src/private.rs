@@ -1,16 +1,17 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
+pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
 pub use crate::hook::entry::{Entry, exiting};
 pub use crate::hook::exit::{
     exit, filtered_exit, question, raise, reraise, succeed, tried, tried_place,
 };
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
-pub use crate::hook::frame::{Blindly, Opaque, Returns, matching};
+pub use crate::hook::frame::{Blindly, Opaque, Returns, matching, matching_place};
 pub use crate::hook::handler::{
-    UNNAMED, asserted, catch, fails_assertion, given, glance, has_events, is_err, items, keep,
-    keep_again, named, pass_on, take, take_nested, unwrap, unwrap_held, unwrap_place,
+    UNNAMED, catch, given, glance, has_events, is_err, items, keep,
+    keep_again, named, pass_on, take, unwrap, unwrap_held, unwrap_place,
 };
-pub use crate::hook::logging::{Logging, Shown, logged, printing, printing_value};
+pub use crate::hook::logging::{Logging, Shown, evaluated, logged, printing, printing_value};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
@@ -19,12 +20,12 @@ pub use crate::hook::source::{
 };
 pub use crate::hook::traits::{Declares, Dropped};
 pub use crate::hook::values::{
-    Arguments, dropping, dropping_in, dropping_in_place, look, pass, unasked,
+    Arguments, dropping_in, dropping_in_place, look, pass, unasked,
 };
 pub use crate::site::{Function, Site};
 pub use crate::types::Unnamed;
 pub use smartcatch_protocol::{Packed, SiteCode};
-pub use std::{cfg, module_path};
+pub use std::{cfg, concat, module_path, stringify};
 
 /// The files and variables by which the command talks to the programs that it runs.
 pub mod command {

@@ -11,7 +11,7 @@ mod test_run;
 pub(crate) use exit::{end_of_program, returned, watch_exit};
 pub(crate) use output::note_test_process;
 pub use output::{EXIT_DIR, TESTS_DIR, TESTS_FILE};
-pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook};
+pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
 pub(crate) use test_run::Test;
 
 use crate::config::{self, Level};

@@ -39,11 +39,14 @@ pub(crate) fn install_panic_hook() {
     });
 }
 
+/// Names the error that a panic from now on would be about.
+pub(crate) fn suspect(error: Option<(Position, &'static str)>) {
+    let _ = EXPECTED.try_with(|expected| expected.set(error));
+}
+
 /// The thread is about to panic on the error of the event at `position`.
 pub(crate) fn expect_panic(position: Position, what: &'static str) -> Option<()> {
-    EXPECTED
-        .try_with(|expected| expected.set(Some((position, what))))
-        .ok()?;
+    suspect(Some((position, what)));
     if EARLIER_HOOK.get().is_none() {
         flush_expected_panic();
     } else {

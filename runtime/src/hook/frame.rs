@@ -85,6 +85,12 @@ pub fn matching<R>(_: &Returns<R>, value: R) -> R {
     value
 }
 
+/// The same for a place.
+#[inline(always)]
+pub fn matching_place<'a, R>(_: &Returns<R>, place: &'a R) -> &'a R {
+    place
+}
+
 pub struct Opaque;
 
 impl Opaque {

@@ -36,15 +36,6 @@ pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, loc
     result
 }
 
-/// The same for a value that may have a `Result` inside it, which only the events of its call can show.
-#[inline]
-pub fn take_nested<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static Site) -> R {
-    if may_have_failed(&result, since) {
-        record::append(Tagged::new(site), whole::<C, R>(), since);
-    }
-    result
-}
-
 #[inline(always)]
 fn may_have_failed<R>(result: &R, since: Since) -> bool {
     fingerprint::is_err(result) || !fingerprint::is_result::<R>() && has_events(since)
@@ -273,19 +264,3 @@ extern "C" fn about_to_panic(site: &'static Site, types: Describe, since: Since)
     }
 }
 
-/// A value that an assertion requires to be `Ok`, after its event.
-#[inline]
-pub fn asserted<R>(result: R, site: &'static Site) -> R {
-    if fingerprint::is_err(&result) {
-        fails_assertion(site);
-    }
-    result
-}
-
-/// The newest event, if it is of `site`, has an error that is about to fail an assertion.
-#[cold]
-pub fn fails_assertion(site: &'static Site) {
-    if let Some(position) = given(site).event() {
-        record::aside(|| announce::expect_panic(position, "which failed an assertion"));
-    }
-}

@@ -103,6 +103,12 @@ fn printed(printing: &mut Printing) {
     }
 }
 
+/// An operand of a log macro, which evaluates it only if its level is on.
+pub fn evaluated<T: ?Sized>(operand: &T) -> &T {
+    let _ = WAS_FORMATTED.try_with(|flag| flag.set(true));
+    operand
+}
+
 /// Formats as the value that it refers to does, and notes that it was formatted.
 pub struct Shown<'a, T: ?Sized>(pub &'a T);
 
@@ -110,8 +116,7 @@ macro_rules! forward {
     ($($name:ident)*) => {$(
         impl<T: fmt::$name + ?Sized> fmt::$name for Shown<'_, T> {
             fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let _ = WAS_FORMATTED.try_with(|flag| flag.set(true));
-                T::fmt(self.0, out)
+                T::fmt(evaluated(self.0), out)
             }
         }
     )*};

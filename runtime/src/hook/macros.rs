@@ -47,9 +47,10 @@ impl MacroGuard {
         (self.site, self.since, self.held) = (Some(site), since, held);
     }
 
-    /// After [`Self::__enter`], for a macro that may await.
+    /// The same for a macro that may await.
     #[inline]
-    pub fn __on_this_thread(&mut self) {
+    pub fn __enter_awaiting(&mut self, site: &'static Site, since: Since, held: Since) {
+        self.__enter(site, since, held);
         self.ring = Some(journal::ring::<false>());
     }
 

@@ -4,6 +4,7 @@
 //! The methods that generated code calls start with `__`, or a trait of the user's that every type
 //! implements could take the call.
 
+pub(crate) mod assertion;
 pub(crate) mod entry;
 pub(crate) mod exit;
 pub(crate) mod filter;

@@ -149,6 +149,8 @@ impl RefUnwindSafe for Hold {}
 pub struct Seen(Since);
 
 impl Seen {
+    pub const NOTHING: Self = Self(Since::NONE);
+
     #[inline(always)]
     pub(super) fn new(event: Appended) -> Self {
         Self(

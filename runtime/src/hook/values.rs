@@ -53,8 +53,11 @@ impl Arguments {
         }
     }
 
+}
+
+impl Drop for Arguments {
     /// Hands them to the newest event, if that is the call's own.
-    pub fn __attach(&mut self) {
+    fn drop(&mut self) {
         let start = if now().0 == self.start.0 {
             self.start.1
         } else {
@@ -75,12 +78,6 @@ impl Arguments {
                 Some(())
             });
         }
-    }
-}
-
-impl Drop for Arguments {
-    fn drop(&mut self) {
-        self.__attach();
     }
 }
 
@@ -109,7 +106,7 @@ pub fn unasked<E>(_: &E) -> Option<&dyn Display> {
 }
 
 /// The program is about to drop `error` unseen, and the newest event is that of `site`.
-pub fn dropping<E>(error: &E, asked: Asked<E>, site: &'static Site) {
+fn dropping<E>(error: &E, asked: Asked<E>, site: &'static Site) {
     note_text(
         Erased::new(error),
         asked(error),

@@ -121,7 +121,7 @@ impl History {
         }
         let changes_type = differ(seen, outgoing);
         let keeps_type =
-            site.has(Flags::DOUBTFUL_IF_SAME_TYPE) && !differ(self.last.error_type, seen);
+            [site, site.source()].iter().any(|site| site.has(Flags::DOUBTFUL_IF_SAME_TYPE)) && !differ(self.last.error_type, seen);
         let notes = events.notes(event.position);
         let mut step = Step {
             site,

@@ -4,7 +4,8 @@
 //! That would move the location that a panic reports, and change the edition that decides what a
 //! closure captures, when an `if let` drops its temporaries, and whether `let` chains are allowed.
 
-use crate::{emit, hygiene, shape};
+use super::build;
+use crate::{hygiene, shape};
 use proc_macro2::Span;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -46,7 +47,7 @@ impl VisitMut for RestoreSpans {
                         // Parentheses would draw a warning here.
                         Expr::Let(test) if is_generated(&test.expr) => {
                             let user = test.let_token.span;
-                            emit::call(
+                            build::call(
                                 &mut test.expr,
                                 "tag",
                                 user,
@@ -139,8 +140,7 @@ fn parenthesize(operand: &mut Expr, operator: Span) {
 
 /// Puts the rewritten body of a closure in braces with the span of the closure's own `|`.
 pub(crate) fn enclose_closure_body(body: &mut Expr, bar: Span) {
-    let body = shape::peel_parentheses(body);
-    emit::enclose(body, Vec::new(), None);
+    build::enclose(body, Vec::new(), None);
     if let Expr::Block(block) = body {
         let start = block.block.brace_token.span.open();
         block.block.brace_token = token::Brace(hygiene::located_at(bar, start));

@@ -3,7 +3,8 @@
 //! Generated braces carry this expansion's span, and with it the macro crate's 2021 edition. That
 //! keeps them from ending the life of temporaries in the expression that they hold.
 
-use crate::{hygiene, shape};
+use crate::hygiene::{self, near};
+use crate::shape;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
 use syn::{
@@ -11,22 +12,12 @@ use syn::{
     Stmt, token,
 };
 
-/// A variable that the user's code cannot name.
-pub(crate) fn local(name: &str) -> Ident {
-    Ident::new(name, hygiene::mixed_site())
-}
-
-/// A span that points at the user's code but belongs to the expansion, so that lints ignore it.
-pub(crate) fn near(user: Span) -> Span {
-    hygiene::located_at(Span::call_site(), user)
-}
-
-pub(crate) fn statement(tokens: TokenStream) -> Stmt {
+pub(super) fn statement(tokens: TokenStream) -> Stmt {
     Stmt::Item(Item::Verbatim(tokens))
 }
 
 fn take_outer_attributes(expr: &mut Expr) -> Vec<Attribute> {
-    let Some(attributes) = shape::attributes(expr) else {
+    let Some(attributes) = shape::attributes_mut(expr) else {
         return Vec::new();
     };
     let (outer, inner) = std::mem::take(attributes)
@@ -37,7 +28,7 @@ fn take_outer_attributes(expr: &mut Expr) -> Vec<Attribute> {
 }
 
 /// Turns `expr` into `__sc::name(before.., expr, after..)`.
-pub(crate) fn call(
+pub(super) fn call(
     expr: &mut Expr,
     name: &str,
     span: Span,
@@ -46,7 +37,9 @@ pub(crate) fn call(
 ) {
     let attrs = take_outer_attributes(expr);
     let mut path = Path::from(Ident::new("__sc", span));
-    path.segments.push(Ident::new(name, span).into());
+    for name in name.split("::") {
+        path.segments.push(Ident::new(name, span).into());
+    }
     let verbatim = |tokens: &TokenStream| Expr::Verbatim(tokens.clone());
     let args = before
         .iter()
@@ -67,25 +60,25 @@ pub(crate) fn call(
     });
 }
 
-/// Turns `expr` into `__sc::name(expr, arguments..)`.
-pub(crate) fn hook(expr: &mut Expr, name: &str, arguments: &[TokenStream]) {
-    call(expr, name, near(shape::start(expr)), &[], arguments);
-}
-
-/// The same with the span of the user's first token, for a hook inside a larger expression.
-pub(crate) fn operand_hook(expr: &mut Expr, name: &str, start: Span, arguments: &[TokenStream]) {
-    call(expr, name, start, &[], arguments);
+/// Turns `expr` into `&expr`.
+pub(super) fn borrow(expr: &mut Expr, span: Span) {
+    *expr = Expr::Reference(syn::ExprReference {
+        attrs: take_outer_attributes(expr),
+        and_token: syn::Token![&](span),
+        mutability: None,
+        expr: Box::new(shape::take(expr)),
+    });
 }
 
 /// Turns `expr` into `{ statements; expr }`.
-pub(crate) fn precede(expr: &mut Expr, statements: Vec<TokenStream>) {
+pub(super) fn precede(expr: &mut Expr, statements: Vec<TokenStream>) {
     if !statements.is_empty() {
         enclose(expr, statements, None);
     }
 }
 
 /// The same, but the statements go inside `expr` if that is a plain block.
-pub(crate) fn prepend(expr: &mut Expr, statements: Vec<TokenStream>) {
+pub(super) fn prepend(expr: &mut Expr, statements: Vec<TokenStream>) {
     match expr {
         Expr::Block(block) if block.label.is_none() => {
             prepend_to_block(&mut block.block, statements)
@@ -94,13 +87,13 @@ pub(crate) fn prepend(expr: &mut Expr, statements: Vec<TokenStream>) {
     }
 }
 
-pub(crate) fn prepend_to_block(block: &mut Block, statements: Vec<TokenStream>) {
+pub(super) fn prepend_to_block(block: &mut Block, statements: Vec<TokenStream>) {
     block
         .stmts
         .splice(0..0, statements.into_iter().map(statement));
 }
 
-pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Option<Lifetime>) {
+pub(super) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Option<Lifetime>) {
     let attrs = take_outer_attributes(expr);
     let brace_token = token::Brace(near(shape::start(expr)));
     let stmts = statements
@@ -123,20 +116,9 @@ pub(crate) fn enclose(expr: &mut Expr, statements: Vec<TokenStream>, label: Opti
 /// otherwise be unreachable code, and no `allow` can silence that under a `forbid`.
 ///
 /// The loop hides that way from the borrow checker, which would find the operands of `expr` unmoved on it.
-pub(crate) fn shield(expr: &mut Expr, label: &str) {
+pub(super) fn shield(expr: &mut Expr, label: &str) {
     let label = Lifetime::new(label, hygiene::mixed_site());
     enclose(expr, vec![escape(&label)], Some(label));
-}
-
-/// The same for a block of the user's, whose braces would be called needless inside others.
-pub(crate) fn shield_block(block: &mut ExprBlock, label: &str) {
-    // The block now starts with its label, which decides its edition.
-    let name = Lifetime::new(label, block.block.brace_token.span.open());
-    prepend_to_block(&mut block.block, vec![escape(&name)]);
-    block.label = Some(Label {
-        name,
-        colon_token: Default::default(),
-    });
 }
 
 fn escape(label: &Lifetime) -> TokenStream {

@@ -1,0 +1,147 @@
+//! What a function inherits from the attribute and from the items around it.
+
+use crate::arguments::Arguments;
+use crate::filter::Filter;
+use crate::host::Host;
+use crate::{marks, shape};
+use proc_macro2::{Ident, Span};
+use quote::ToTokens;
+use syn::{Attribute, Generics, Path, Signature, parse_quote};
+
+#[derive(Clone)]
+pub(crate) struct Context<'a> {
+    pub(crate) host: &'a dyn Host,
+    pub(crate) runtime: Path,
+    pub(crate) filters: Vec<Filter>,
+    pub(crate) values: bool,
+    pub(crate) secrets: Vec<String>,
+    pub(crate) is_entry: bool,
+    pub(crate) is_whole_crate: bool,
+    pub(crate) modules: Vec<String>,
+    /// The `impl`, trait or function around it, or `None` if the attribute cannot see that far.
+    pub(crate) parent: Option<String>,
+    /// `Self` is known to exist.
+    pub(crate) has_self: bool,
+    /// The function, or its `impl` or trait, has an attribute that may be a macro.
+    pub(crate) has_other_macro: bool,
+    /// Whether the `impl` or trait around has parameters; `None` if the attribute cannot see.
+    pub(crate) is_in_generic: Option<bool>,
+    /// Some of them are known to be types or constants, as a trait's `Self` is.
+    has_type_parameters: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(arguments: Arguments, parent: Option<String>, host: &'a dyn Host) -> Self {
+        let runtime = arguments.runtime.unwrap_or_else(|| {
+            let name = Ident::new(&host.runtime_name(), Span::call_site());
+            parse_quote!(::#name)
+        });
+        Self {
+            host,
+            runtime,
+            filters: arguments.filters,
+            values: arguments.values,
+            secrets: arguments.secrets,
+            is_entry: arguments.is_entry,
+            is_whole_crate: arguments.is_whole_crate,
+            modules: Vec::new(),
+            parent,
+            has_self: false,
+            has_other_macro: false,
+            is_in_generic: None,
+            has_type_parameters: false,
+        }
+    }
+
+    pub(crate) fn runtime_name(&self) -> String {
+        shape::last_name(&self.runtime).map(Ident::to_string).unwrap_or_default()
+    }
+
+    /// Whether `cargo smartcatch` has put the attribute here.
+    pub(crate) fn is_under_command(&self) -> bool {
+        self.runtime_name() == "__smartcatch"
+    }
+
+    /// Whether a function here is known to be compiled anew for each use.
+    pub(crate) fn is_generic(&self, signature: &Signature) -> bool {
+        self.has_type_parameters
+            || has_type_parameters(&signature.generics)
+            || shape::has_word(&signature.inputs.to_token_stream(), &["impl"])
+    }
+
+    /// The context inside an item with these attributes, or `None` if it is to be left alone.
+    ///
+    /// The item's own marks stay. When they run, they find each function rewritten already.
+    pub(crate) fn enter(&self, attributes: &mut Vec<Attribute>) -> Option<Self> {
+        let runtime_name = self.runtime_name();
+        if attributes.iter().any(|attribute| marks::is_skip(attribute, &runtime_name)) {
+            return None;
+        }
+        if attributes.iter().any(marks::is_conditional_mark) {
+            // The compiler settles the `cfg_attr` before it runs this new mark.
+            attributes.insert(0, self.as_attribute());
+            return None;
+        }
+        let mut inner = self.clone();
+        inner.has_other_macro = self.has_self && self.has_other_macro || attributes.iter().any(marks::may_be_other_macro);
+        let own = attributes.iter().filter_map(marks::trace_arguments);
+        for own in own.filter_map(|tokens| Arguments::parse(tokens).ok()) {
+            inner.filters.extend(own.filters);
+            inner.secrets.extend(own.secrets);
+            inner.values |= own.values;
+        }
+        Some(inner)
+    }
+
+    fn as_attribute(&self) -> Attribute {
+        let (runtime, secrets) = (&self.runtime, &self.secrets);
+        let filters = self.filters.iter().map(Filter::as_written);
+        let words = [("values", self.values), ("__entry", self.is_entry), ("__whole", self.is_whole_crate)];
+        let words = words.into_iter().filter_map(|(word, is_set)| is_set.then(|| Ident::new(word, Span::call_site())));
+        parse_quote!(#[#runtime::smartcatch(#(#words,)* #(secret = #secrets,)* crate = #runtime #(, filter = #filters)*)])
+    }
+
+    /// For a function that is no member of an `impl` or a trait.
+    pub(crate) fn free_standing(self) -> Self {
+        Self {
+            has_self: false,
+            has_type_parameters: false,
+            is_in_generic: self.parent.as_ref().map(|_| false),
+            ..self
+        }
+    }
+
+    pub(crate) fn in_function(self, name: String) -> Self {
+        Self { parent: Some(name), is_entry: false, ..self }
+    }
+
+    /// `generics` are those of an `impl`, or `None` in a trait.
+    pub(crate) fn within(self, owner: String, generics: Option<&Generics>) -> Self {
+        Self {
+            parent: Some(owner),
+            has_self: true,
+            is_in_generic: Some(generics.is_none_or(|generics| !generics.params.is_empty())),
+            has_type_parameters: generics.is_none_or(has_type_parameters),
+            ..self
+        }
+    }
+
+    pub(crate) fn in_module(mut self, name: &Ident) -> Self {
+        self.modules.push(name.to_string());
+        self.filters.iter_mut().for_each(|filter| filter.depth += 1);
+        let runtime = &self.runtime;
+        self.runtime = match runtime.segments.first() {
+            Some(first) if first.ident == "super" => parse_quote!(super::#runtime),
+            Some(first) if first.ident == "self" => {
+                let rest = runtime.segments.iter().skip(1);
+                parse_quote!(super #(::#rest)*)
+            }
+            _ => self.runtime,
+        };
+        Self { parent: Some(String::new()), has_self: false, ..self }
+    }
+}
+
+fn has_type_parameters(generics: &Generics) -> bool {
+    generics.lifetimes().count() < generics.params.len()
+}

@@ -1,0 +1,179 @@
+//! The ways out of a body: `?`, `return`, and the value of its last expression.
+//!
+//! A body that hooks one exit hooks them all, so that a caller which finds no event knows that the
+//! error came from elsewhere.
+
+use super::planner::{Planner, Sink};
+use super::returns::Returns;
+use super::scope::Use;
+use super::source::Source;
+use crate::known::{self, MacroKind, MethodKind};
+use crate::plan::{Edit, Frame, Hook, Step};
+use crate::shape::{self, Variant};
+use proc_macro2::Span;
+use quote::ToTokens;
+use smartcatch_protocol::{Action, Flags, Origin};
+use syn::{Expr, ExprTry};
+
+impl Planner<'_> {
+    /// Reads an `if`, a `match`, a block or a `loop`, passing `sink` on to its values.
+    pub(super) fn branches(&mut self, expr: &Expr, sink: Option<Sink>) {
+        match expr {
+            Expr::If(branch) => self.if_else(expr, branch, sink),
+            Expr::Match(choice) => self.match_arms(expr, choice, sink),
+            Expr::Block(block) => self.in_breakable(block.label.as_ref(), false, sink, |this| this.block(&block.block, sink)),
+            Expr::Unsafe(block) => {
+                self.unsafety += 1;
+                self.block(&block.block, sink);
+                self.unsafety -= 1;
+            }
+            Expr::Loop(forever) => self.in_breakable(forever.label.as_ref(), true, sink, |this| this.block(&forever.body, None)),
+            _ => self.walk(expr, Use::Move),
+        }
+    }
+
+    pub(super) fn leaf_or_branches(&mut self, expr: &Expr, sink: Sink) {
+        match (expr, sink) {
+            (Expr::Macro(call), _) if self.is_select(expr) => self.select(&call.mac, sink),
+            (Expr::Paren(inner), _) => self.leaf_or_branches(&inner.expr, sink),
+            (Expr::Async(block), Sink::OwnFuture) => self.async_block(block, 0),
+            (Expr::Call(call), Sink::OwnFuture) => self.leaf_or_branches(&call.args[0], sink),
+            (Expr::MethodCall(call), Sink::OwnFuture) => self.leaf_or_branches(&call.receiver, sink),
+            _ if shape::branches(expr) => self.branches(expr, Some(sink)),
+            (Expr::While(_) | Expr::ForLoop(_), _) => self.walk(expr, Use::Move),
+            _ if shape::diverges(expr) => self.walk(expr, Use::Move),
+            (_, Sink::Relay(relay)) => self.relay_leaf(expr, relay),
+            _ => self.exit_leaf(expr, sink),
+        }
+    }
+
+    fn relay_leaf(&mut self, expr: &Expr, relay: usize) {
+        if is_no_error(expr) || matches!(expr, Expr::Macro(_)) {
+            return self.walk(expr, Use::Move);
+        }
+        let source = self.source(expr);
+        self.shield(expr);
+        self.take(expr, shape::start(expr), Action::Relay, relay, &source);
+        self.set_up(expr, source);
+    }
+
+    fn exit_leaf(&mut self, expr: &Expr, sink: Sink) {
+        let (span, nesting) = (shape::start(expr), Flags::NESTED.when(matches!(sink, Sink::NestedExit)));
+        match expr {
+            Expr::Call(call) if shape::is_variant(expr, Variant::Err) => return self.raise(&call.args[0], span, nesting, sink),
+            Expr::Call(call) if shape::is_variant(expr, Variant::Wrapper) && !shape::is_no_result(&call.args[0]) => {
+                return self.flow(&call.args[0], Some(Sink::NestedExit));
+            }
+            // `Err(e)?` has left already, and has no value to hook.
+            Expr::Try(question) if shape::is_variant(&question.expr, Variant::Err) => return self.question(question),
+            _ if is_no_error(expr) => {
+                self.armed(expr, |this| this.walk(expr, Use::Move));
+                if self.body.has_guard() {
+                    let frame = Frame { is_declared: false, ..self.leaving() };
+                    self.hook(expr, Hook::Succeed(frame));
+                }
+                return;
+            }
+            _ => {}
+        }
+        let arming = self.body.arming.len();
+        let source = self.source(expr).with(nesting);
+        if !self.shield(expr) && matches!(expr, Expr::Macro(_)) {
+            // As the last statement of a block, a macro may expand to several.
+            self.edit(expr, Edit::Enclose);
+        }
+        let site = self.exit_site(span, &source);
+        let frame = Frame { is_blind: matches!(sink, Sink::NestedExit | Sink::PossibleExit), ..self.leaving() };
+        match self.body.arming[arming..] {
+            // Whether a macro returns its error or evaluates to it, the error has the same origin.
+            [(guarded, _)] if matches!(expr, Expr::Macro(_)) => {
+                self.site(site).row = self.site(guarded).row;
+                self.flag(site, nesting);
+                self.hook(expr, Hook::Returned { site, frame });
+            }
+            _ => {
+                self.hook(expr, Hook::Exit(source.event(site), frame));
+                self.set_up(expr, source);
+            }
+        }
+    }
+
+    /// Reads the `e` of an `Err(e)` that leaves the body.
+    fn raise(&mut self, error: &Expr, span: Span, flags: Flags, sink: Sink) {
+        let source = self.raised(error).with(flags);
+        let mut site = self.exit_site(span, &source);
+        if let Sink::ExitThrough(returned) = sink {
+            site = self.exit_site(returned, &Source { previous: Some(site), ..Source::new(Origin::Variable) });
+        }
+        let is_unchanged = |id: usize| !source.flags.has(Flags::CONVERTED) && !self.scope.variables[id].is_mutable;
+        let hook = if source.variable.is_some_and(is_unchanged) { Hook::Reraise } else { Hook::Raise };
+        let (frame, error) = (self.leaving(), shape::inside(error));
+        // A mismatch is then reported at the block's value, not as the hook's wrong argument.
+        self.edit(error, Edit::Enclose);
+        self.hook(error, hook(source.event(site), frame));
+        self.set_up(error, source);
+    }
+
+    pub(super) fn question(&mut self, question: &ExprTry) {
+        let is_on_option = matches!(self.body.setup.returns, Returns::Declared { is_option: true, .. });
+        if is_on_option || !self.body.can_fail() {
+            return self.value(&question.expr);
+        }
+        self.tried(&question.expr, question.question_token.span, None);
+    }
+
+    /// Reads the operand of `?`, or of the macro `call` that is like it.
+    pub(super) fn tried(&mut self, operand: &Expr, span: Span, call: Option<&Expr>) {
+        let operand = shape::inside(operand);
+        if let Expr::Call(raise) = operand
+            && shape::is_variant(operand, Variant::Err)
+        {
+            return self.raise(&raise.args[0], span, Flags::QUESTION, Sink::Exit);
+        }
+        let source = self.source(operand).with(Flags::QUESTION);
+        let (event, frame) = (source.event(self.exit_site(span, &source)), self.leaving());
+        let hook = match call {
+            // A project's own macro may leave a place where it is.
+            Some(call) if self.scope.root_of(operand).is_some_and(|id| self.may_borrow(id)) => {
+                return self.edit(call, Edit::Before(vec![Step::TriedPlace(operand.clone(), event, frame)]));
+            }
+            Some(_) => Hook::Tried(event, frame),
+            None => Hook::Question(event, frame),
+        };
+        // With the user's span, so that a `#[track_caller]` conversion sees the same place.
+        self.edit(operand, Edit::Hook(hook, shape::start(operand)));
+        self.set_up(operand, source);
+    }
+
+    pub(super) fn exit_site(&mut self, span: Span, source: &Source) -> usize {
+        self.add_site(span, Action::Exit, self.body.number, source)
+    }
+
+    /// Shields `expr` if it may never return, and can go inside a labelled block. Returns whether it does.
+    pub(super) fn shield(&mut self, expr: &Expr) -> bool {
+        let may_diverge = match expr {
+            Expr::Call(call) => !shape::is_constructor(call),
+            Expr::MethodCall(call) => matches!(known::method_kind(&call.method.to_string(), call.args.len()), MethodKind::Other | MethodKind::Unwraps),
+            Expr::Macro(call) => known::macro_kind(&known::macro_name(&call.mac)) != MacroKind::Expressions,
+            Expr::Await(_) => true,
+            _ => false,
+        };
+        // A `break` or `continue` without a label cannot cross one.
+        let may_break = || {
+            let tokens = expr.to_token_stream();
+            shape::has_word(&tokens, &["break", "continue"])
+                || shape::has_macro(&tokens, &|kind| matches!(kind, MacroKind::Logs | MacroKind::Try | MacroKind::Unknown))
+        };
+        let is_shielded = may_diverge && !(self.body.is_in_loop() && may_break());
+        if is_shielded {
+            // A label that hides another draws a warning that nothing can allow.
+            self.body.shields += 1;
+            self.edit(expr, Edit::Shield(self.body.shields));
+        }
+        is_shielded
+    }
+}
+
+fn is_no_error(expr: &Expr) -> bool {
+    shape::is_no_result(expr) || [Variant::Ok, Variant::Wrapper, Variant::Empty].iter().any(|&variant| shape::is_variant(expr, variant))
+}

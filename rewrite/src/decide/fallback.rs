@@ -1,0 +1,172 @@
+//! Functions that are given an error, as by `map_err`, `or_else` and `unwrap_or_else`.
+//!
+//! A closure captures nothing new: it takes the error from the receiver's event, which comes just before it runs.
+
+use super::ignoring;
+use super::planner::Planner;
+use super::source::Source;
+use super::subject::Subject;
+use crate::plan::{Catch, Edit, Since, Step};
+use crate::shape;
+use crate::table::Numbering;
+use smartcatch_protocol::{Action, Flags, Origin};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprClosure, ExprMethodCall, Pat};
+
+/// What a closure does with the error that it is given.
+#[derive(Clone, Copy)]
+enum Role {
+    /// Its value is the error from then on.
+    Conversion,
+    /// Its value is a new `Result`; its exits are those of this body.
+    Fallback(usize),
+    End,
+}
+
+/// A closure that has been read.
+struct Handler {
+    /// The step that starts it, if it needs an event.
+    catch: Option<Catch>,
+    /// A later site or look-up may continue its error.
+    is_followed: bool,
+    /// Whether its value is made from its error.
+    doubt: Flags,
+}
+
+impl Planner<'_> {
+    pub(super) fn map_err(&mut self, call: &ExprMethodCall) -> Source {
+        let (converts, function) = (call.method == "map_err", &call.args[0]);
+        let (received, first_await) = (self.receiver_source(&call.receiver), self.body.awaits.len());
+        let Expr::Closure(closure) = function else {
+            self.value(function);
+            // A function of the user's own may give any error that it has at hand.
+            let doubt = Flags::DOUBTFUL_IF_SAME_TYPE.when(shape::as_name(function).is_some_and(shape::is_variable));
+            return self.adapted(received, first_await).with((Flags::CONVERTED | doubt).when(converts));
+        };
+        let handler = self.handler_closure(closure, Role::Conversion);
+        let flags = (Flags::CONVERTED | handler.doubt).when(converts);
+        let is_lost = converts && self.has_values() && ignoring::ignores_argument(function);
+        if handler.catch.is_none() && !is_lost {
+            return self.adapted(received, first_await).with(flags);
+        }
+        let is_raise = handler.is_followed && received.is_new && !shape::is_place(&call.receiver);
+        let (site, mut source) = self.relay_receiver(call, received, is_lost);
+        if handler.is_followed {
+            (source.is_open, source.is_new) = (true, false);
+        }
+        site.filter(|_| is_raise).inspect(|&site| self.site(site).numbering = self.numbering);
+        self.start_handler(closure, handler.catch, site);
+        source.with(flags)
+    }
+
+    /// The doubt that `value`, which takes an error's place, is not itself an older error.
+    pub(super) fn doubt_about_replacement(&self, value: &Expr) -> Flags {
+        if self.may_be_kept(value) { Flags::MAYBE_KEPT } else { self.doubt_about(value, &[]) }
+    }
+
+    pub(super) fn or_else(&mut self, call: &ExprMethodCall) -> Source {
+        let function = &call.args[0];
+        let Expr::Closure(closure) = function else {
+            self.discard(&call.receiver, Action::Catch);
+            self.value(function);
+            let (callee, setup) = if shape::is_place(&call.receiver) { self.capture_place(&call.receiver) } else { self.tag(&call.receiver) };
+            return self.forwarded(function, Source::called(Origin::Method, callee, setup).or_from_body(self.body_of(function)).delayed());
+        };
+        let (received, body) = (self.receiver_source(&call.receiver), self.number_body(function));
+        let handler = self.handler_closure(closure, Role::Fallback(body));
+        self.hand_over(call, received, handler).or_from_body(body).with(Flags::FORWARDS)
+    }
+
+    /// `unwrap_or_else` and its like.
+    pub(super) fn handled_by_argument(&mut self, expr: &Expr, call: &ExprMethodCall) {
+        let received = self.receiver_source(&call.receiver);
+        let handler = match &call.args[0] {
+            Expr::Closure(closure) => self.handler_closure(closure, Role::End),
+            function => {
+                self.value(function);
+                Handler { catch: None, is_followed: false, doubt: Flags::NONE }
+            }
+        };
+        let source = self.hand_over(call, received, handler);
+        call.args.iter().skip(1).for_each(|argument| self.value(argument));
+        self.set_up(expr, source);
+    }
+
+    /// Gives the receiver the event at which its error ends, or from which the closure takes it.
+    fn hand_over(&mut self, call: &ExprMethodCall, received: Source, handler: Handler) -> Source {
+        let function = &call.args[0];
+        let is_numbered = if handler.is_followed { received.is_new && !shape::is_place(&call.receiver) } else { received.is_open };
+        let (action, flags) = match function {
+            _ if handler.catch.is_some() => (Action::Keep, Flags::UNLISTED.when(!received.is_new)),
+            _ if ignoring::ignores_argument(function) => (Action::Discard, Flags::NONE),
+            Expr::Closure(_) => (Action::Catch, Flags::NONE),
+            _ => (Action::Catch, Flags::ESCAPES),
+        };
+        let is_lost = handler.is_followed && self.has_values() && ignoring::ignores_argument(function);
+        let (site, source) = self.take_receiver(call, received.with(flags), action, 0, is_lost);
+        match site {
+            Some(site) if !is_numbered => self.site(site).numbering = Numbering::None,
+            None if is_numbered => self.plan.table.reserved.push(call.method.span()),
+            _ => {}
+        }
+        if let Expr::Closure(closure) = function {
+            self.start_handler(closure, handler.catch, site);
+        }
+        source
+    }
+
+    fn start_handler(&mut self, closure: &ExprClosure, catch: Option<Catch>, receiver: Option<usize>) {
+        let Some(mut catch) = catch else { return };
+        catch.event.since = receiver.map_or(Since::None, Since::Given);
+        let body = shape::peel(&closure.body);
+        // The closure's prelude declares the frame, and is the last edit so far.
+        let edits = self.plan.expressions.entry(crate::plan::Node::of(body)).or_default();
+        match edits.last_mut() {
+            Some(Edit::Inside(steps)) => steps.iter_mut().filter(|step| matches!(step, Step::Catch(_))).for_each(|step| *step = Step::Catch(catch.clone())),
+            _ => unreachable!("a closure that needs an event starts with it"),
+        }
+    }
+
+    fn handler_closure(&mut self, closure: &ExprClosure, role: Role) -> Handler {
+        let (number, can_fail) = match role {
+            Role::Fallback(body) => (body, Some(true)),
+            Role::Conversion => (self.new_body(), Some(false)),
+            Role::End => (self.new_body(), None),
+        };
+        let mut handler = Handler { catch: None, is_followed: false, doubt: Flags::NONE };
+        self.closure_with(closure, number, can_fail, |this| {
+            let parameter = &closure.inputs[0];
+            let mut caught: Pat = syn::parse_quote_spanned!(parameter.span()=> Err(_));
+            if let Pat::TupleStruct(caught) = &mut caught {
+                caught.elems[0] = parameter.clone();
+            }
+            let mut subject = Subject::Other(Source::new(Origin::Variable).with(Flags::CALLBACK));
+            let (arm, before) = (this.enter(&caught, &mut subject, false), this.counts);
+            let (site, variables) = (arm.claims[0].site, arm.claims[0].variables.clone());
+            match role {
+                Role::Conversion => {
+                    this.derived(&closure.body, |this| this.value(&closure.body));
+                    handler.doubt = match this.mentions(&closure.body, &variables) {
+                        true => this.doubt_about(&closure.body, &variables) | Flags::DOUBTFUL_IF_SAME_TYPE.when(this.counts.effects > before.effects && !shape::branches(&closure.body)),
+                        false => this.doubt_about_replacement(&closure.body),
+                    };
+                }
+                _ => this.flow(&closure.body, this.body.sink()),
+            }
+            handler.is_followed = this.is_followed(&arm, &arm.claims[0]);
+            let needs_event = handler.is_followed || this.counts.outputs > before.outputs;
+            let start = Some(this.leave(arm, &mut subject)).filter(|_| needs_event).unwrap_or_default();
+            if let Role::Conversion = role {
+                this.site(site).row.action = Action::Keep;
+                if !handler.is_followed {
+                    this.site(site).numbering = if needs_event { Numbering::Later } else { Numbering::None };
+                }
+            }
+            if let [Step::Catch(catch)] = &start[..] {
+                handler.catch = Some(catch.clone());
+            }
+            start
+        });
+        handler
+    }
+}

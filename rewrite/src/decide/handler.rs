@@ -1,0 +1,173 @@
+//! Handlers: `match` arms, `if let`, `while let` and `let else`.
+
+use super::claim::Arm;
+use super::planner::{Planner, Sink};
+use super::shortcut;
+use super::subject::Subject;
+use crate::plan::{Edit, Step};
+use crate::shape::{self, Variant};
+use crate::survey::Survey;
+use crate::table::Numbering;
+use proc_macro2::Span;
+use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, ExprWhile, Pat, Stmt};
+
+impl Planner<'_> {
+    pub(super) fn match_arms(&mut self, expr: &Expr, choice: &ExprMatch, sink: Option<Sink>) {
+        let patterns: Vec<&Pat> = choice.arms.iter().map(|arm| &arm.pat).collect();
+        let awaits = |pattern: &&Pat| matches!(pattern, Pat::Guard(guarded) if Survey::of_expr(&guarded.guard).awaits > 0);
+        let mut subject = self.subject(&choice.expr, &patterns, self.body.setup.is_async && patterns.iter().any(awaits));
+        for arm in &choice.arms {
+            self.attributed(&arm.attrs, |this| {
+                let mark = this.scope.mark();
+                let mut entered = this.enter(&arm.pat, &mut subject, shortcut::is_quiet(&arm.body));
+                if let Pat::Guard(guarded) = &arm.pat {
+                    this.before_arms(&[&entered], |this| this.value(&guarded.guard));
+                    this.unname_if(&mut entered, |_| false);
+                    entered.before = this.counts;
+                }
+                this.flow(&arm.body, sink);
+                let start = this.leave(entered, &mut subject);
+                this.edit(arm_start(&arm.body), Edit::Inside(start));
+                this.scope.close(mark);
+            });
+            if let Subject::Value(value) = &mut subject
+                && !shape::has_cfg(&arm.attrs)
+            {
+                value.note_arm(&arm.pat);
+            }
+        }
+        let setup = self.close_subject(&choice.expr, subject);
+        self.edit(expr, Edit::Before(setup));
+    }
+
+    pub(super) fn if_else(&mut self, expr: &Expr, branch: &ExprIf, sink: Option<Sink>) {
+        let (sink, tests) = (sink.filter(|_| branch.else_branch.is_some()), conditions(&branch.cond));
+        let mut subjects = self.conditional(&tests, &branch.then_branch, sink, tests.len() > 1);
+        let failed = match (&tests[..], &mut subjects[..]) {
+            ([Expr::Let(test)], [Some(subject)]) => Some((&*test.pat, subject)),
+            _ => None,
+        };
+        match (&branch.else_branch, failed) {
+            (Some((keyword, otherwise)), failed) => self.otherwise(failed, keyword.span, otherwise, sink),
+            (None, Some((pattern, subject))) => self.missing_else(expr, pattern, subject),
+            (None, None) => {}
+        }
+        let setup = self.close_conditions(&tests, subjects);
+        self.edit(expr, Edit::Before(setup));
+    }
+
+    /// Gives an `if let` on a call an `else`, in which an error that it lets by ends.
+    fn missing_else(&mut self, expr: &Expr, pattern: &Pat, subject: &mut Subject) {
+        let Subject::Value(value) = subject else { return };
+        value.note_arm(pattern);
+        if value.hold.is_some() || value.has_no_err || value.is_nested {
+            return;
+        }
+        let (site, outer) = (value.site, std::mem::replace(&mut self.numbering, Numbering::Later));
+        let span = self.site(site).span;
+        let entered = self.enter(&anything(span), subject, false);
+        let start = self.leave(entered, subject);
+        self.numbering = outer;
+        self.edit(expr, Edit::Else(start));
+    }
+
+    pub(super) fn while_loop(&mut self, repeat: &ExprWhile) {
+        let (first_site, arming) = (self.plan.table.sites.len(), self.body.arming.len());
+        self.in_breakable(repeat.label.as_ref(), true, None, |this| {
+            let tests = conditions(&repeat.cond);
+            let subjects = this.conditional(&tests, &repeat.body, None, true);
+            this.close_conditions(&tests, subjects);
+        });
+        // A guard for the condition is armed only once, so the body's may stand in for it.
+        if self.body.arming.len() > arming {
+            self.doubt_macros(first_site..self.plan.table.sites.len());
+        }
+    }
+
+    pub(super) fn let_else(&mut self, statement: &Stmt, pattern: &Pat, init: &Expr, keyword: Span, otherwise: &Expr) {
+        let mut subject = self.subject(init, &[pattern], true);
+        self.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None);
+        let entered = self.enter(pattern, &mut subject, false);
+        let start = self.leave_open(entered, &mut subject);
+        self.around(statement, Vec::new(), start);
+        self.close_subject(init, subject);
+    }
+
+    /// Reads conditions, and the block that runs when they all hold.
+    fn conditional(&mut self, tests: &[&Expr], block: &Block, sink: Option<Sink>, is_late: bool) -> Vec<Option<Subject>> {
+        let mark = self.scope.mark();
+        let mut entered: Vec<Option<(Subject, Arm)>> = Vec::new();
+        for test in tests {
+            let arms: Vec<&Arm> = entered.iter().flatten().map(|(_, arm)| arm).collect();
+            let subject = self.before_arms(&arms, |this| match test {
+                Expr::Let(test) => Some((this.subject(&test.expr, &[&test.pat], is_late), &test.pat)),
+                _ => {
+                    this.value(test);
+                    None
+                }
+            });
+            entered.push(subject.map(|(mut subject, pattern)| {
+                let arm = self.enter(pattern, &mut subject, shortcut::is_quiet_block(block));
+                (subject, arm)
+            }));
+        }
+        for (_, arm) in entered.iter_mut().flatten() {
+            self.unname_if(arm, |variable| variable.is_mentioned);
+        }
+        self.block(block, sink);
+        let leave = |(mut subject, arm): (Subject, Arm), this: &mut Self| {
+            let start = this.leave(arm, &mut subject);
+            this.start_block(block, start);
+            subject
+        };
+        let mut subjects: Vec<Option<Subject>> = entered.into_iter().rev().map(|step| step.map(|step| leave(step, self))).collect();
+        self.scope.close(mark);
+        subjects.reverse();
+        subjects
+    }
+
+    fn close_conditions(&mut self, tests: &[&Expr], subjects: Vec<Option<Subject>>) -> Vec<Step> {
+        let mut setup = Vec::new();
+        for (test, subject) in tests.iter().zip(subjects) {
+            if let (Expr::Let(test), Some(subject)) = (test, subject) {
+                setup.extend(self.close_subject(&test.expr, subject));
+            }
+        }
+        setup
+    }
+
+    /// Reads an `else` branch, which is a handler if the pattern that failed lets errors by.
+    fn otherwise(&mut self, failed: Option<(&Pat, &mut Subject)>, keyword: Span, branch: &Expr, sink: Option<Sink>) {
+        let takes_all_errors = |pattern: &Pat| matches!(shape::matched_variant(pattern), Some((Variant::Err, None | Some(Pat::Wild(_) | Pat::Ident(_)))));
+        let Some((pattern, subject)) = failed.filter(|(pattern, _)| !takes_all_errors(pattern)) else {
+            return self.armed(branch, |this| this.branches(branch, sink));
+        };
+        if let Subject::Value(value) = subject {
+            value.note_arm(pattern);
+        }
+        let entered = self.enter(&anything(keyword), subject, shortcut::is_quiet(branch));
+        self.armed(branch, |this| this.branches(branch, sink));
+        let start = self.leave(entered, subject);
+        self.edit(branch, Edit::Inside(start));
+    }
+}
+
+fn anything(span: Span) -> Pat {
+    Pat::Wild(syn::PatWild { attrs: Vec::new(), underscore_token: syn::Token![_](span) })
+}
+
+/// Where an arm's first statements go. `drop(x)` draws no warning only as the whole of an arm.
+fn arm_start(body: &Expr) -> &Expr {
+    match shape::peel(body) {
+        Expr::Call(call) if call.args.len() == 1 && !shape::is_place(&call.args[0]) && shape::called_name(call).is_some_and(|name| name == "drop") => &call.args[0],
+        other => other,
+    }
+}
+
+/// The operands of a chain of `&&` that has a `let` in it, or else the whole condition.
+fn conditions(condition: &Expr) -> Vec<&Expr> {
+    match condition {
+        Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) && shape::is_condition(condition) => [conditions(&chain.left), vec![&*chain.right]].concat(),
+        other => vec![other],
+    }
+}

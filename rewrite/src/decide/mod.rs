@@ -1,0 +1,32 @@
+//! Deciding how to trace one function, with its closures and async blocks.
+//!
+//! One walk finds each site, and for each a [`source::Source`]: the call or the variable that its
+//! error comes from. `planner` has the state of the walk; each other file takes one kind of code.
+
+mod assertion;
+mod callee;
+mod claim;
+mod closure;
+mod declare;
+mod exit;
+mod fallback;
+mod handler;
+mod ignoring;
+mod kinship;
+mod logging;
+mod look_up;
+mod macros;
+mod methods;
+mod origin;
+mod planner;
+mod returns;
+mod scope;
+mod shortcut;
+mod source;
+mod statement;
+mod subject;
+mod values;
+mod walk;
+
+pub(crate) use planner::{Setup, plan};
+pub(crate) use returns::{Returns, classify};

@@ -1,0 +1,334 @@
+//! The state of the walk over one function, and the ways to add to its plan.
+
+use super::returns::Returns;
+use super::scope::Scope;
+use super::source::{Held, Source};
+use crate::context::Context;
+use crate::plan::{Edit, Event, Frame, FrameType, Hook, Node, Plan, Prelude, Step};
+use crate::survey::Survey;
+use crate::table::{Numbering, Site};
+use crate::{hygiene, marks, shape};
+use proc_macro2::Span;
+use smartcatch_protocol::{Action, Flags, Row};
+use std::collections::{HashMap, HashSet};
+use syn::{Attribute, Block, Expr, Lifetime, Safety, Signature};
+
+pub(crate) struct Setup {
+    pub(crate) returns: Returns,
+    pub(crate) is_async: bool,
+    pub(crate) has_self: bool,
+}
+
+/// Plans a function's own body. Returns the steps that must start it too, or `None` if it needs no change.
+pub(crate) fn plan(block: &Block, survey: Survey, setup: Setup, signature: &Signature, context: &Context<'_>, is_test: bool) -> Option<(Plan, Vec<Step>)> {
+    let mut planner = Planner {
+        context,
+        signature,
+        runtime_name: context.runtime_name(),
+        is_test,
+        plan: Plan::default(),
+        scope: Scope::default(),
+        body: Body::new(0, survey, setup),
+        level: 0,
+        counts: Counts::default(),
+        skipped: 0,
+        unsafety: usize::from(matches!(signature.safety, Safety::Unsafe(_))),
+        numbering: Numbering::First,
+        raising: None,
+        asserted: None,
+        bodies: HashMap::new(),
+        lookalikes: HashSet::new(),
+    };
+    planner.own_body(block);
+    let prelude = planner.prelude();
+    planner.scope.settle(&mut planner.plan);
+    for site in &mut planner.plan.table.sites {
+        site.row.flags |= Flags::LOOKALIKE.when(planner.lookalikes.contains(&(site.row.body as usize)));
+    }
+    (planner.counts.edits > 0 || !prelude.is_empty()).then_some((planner.plan, prelude))
+}
+
+pub(super) struct Planner<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) signature: &'a Signature,
+    runtime_name: String,
+    pub(super) is_test: bool,
+    pub(super) plan: Plan,
+    pub(super) scope: Scope,
+    pub(super) body: Body,
+    /// How many closures and async blocks are around.
+    pub(super) level: usize,
+    pub(super) counts: Counts,
+    /// How many `skip`s are around.
+    pub(super) skipped: usize,
+    pub(super) unsafety: usize,
+    /// That of the sites which are found now.
+    pub(super) numbering: Numbering,
+    /// While a raised value is being read: the variables with an error that it mentions.
+    pub(super) raising: Option<Vec<usize>>,
+    /// The condition of the assertion that is being read.
+    pub(super) asserted: Option<Node>,
+    /// The number of each closure and async block.
+    pub(super) bodies: HashMap<Node, usize>,
+    /// The closures that code without hooks may call.
+    pub(super) lookalikes: HashSet<usize>,
+}
+
+/// What the walk has seen so far. The difference between two readings tells what lay between.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    /// Calls that may look an error up or end the process.
+    pub(super) effects: usize,
+    /// Macros that print, log or panic.
+    pub(super) outputs: usize,
+    pub(super) edits: usize,
+    bodies: usize,
+    locals: usize,
+}
+
+/// A function's own code, a closure or an async block: what `return` and `?` leave.
+pub(super) struct Body {
+    /// 0 for the function's own.
+    pub(super) number: usize,
+    pub(super) setup: Setup,
+    pub(super) survey: Survey,
+    /// It, or a body around it, borrows the variables that it uses from outside.
+    pub(super) borrows: bool,
+    /// It does so, and may be kept for longer than the expression that makes it.
+    pub(super) may_outlive_borrows: bool,
+    /// The present expression may have to be a constant, so nothing can run inside it.
+    pub(super) may_be_constant: bool,
+    pub(super) uses_frame: bool,
+    pub(super) has_polled: bool,
+    pub(super) holds: Vec<usize>,
+    pub(super) awaits: Vec<Await>,
+    pub(super) shields: usize,
+    /// The loops and labelled blocks around.
+    pub(super) breakables: Vec<Breakable>,
+    pub(super) handlers: Vec<Handling>,
+    /// The steps that arm the macro guard. They go before the nearest expression that is not a place.
+    pub(super) arming: Vec<(usize, Step)>,
+}
+
+/// A place where a body may be suspended.
+#[derive(Clone, Copy)]
+pub(super) enum Await {
+    /// The operand of `.await`.
+    Future(Node, Span),
+    /// The same, once its polls take a mark.
+    Marked,
+    /// A macro that is sure to await.
+    Macro,
+    UnknownMacro,
+}
+
+pub(super) struct Breakable {
+    pub(super) label: Option<Lifetime>,
+    pub(super) is_loop: bool,
+    /// Where its `break` values go.
+    pub(super) sink: Option<Sink>,
+}
+
+/// A handler whose code is being read.
+pub(super) struct Handling {
+    pub(super) held: Held,
+    /// An error raised inside continues its history.
+    pub(super) is_used: bool,
+}
+
+/// Where the value of an expression goes.
+#[derive(Clone, Copy)]
+pub(super) enum Sink {
+    /// It is returned.
+    Exit,
+    /// It is returned inside a `Some` or a `Ready`.
+    NestedExit,
+    /// It is returned only under some `cfg`s, so its type is open.
+    PossibleExit,
+    /// It is bound to a variable that is returned at once, at this span.
+    ExitThrough(Span),
+    /// It is the value of a branching expression that a hook is waiting for.
+    Relay(usize),
+    /// It is the async block that the function returns.
+    OwnFuture,
+}
+
+impl Body {
+    pub(super) fn new(number: usize, survey: Survey, setup: Setup) -> Self {
+        Self {
+            number,
+            setup,
+            survey,
+            borrows: false,
+            may_outlive_borrows: false,
+            may_be_constant: false,
+            uses_frame: false,
+            has_polled: false,
+            holds: Vec::new(),
+            awaits: Vec::new(),
+            shields: 0,
+            breakables: Vec::new(),
+            handlers: Vec::new(),
+            arming: Vec::new(),
+        }
+    }
+
+    pub(super) fn can_fail(&self) -> bool {
+        self.setup.returns.can_fail()
+    }
+
+    /// Where its value goes.
+    pub(super) fn sink(&self) -> Option<Sink> {
+        self.can_fail().then_some(Sink::Exit)
+    }
+
+    pub(super) fn has_guard(&self) -> bool {
+        self.can_fail() && self.survey.needs_guard
+    }
+
+    pub(super) fn is_in_loop(&self) -> bool {
+        self.breakables.iter().any(|breakable| breakable.is_loop)
+    }
+}
+
+impl Planner<'_> {
+    /// A number for a closure, an async block or a relay.
+    pub(super) fn new_body(&mut self) -> usize {
+        self.counts.bodies += 1;
+        self.counts.bodies
+    }
+
+    /// A number for a generated variable.
+    pub(super) fn new_local(&mut self) -> usize {
+        self.counts.locals += 1;
+        self.counts.locals
+    }
+
+    /// A hold that the body's prelude declares.
+    pub(super) fn new_hold(&mut self) -> usize {
+        let hold = self.new_local();
+        self.body.holds.push(hold);
+        hold
+    }
+
+    pub(super) fn add_site(&mut self, span: Span, action: Action, body: usize, source: &Source) -> usize {
+        let index = self.plan.table.sites.len();
+        let is_listed = action != Action::Relay || source.is_new;
+        self.plan.table.sites.push(Site {
+            span,
+            call: source.call,
+            numbering: if is_listed { self.numbering } else { Numbering::None },
+            previous: source.previous,
+            follows_handler: source.follows_handler,
+            row: Row {
+                action,
+                origin: source.origin,
+                flags: source.flags | Flags::SKIPPED.when(self.skipped > 0) | Flags::ASYNC.when(self.body.setup.is_async),
+                callee_name: source.callee_name,
+                body: body as u32,
+                from_body: source.from_body as u32,
+                ..Row::default()
+            },
+        });
+        if let Some(variable) = source.variable {
+            self.scope.variables[variable].is_relied_on = true;
+            self.scope.variables[variable].dependents.push(index);
+        }
+        self.plan.argument_sites.extend(source.arguments.map(|list| (list, index)));
+        self.counts.edits += 1;
+        index
+    }
+
+    pub(super) fn site(&mut self, index: usize) -> &mut Site {
+        &mut self.plan.table.sites[index]
+    }
+
+    pub(super) fn flag(&mut self, site: usize, flags: Flags) {
+        self.site(site).row.flags |= flags;
+    }
+
+    pub(super) fn edit(&mut self, expr: &Expr, edit: Edit) {
+        if !matches!(&edit, Edit::Before(steps) | Edit::Inside(steps) if steps.is_empty()) {
+            self.counts.edits += 1;
+            self.plan.expressions.entry(Node::of(expr)).or_default().push(edit);
+        }
+    }
+
+    /// Hooks a whole value. Lints ignore the hook.
+    pub(super) fn hook(&mut self, expr: &Expr, hook: Hook) {
+        self.edit(expr, Edit::Hook(hook, hygiene::near(shape::start(expr))));
+    }
+
+    /// Hooks a part of a larger expression, which must go on starting with a token of the user's.
+    pub(super) fn hook_operand(&mut self, expr: &Expr, hook: Hook) {
+        self.edit(expr, Edit::Hook(hook, self.user_span(expr)));
+    }
+
+    pub(super) fn user_span(&self, expr: &Expr) -> Span {
+        hygiene::located_at(self.signature.fn_token.span, shape::start(expr))
+    }
+
+    /// Runs the setup of `source` before `expr`, which has all its hooks by now.
+    pub(super) fn set_up(&mut self, expr: &Expr, source: Source) {
+        self.edit(expr, Edit::Before(source.setup));
+    }
+
+    /// Gives `expr` a site whose hook only notes a failure. Its source is still to be set up.
+    pub(super) fn take(&mut self, expr: &Expr, span: Span, action: Action, body: usize, source: &Source) -> Event {
+        let event = source.event(self.add_site(span, action, body, source));
+        self.hook_operand(expr, Hook::Take(event.clone()));
+        event
+    }
+
+    pub(super) fn start_block(&mut self, block: &Block, steps: Vec<Step>) {
+        self.counts.edits += steps.len();
+        self.plan.block_starts.entry(Node::of(block)).or_default().splice(0..0, steps);
+    }
+
+    /// Runs `walk` under the attributes of a statement, an expression, an arm or a field.
+    pub(super) fn attributed<T>(&mut self, attributes: &[Attribute], walk: impl FnOnce(&mut Self) -> T) -> T {
+        let skips = attributes.iter().filter(|attribute| marks::is_skip(attribute, &self.runtime_name)).count();
+        self.counts.edits += skips;
+        self.skipped += skips;
+        let outcome = walk(self);
+        self.skipped -= skips;
+        outcome
+    }
+
+    fn has_frame(&self) -> bool {
+        let setup = &self.body.setup;
+        setup.has_self || matches!(setup.returns, Returns::Declared { .. }) || !self.context.filters.is_empty()
+    }
+
+    /// The frame of a hook that leaves the body.
+    pub(super) fn leaving(&mut self) -> Frame {
+        self.body.uses_frame = true;
+        Frame { is_declared: self.has_frame(), is_blind: false, is_guarded: self.body.has_guard() }
+    }
+
+    /// The frame of a hook that only needs the filters.
+    pub(super) fn filters(&mut self) -> Frame {
+        let is_declared = !self.context.filters.is_empty();
+        self.body.uses_frame |= is_declared;
+        Frame { is_declared, ..Frame::default() }
+    }
+
+    /// The steps that must start the body, now that it has been read.
+    pub(super) fn prelude(&mut self) -> Vec<Step> {
+        let body = &self.body;
+        if !body.uses_frame && !body.has_polled && body.holds.is_empty() {
+            return Vec::new();
+        }
+        let (output, may_probe) = match &body.setup.returns {
+            Returns::Declared { output, may_probe, .. } => (Some(output.clone()), *may_probe),
+            _ => (None, false),
+        };
+        let frame = FrameType { has_self: body.setup.has_self, output, may_probe };
+        vec![Step::Prelude(Prelude {
+            frame: (body.uses_frame && self.has_frame()).then_some(frame),
+            has_guard: body.uses_frame && body.has_guard(),
+            has_polled: body.has_polled,
+            holds: body.holds.clone(),
+        })]
+    }
+}

@@ -1,0 +1,144 @@
+//! The variables in scope, and which of them are known to have an error.
+
+use super::source::Held;
+use crate::plan::Plan;
+use crate::shape;
+use proc_macro2::Ident;
+use smartcatch_protocol::Flags;
+use std::collections::HashMap;
+use syn::Expr;
+use syn::ext::IdentExt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Content {
+    /// A `Result`, whose hold is empty if it is `Ok`.
+    Result,
+    Error,
+    /// A field of an error, or a value made from one.
+    Derived,
+}
+
+/// Ties a variable to the event of its error.
+#[derive(Clone)]
+pub(super) struct Tracked {
+    pub(super) content: Content,
+    pub(super) held: Held,
+}
+
+/// What the declaration shows of a variable's type.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Holding {
+    #[default]
+    Unknown,
+    Reference,
+    Value,
+}
+
+/// How an expression is used, which matters if it is a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    Move,
+    Read,
+    Write,
+}
+
+#[derive(Default)]
+pub(super) struct Variable {
+    /// The nesting level of the body that declares it.
+    pub(super) level: usize,
+    pub(super) tracked: Option<Tracked>,
+    /// A hold that is its alone, so that an assignment may replace it.
+    pub(super) own_hold: Option<usize>,
+    /// For the variable of a `for` loop, the hold of its item.
+    pub(super) item_hold: Option<usize>,
+    pub(super) holding: Holding,
+    pub(super) is_mutable: bool,
+    pub(super) is_parameter: bool,
+    /// It is a reference, or is borrowed anyway, so one more borrow cannot change a future.
+    pub(super) is_borrowed: bool,
+    /// It was just built from a constructor, a literal, a call or a macro.
+    pub(super) is_fresh: bool,
+    /// Its value may have been stored before, even if it `is_fresh`.
+    pub(super) may_be_kept: bool,
+    /// Its declaration suggests that it is an error, though it is not tracked.
+    pub(super) may_be_error: bool,
+    /// It is a `String` or a `Vec`, so what is written to it is not printed.
+    pub(super) is_buffer: bool,
+    /// It may not exist: it has a `cfg`, or an unknown macro only named it.
+    pub(super) is_suspected: bool,
+    pub(super) is_mentioned: bool,
+    /// A site, a look-up or another variable uses its hold.
+    pub(super) is_relied_on: bool,
+    /// It is moved somewhere that the rewriter does not follow.
+    pub(super) escapes: bool,
+    /// It may have been given another value unseen.
+    pub(super) is_tainted: bool,
+    /// The sites that rely on it still having its first value.
+    pub(super) dependents: Vec<usize>,
+    /// The site to mark if it escapes.
+    pub(super) keeper: Option<usize>,
+    /// The number of the closure or async block that it is.
+    pub(super) body: Option<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Scope {
+    pub(super) variables: Vec<Variable>,
+    /// Each variable's name, as it is declared.
+    pub(super) names: Vec<Ident>,
+    visible: HashMap<String, Vec<usize>>,
+    declared: Vec<(String, usize)>,
+}
+
+impl Scope {
+    pub(super) fn declare(&mut self, name: &Ident, variable: Variable) -> usize {
+        let id = self.variables.len();
+        self.variables.push(variable);
+        self.names.push(name.clone());
+        let name = name.unraw().to_string();
+        self.visible.entry(name.clone()).or_default().push(id);
+        self.declared.push((name, id));
+        id
+    }
+
+    pub(super) fn find(&self, name: &(impl ToString + ?Sized)) -> Option<usize> {
+        self.visible.get(name.to_string().trim_start_matches("r#"))?.last().copied()
+    }
+
+    /// The variable that `expr` is, if it is just the name of one.
+    pub(super) fn named_by(&self, expr: &Expr) -> Option<usize> {
+        self.find(shape::as_name(expr)?)
+    }
+
+    /// The variable that the place `expr` is a part of.
+    pub(super) fn root_of(&self, expr: &Expr) -> Option<usize> {
+        self.find(shape::place_root(expr)?)
+    }
+
+    /// Whether the variable's scope has not ended yet.
+    pub(super) fn is_visible(&self, id: usize) -> bool {
+        self.declared.binary_search_by_key(&id, |(_, declared)| *declared).is_ok()
+    }
+
+    pub(super) fn mark(&self) -> usize {
+        self.declared.len()
+    }
+
+    /// Ends the scope of what was declared since `mark`.
+    pub(super) fn close(&mut self, mark: usize) {
+        for (name, _) in self.declared.drain(mark..) {
+            self.visible.get_mut(&name).and_then(Vec::pop);
+        }
+    }
+
+    /// Flags the sites that depend on what was learned about a variable after they were planned.
+    pub(super) fn settle(&self, plan: &mut Plan) {
+        for (id, variable) in self.variables.iter().enumerate() {
+            let doubted = variable.dependents.iter().map(|&site| (site, Flags::DOUBTFUL.when(variable.is_tainted)));
+            for (site, flag) in doubted.chain(variable.keeper.map(|site| (site, Flags::ESCAPES.when(variable.escapes)))) {
+                plan.table.sites[site].row.flags |= flag;
+            }
+            plan.tainted.extend(variable.is_tainted.then_some(id));
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The value that a handler matches.
+//!
+//! The arms of a `match` on a call take the error themselves, with the mark from before the call,
+//! so the value goes through no hook. Where other code may run first, a hook fills a hold.
+
+use super::methods::is_value_macro;
+use super::planner::Planner;
+use super::scope::Use;
+use super::source::{Held, Source};
+use crate::patterns::{self, element_pattern, wrapped_pattern};
+use crate::plan::{Hook, Step};
+use crate::shape::{self, Variant};
+use crate::table::Numbering;
+use proc_macro2::Span;
+use smartcatch_protocol::{Action, Flags, Origin};
+use syn::{Expr, Pat, Path};
+
+pub(super) enum Subject {
+    Value(Box<Value>),
+    /// A place. An arm that names `Err` makes its own event from this source.
+    Other(Source),
+    Tuple(Vec<Subject>),
+}
+
+/// A matched value that is no place.
+pub(super) struct Value {
+    source: Source,
+    pub(super) site: usize,
+    pub(super) hold: Option<usize>,
+    /// The `Result` is inside a `Some` or a `Ready`.
+    pub(super) is_nested: bool,
+    /// The `Ok` or `Err` of the first pattern that has one.
+    variant: Option<Path>,
+    /// The arms so far leave no `Ok` to later ones.
+    pub(super) has_no_ok: bool,
+    pub(super) has_no_err: bool,
+    pub(super) arms: Arms,
+}
+
+/// What the arms so far do with the error.
+#[derive(Default)]
+pub(super) struct Arms {
+    pub(super) is_claimed: bool,
+    /// A later site or look-up may continue it.
+    pub(super) is_followed: bool,
+    pub(super) is_printed: bool,
+    pub(super) is_examined: bool,
+    /// An arm raises another error in its place.
+    pub(super) is_replaced: bool,
+    /// The first pattern that matches nothing but errors.
+    pub(super) caught_at: Option<Span>,
+}
+
+impl Value {
+    /// The source of an arm's event.
+    pub(super) fn arm_source(&self) -> Source {
+        let held = match self.hold {
+            Some(hold) => Held::variable(hold),
+            None => Held { since: self.source.since.clone(), fused: Some((self.site, self.source.clone().delayed().callee)), is_handler: false },
+        };
+        Source::held(&held)
+    }
+
+    pub(super) fn note_arm(&mut self, pattern: &Pat) {
+        self.has_no_ok |= patterns::covers(pattern, Variant::Ok);
+        self.has_no_err |= patterns::covers(pattern, Variant::Err);
+    }
+}
+
+impl Planner<'_> {
+    /// Reads a matched expression. `is_late` says that other code may run before its arm does.
+    pub(super) fn subject(&mut self, expr: &Expr, patterns: &[&Pat], is_late: bool) -> Subject {
+        let shapes: Vec<&Pat> = patterns.iter().flat_map(|pattern| shape::alternatives(pattern)).collect();
+        let mut names = patterns.iter().flat_map(|pattern| patterns::bindings(pattern));
+        let writes = names.any(|name| name.by_ref.is_some() && name.mutability.is_some());
+        let is_result = patterns.iter().any(|pattern| shape::matches_result(pattern));
+        let is_nested = !is_result && shapes.iter().any(|pattern| wrapped_pattern(pattern).is_some_and(shape::matches_result));
+        match expr {
+            Expr::Paren(inner) => self.subject(&inner.expr, patterns, is_late),
+            Expr::Reference(reference) if reference.mutability.is_none() => self.subject(&reference.expr, patterns, true),
+            Expr::Tuple(tuple) => {
+                let count = tuple.elems.len();
+                let elements = tuple.elems.iter().enumerate().map(|(index, element)| {
+                    let patterns: Vec<&Pat> = shapes.iter().filter_map(|pattern| element_pattern(pattern, index, count)).collect();
+                    if patterns.iter().any(|pattern| shape::matches_result(pattern)) {
+                        return self.subject(element, &patterns, true);
+                    }
+                    self.value(element);
+                    Subject::Other(Source::new(Origin::Stored))
+                });
+                Subject::Tuple(elements.collect())
+            }
+            _ if is_result && shape::as_name(expr).is_some() => {
+                self.mention(expr, if writes { Use::Write } else { Use::Read });
+                Subject::Other(self.variable_source(expr))
+            }
+            _ if shape::is_place(expr) && !is_value_macro(expr) || !is_result && !is_nested || matches!(expr, Expr::Reference(_)) => {
+                self.place(expr, if writes { Use::Write } else { Use::Move });
+                Subject::Other(Source::new(Origin::Stored))
+            }
+            _ => {
+                let source = self.source(shape::inside(expr)).with(Flags::NESTED.when(is_nested));
+                if source.variable.is_some() && !source.is_open && source.flags.without(Flags::ADAPTED) == Flags::NONE {
+                    return Subject::Other(source);
+                }
+                // Without a mark, or with a mark that an `.await` in a guard would move, only a hook can tell.
+                let needs_hook = is_late || self.has_values() || !source.is_open || source.origin == Origin::Variable;
+                Subject::Value(Box::new(Value {
+                    site: self.add_site(shape::start(expr), Action::Keep, 0, &source),
+                    hold: needs_hook.then(|| self.new_hold()),
+                    variant: shapes.iter().copied().find_map(result_variant).cloned(),
+                    source,
+                    is_nested,
+                    has_no_ok: false,
+                    has_no_err: false,
+                    arms: Arms::default(),
+                }))
+            }
+        }
+    }
+
+    /// Finishes a matched expression, now that its arms are known. Returns the steps that must come
+    /// before the whole `match` or `if`.
+    pub(super) fn close_subject(&mut self, expr: &Expr, subject: Subject) -> Vec<Step> {
+        match (expr, subject) {
+            (Expr::Paren(inner), subject) => self.close_subject(&inner.expr, subject),
+            (Expr::Reference(inner), subject) => self.close_subject(&inner.expr, subject),
+            (Expr::Tuple(tuple), Subject::Tuple(subjects)) => tuple.elems.iter().zip(subjects).flat_map(|(element, subject)| self.close_subject(element, subject)).collect(),
+            (_, Subject::Value(value)) => self.close_value(shape::inside(expr), *value),
+            (_, Subject::Other(source)) => {
+                self.set_up(shape::inside(expr), source);
+                Vec::new()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn close_value(&mut self, expr: &Expr, value: Value) -> Vec<Step> {
+        let Value { mut source, site, hold, is_nested, variant, arms, .. } = value;
+        let is_hop = arms.is_followed || arms.is_printed;
+        // A value that nothing follows has its code at the first `Err` pattern, if there is one.
+        match arms.caught_at.filter(|_| !arms.is_followed) {
+            _ if is_nested || !arms.is_followed && !source.is_open => self.site(site).numbering = if is_hop { Numbering::Later } else { Numbering::None },
+            Some(pattern) => {
+                self.site(site).numbering = if is_hop { Numbering::Later } else { Numbering::None };
+                self.plan.table.reserved.extend((self.numbering == Numbering::First).then_some(pattern));
+            }
+            None => self.flag(site, Flags::UNLISTED.when(!is_hop && (arms.is_claimed || hold.is_none()))),
+        }
+        match hold {
+            None => return source.setup,
+            Some(hold) if arms.is_claimed => {
+                self.hook_operand(expr, Hook::Keep { event: source.event(site), hold });
+                if self.has_values() && arms.is_replaced && !arms.is_examined && !is_nested {
+                    self.note_text(expr, &mut source, site, variant);
+                }
+            }
+            Some(_) if source.is_open && !is_nested => {
+                self.site(site).row.action = Action::Discard;
+                self.hook_operand(expr, Hook::Take(source.event(site)));
+            }
+            Some(_) => {}
+        }
+        self.set_up(expr, source);
+        Vec::new()
+    }
+}
+
+fn result_variant(pattern: &Pat) -> Option<&Path> {
+    match pattern {
+        Pat::TupleStruct(tuple) if shape::matches_result(pattern) => Some(&tuple.path),
+        _ => None,
+    }
+}
+
+impl Subject {
+    pub(super) fn at(&mut self, path: &[usize]) -> &mut Self {
+        match (self, path) {
+            (Self::Tuple(elements), [index, rest @ ..]) => elements[*index].at(rest),
+            (subject, _) => subject,
+        }
+    }
+}

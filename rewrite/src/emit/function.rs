@@ -1,0 +1,64 @@
+//! What goes around a whole body: the table of sites and, for `main` and tests, the final report.
+
+use super::build;
+use crate::table::Located;
+use crate::{hygiene, shape};
+use proc_macro2::Literal;
+use quote::quote;
+use smartcatch_protocol::Row;
+use syn::{Block, Expr, Path, Stmt, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entry {
+    Main,
+    /// It is the program's entry only if it is at the root of its crate.
+    CalledMain,
+    Test,
+}
+
+pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runtime: &Path) {
+    let (files, count) = (table.files.join("\n"), Literal::usize_unsuffixed(table.rows.len()));
+    let rows = table.rows.iter().map(|row| {
+        let words = row.pack().0.map(Literal::u64_unsuffixed);
+        quote!(__sc::Site(&__SMARTCATCH, __sc::Packed([#(#words),*])))
+    });
+    let is_too_long = table.rows.iter().any(|row| row.ordinal >= Row::LAST_ORDINAL);
+    let refusal = is_too_long.then(|| {
+        quote!(::core::compile_error!("smartcatch cannot trace a function with this many sites; split it up, or mark it `skip`");)
+    });
+    let declarations = quote! {
+        use #runtime::__private as __sc;
+        enum __Here {}
+        static __SMARTCATCH: __sc::Function = __sc::Function::new::<__Here>(__sc::module_path!(), #name, #files, &__SITES);
+        static __SITES: [__sc::Site; #count] = [#(#rows),*];
+        #refusal
+    };
+    build::prepend_to_block(block, vec![declarations]);
+}
+
+pub(crate) fn begin_entry(block: &mut Block, entry: Entry) {
+    let (guard, is_sure) = (hygiene::local("__entry"), entry == Entry::Main);
+    let value = match entry {
+        Entry::Test => quote!(test(&__SMARTCATCH)),
+        _ => quote!(main(&__SMARTCATCH, #is_sure, __sc::cfg!(test))),
+    };
+    build::prepend_to_block(block, vec![quote!(let mut #guard = __sc::Entry::#value;)]);
+}
+
+/// Shows the body's value to the guard of [`begin_entry`]. With no parameters, moving the body
+/// into a closure changes nothing that it can observe.
+pub(crate) fn finish_entry(block: &mut Block, output: Option<&Type>, is_async: bool) {
+    let output = output.filter(|output| !shape::is_opaque(output));
+    let value = if is_async {
+        let typed = output.map(|output| quote!(if false { return __sc::never::<#output>(); }));
+        quote!(async { #typed #block }.await)
+    } else {
+        let typed = output.map(|output| quote!(-> #output));
+        quote!((|| #typed #block)())
+    };
+    let guard = hygiene::local("__entry");
+    *block = Block {
+        brace_token: Default::default(),
+        stmts: vec![Stmt::Expr(Expr::Verbatim(quote!(#guard.__finish(#value))), None)],
+    };
+}

@@ -1,0 +1,11 @@
+//! Carrying out a plan.
+
+mod apply;
+mod build;
+mod function;
+mod spans;
+mod tokens;
+
+pub(crate) use apply::carry_out;
+pub(crate) use function::{Entry, begin_entry, declare_table, finish_entry};
+pub(crate) use tokens::Style;

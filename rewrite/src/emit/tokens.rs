@@ -1,0 +1,343 @@
+//! How each hook and step is spelled. The runtime's `hook` module has what they call.
+
+use super::build;
+use crate::context::Context;
+use crate::hygiene::local;
+use crate::plan::{Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude, Printed, Since, Step, When};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
+use syn::Expr;
+
+/// What is the same for all the generated code of a function.
+#[derive(Clone, Copy)]
+pub(crate) struct Style<'a> {
+    pub(crate) context: &'a Context<'a>,
+    pub(crate) is_generic: bool,
+}
+
+pub(super) struct Writer<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) style: Style<'a>,
+}
+
+fn numbered(stem: &str, number: usize) -> Ident {
+    local(&format!("__{stem}{number}"))
+}
+
+fn site(index: usize) -> TokenStream {
+    let index = Literal::usize_unsuffixed(index);
+    quote!(&__SITES[#index])
+}
+
+fn callee(of: &Callee) -> TokenStream {
+    // A key's type may name the lifetimes of the call's borrows. While it has no value in use, they are free to end.
+    let renewed = |key: usize| {
+        let key = numbered("callee", key);
+        quote!(#key = __sc::Callee::NEW;)
+    };
+    match of {
+        Callee::Unknown => quote!(__sc::UNKNOWN),
+        Callee::Own => quote!(__sc::Callee::<Self>::NEW),
+        Callee::Key(key) => {
+            let key = numbered("callee", *key);
+            quote!(#key)
+        }
+        Callee::Later(key) => {
+            let (renewal, key) = (renewed(*key), numbered("callee", *key));
+            quote!({ #renewal #key })
+        }
+        Callee::Field { base, key, fields } => {
+            let (renewals, value) = ([renewed(*base), renewed(*key)], local("__base"));
+            let (base, key) = (numbered("callee", *base), numbered("callee", *key));
+            quote!({
+                #(#renewals)*
+                if false {
+                    let #value = __sc::tag(#base, __sc::never());
+                    #key.__of(&raw const #value #(.#fields)*);
+                    loop {}
+                }
+                #key
+            })
+        }
+        Callee::Pair(pair) => {
+            let [receiver, function] = pair.each_ref().map(callee);
+            quote!(__sc::Callee::__with(#receiver, #function))
+        }
+    }
+}
+
+fn frame(frame: Frame) -> TokenStream {
+    let (declared, guard) = (local("__frame"), local("__guard"));
+    let mut tokens = if frame.is_declared { quote!(#declared) } else { quote!(()) };
+    if frame.is_blind {
+        tokens = quote!(__sc::Blindly(#tokens));
+    }
+    if frame.is_guarded { quote!((#tokens, &mut #guard)) } else { tokens }
+}
+
+/// The arguments that follow the value, in a hook that notes a dropped error.
+fn dropping(dropping: &Dropping) -> [TokenStream; 3] {
+    let (matcher, error) = (numbered("matched", dropping.matcher), local("__error"));
+    // The pattern may be the first thing to say what the type is, and it comes after the hook.
+    let inference = dropping.variant.iter().map(|variant| {
+        quote!(if false { match __sc::matching(&#matcher, __sc::never()) { #variant { .. } => loop {}, _ => loop {} } })
+    });
+    let asked = if dropping.may_probe { quote!(|#error| __sc::Dropped(#error).__shown()) } else { quote!(__sc::unasked) };
+    [quote!({ #(#inference)* #matcher.__frame::<__sc::Unnamed, _>(()) }), asked, site(dropping.site)]
+}
+
+impl Writer<'_> {
+    fn mark(&self) -> TokenStream {
+        if self.style.is_generic { quote!(__sc::generic_mark()) } else { quote!(__sc::mark()) }
+    }
+
+    fn locator(&self, index: usize) -> TokenStream {
+        let site = site(index);
+        if self.style.is_generic { quote!((#site,)) } else { site }
+    }
+
+    fn since(&self, since: &Since) -> TokenStream {
+        let named = |name: Ident| quote!(#name);
+        let then = |inner: &Since, rest: TokenStream| {
+            let inner = self.since(inner);
+            quote!(#inner #rest)
+        };
+        match since {
+            Since::None => quote!(__sc::NONE),
+            Since::Mark(mark) => named(numbered("mark", *mark)),
+            Since::Polled => named(local("__polled")),
+            Since::Latest => quote!(__sc::latest()),
+            Since::Hold(hold) => {
+                let hold = numbered("held", *hold);
+                quote!(#hold.__since())
+            }
+            Since::Given(index) => {
+                let site = site(*index);
+                quote!(__sc::given(#site))
+            }
+            Since::Either(all) => {
+                let all = all.iter().map(|since| self.since(since));
+                all.reduce(|first, next| quote!(#first.__or(#next))).unwrap_or_default()
+            }
+            Since::AloneSince(held, mark) => {
+                let mark = numbered("mark", *mark);
+                then(held, quote!(.__alone_since(#mark)))
+            }
+            Since::OfVariable(held, variable) if !self.plan.tainted.contains(variable) => self.since(held),
+            Since::OfVariable(held, _) | Since::Doubted(held) => then(held, quote!(.__doubted())),
+        }
+    }
+
+    /// The arguments that follow the value. `rest` has at least the site.
+    fn event<const N: usize>(&self, event: &Event, rest: [TokenStream; N]) -> Vec<TokenStream> {
+        [self.since(&event.since), callee(&event.callee)].into_iter().chain(rest).collect()
+    }
+
+    /// `None` if no site wants the values.
+    fn argument(&self, argument: &Argument) -> Option<Vec<TokenStream>> {
+        let Argument { arguments, text, is_secret } = argument;
+        let list = numbered("arguments", *arguments);
+        self.plan.argument_sites.get(arguments)?;
+        Some(vec![quote!(&mut #list), quote!(#text), quote!(#is_secret)])
+    }
+
+    fn printing(&self, printed: &Printed) -> TokenStream {
+        let Printed { name, since, is_conditional } = printed;
+        match since.as_ref().map(|since| self.since(since)) {
+            Some(since) => quote!(__sc::printing(#since, #is_conditional)),
+            None => quote!(__sc::printing_value(&#name, #is_conditional)),
+        }
+    }
+
+    pub(super) fn hook(&self, expr: &mut Expr, hook: &Hook, span: Span) {
+        let leaving = |event: &Event, from: &Frame| self.event(event, [frame(*from), self.locator(event.site)]);
+        let variable = |stem, number: &usize| {
+            let name = numbered(stem, *number);
+            quote!(#name)
+        };
+        let mut before = Vec::new();
+        let (name, after) = match hook {
+            Hook::Question(event, from) => ("question", leaving(event, from)),
+            Hook::Tried(event, from) => ("tried", self.event(event, [frame(*from), site(event.site)])),
+            Hook::Exit(event, from) if self.style.context.filters.is_empty() => ("exit", leaving(event, from)),
+            Hook::Exit(event, from) => ("filtered_exit", leaving(event, from)),
+            Hook::Raise(event, from) => ("raise", leaving(event, from)),
+            Hook::Reraise(event, from) => ("reraise", leaving(event, from)),
+            Hook::Succeed(from) => ("succeed", vec![frame(*from)]),
+            Hook::Returned { site: index, frame: from } => {
+                let guard = local("__guard");
+                ("MacroGuard::returned", vec![frame(Frame { is_guarded: false, ..*from }), quote!(&mut #guard), site(*index)])
+            }
+            Hook::Take(event) => ("take", self.event(event, [self.locator(event.site)])),
+            Hook::Keep { event, hold } => {
+                let hold = numbered("held", *hold);
+                ("keep", self.event(event, [site(event.site), quote!(&mut #hold)]))
+            }
+            Hook::Unwrap(event) => ("unwrap", self.event(event, [site(event.site)])),
+            Hook::Tag(key) => {
+                before.push(variable("callee", key));
+                ("tag", Vec::new())
+            }
+            Hook::TagFunction(key) => {
+                before.push(variable("callee", key));
+                build::borrow(expr, span);
+                ("tag_function", Vec::new())
+            }
+            Hook::Polled => {
+                let mark = local("__polled");
+                ("polled", vec![quote!(&mut #mark)])
+            }
+            Hook::Items { site: index } => ("items", vec![site(*index)]),
+            Hook::Pass(argument) => match self.argument(argument) {
+                Some(after) => ("pass", after),
+                None => return,
+            },
+            Hook::Dropping(dropped) => {
+                let matcher = variable("matched", &dropped.matcher);
+                build::call(expr, "matching", span, &[quote!(&#matcher)], &[]);
+                ("dropping_in", dropping(dropped).into())
+            }
+            Hook::Asserted { site: index } => ("asserted", vec![site(*index)]),
+            Hook::Hinted(Hint { name, since, offers_sources }) => {
+                let offer = if *offers_sources { quote!(__sc::probe(&#name).__offer()) } else { quote!(__sc::NO_OFFER) };
+                let since = self.since(since);
+                before.push(quote!(__sc::about(&#name, #since, #offer)));
+                ("hinted", Vec::new())
+            }
+            Hook::Logged(printed) => {
+                before.push(self.printing(printed));
+                ("logged", Vec::new())
+            }
+            Hook::Exiting => ("exiting", Vec::new()),
+        };
+        build::call(expr, name, span, &before, &after);
+    }
+
+    pub(super) fn steps(&self, steps: &[Step]) -> Vec<TokenStream> {
+        steps.iter().filter_map(|step| self.step(step)).collect()
+    }
+
+    fn step(&self, step: &Step) -> Option<TokenStream> {
+        let mark = self.mark();
+        let declare = |stem, number: &usize, value: TokenStream| {
+            let name = numbered(stem, *number);
+            quote!(let mut #name = #value;)
+        };
+        let passing = |function: TokenStream, event: &Event| {
+            let (since, site) = (self.since(&event.since), site(event.site));
+            quote!(__sc::#function(#since, #site))
+        };
+        let statement = |expr: TokenStream| quote!(#expr;);
+        Some(match step {
+            Step::Prelude(prelude) => self.prelude(prelude),
+            Step::Mark(number) => {
+                let name = numbered("mark", *number);
+                quote!(let #name = #mark;)
+            }
+            Step::MarkPolled => {
+                let name = local("__polled");
+                quote!(#name = #mark;)
+            }
+            Step::Key(key) => declare("callee", key, quote!(__sc::Callee::NEW)),
+            Step::TypeOf { key, place } => {
+                let key = numbered("callee", *key);
+                let pointer = match place {
+                    Place::Borrowed(place) => quote!(&#place),
+                    Place::Raw(place) => quote!(&raw const #place),
+                    Place::Behind(place) => quote!(&raw const *#place),
+                };
+                // The loop keeps the borrow from reaching an `.await`, where it would make the future grow.
+                quote!(if false { #key.__of(#pointer); loop {} })
+            }
+            Step::Matcher(matcher) => declare("matched", matcher, quote!(__sc::Returns::NEW)),
+            Step::Arguments(list) => {
+                let site = site(*self.plan.argument_sites.get(list)?);
+                declare("arguments", list, quote!(__sc::Arguments::new(#site)))
+            }
+            Step::Look(place, argument) => {
+                let rest = self.argument(argument)?;
+                quote!(__sc::look(&raw const #place, #(#rest),*);)
+            }
+            Step::Catch(catch) => self.catch(catch),
+            Step::KeepAgain { event, hold } => declare("held", hold, passing(quote!(keep_again), event)),
+            Step::PassOn(event) => statement(passing(quote!(pass_on), event)),
+            Step::TriedPlace(place, event, from) => {
+                let rest = self.event(event, [frame(*from), site(event.site)]);
+                quote!(__sc::tried_place(&#place, #(#rest),*);)
+            }
+            Step::UnwrapPlace(name, event) => {
+                let rest = self.event(event, [site(event.site)]);
+                quote!(__sc::unwrap_place(&#name, #(#rest),*);)
+            }
+            Step::UnwrapHeld(event) => statement(passing(quote!(unwrap_held), event)),
+            Step::Enter { site: index, held, may_call, may_await } => {
+                let (guard, site, held) = (local("__guard"), site(*index), self.since(held));
+                let since = if *may_call { mark } else { quote!(__sc::NONE) };
+                let function = Ident::new(if *may_await { "__enter_awaiting" } else { "__enter" }, Span::call_site());
+                quote!(#guard.#function(#site, #since, #held);)
+            }
+            Step::Logging(printed) => {
+                let (guard, printing) = (local("__logging"), self.printing(printed));
+                quote!(let #guard = __sc::Logging(#printing);)
+            }
+            Step::Printing(number, printed) => declare("printed", number, self.printing(printed)),
+            Step::Logged(number) => {
+                let printed = numbered("printed", *number);
+                quote!(#[allow(unreachable_code)] __sc::logged(#printed, ());)
+            }
+            Step::Shown(name) => quote!(let #name = __sc::Shown(&#name);),
+            Step::Asserting => {
+                let guard = local("__asserting");
+                quote!(let #guard = __sc::Asserting;)
+            }
+            Step::AssertedVariable { name, event, dropping: dropped } => {
+                let (passed, site) = (passing(quote!(pass_on), event), site(event.site));
+                let text = dropped.iter().map(|dropped| {
+                    let (matcher, rest) = (numbered("matched", dropped.matcher), dropping(dropped));
+                    quote!(let #matcher = __sc::Returns::NEW; __sc::dropping_in_place(__sc::matching_place(&#matcher, &#name), #(#rest),*);)
+                });
+                quote!({ #passed; #(#text)* __sc::fails_assertion(#site); })
+            }
+        })
+    }
+
+    fn catch(&self, catch: &Catch) -> TokenStream {
+        let (hold, since) = (numbered("held", catch.hold), self.since(&catch.event.since));
+        let error = catch.error.as_ref().map_or_else(|| quote!(__sc::UNNAMED), |name| quote!(__sc::named(&#name)));
+        let rest = self.event(&catch.event, [frame(catch.frame), self.locator(catch.event.site)]);
+        let function = if catch.is_lasting { quote!(catch) } else { quote!(glance) };
+        let call = quote!(__sc::#function(#error, #(#rest),*));
+        let condition = match &catch.when {
+            When::Always => return quote!(let #hold = #call;),
+            When::Never => return quote!(let #hold = __sc::Seen::NOTHING;),
+            When::IsErr(name) => quote!(__sc::is_err(&#name, #since)),
+            When::HasEvents => quote!(__sc::has_events(#since)),
+        };
+        let nothing = if catch.is_lasting { quote!(Hold::EMPTY) } else { quote!(Seen::NOTHING) };
+        quote!(let #hold = if #condition { #call } else { __sc::#nothing };)
+    }
+
+    fn prelude(&self, prelude: &Prelude) -> TokenStream {
+        let (name, guard, polled) = (local("__frame"), local("__guard"), local("__polled"));
+        let mut tokens = TokenStream::new();
+        if let Some(FrameType { has_self, output, may_probe }) = &prelude.frame {
+            let owner = if *has_self { quote!(Self) } else { quote!(__sc::Unnamed) };
+            let values = self.style.context.values;
+            let known = if *may_probe { quote!(__sc::Declares::<#output, #values>::NEW.__known()) } else { quote!(()) };
+            let returns = output.as_ref().map_or_else(|| quote!(Opaque), |output| quote!(Returns::<#output>::NEW));
+            tokens.extend(quote!(let #name = __sc::#returns.__frame::<#owner, _>(#known);));
+            for filter in &self.style.context.filters {
+                let filtered = filter.added_to(&quote!(#name));
+                tokens.extend(quote!(let #name = #filtered;));
+            }
+        }
+        // One `let` for all holds: each `let` nests a scope, and thousands would overflow the compiler's stack.
+        let holds = prelude.holds.iter().map(|&hold| numbered("held", hold));
+        let empty = prelude.holds.iter().map(|_| quote!(__sc::Hold::EMPTY));
+        tokens.extend((!prelude.holds.is_empty()).then(|| quote!(let (#(mut #holds,)*) = (#(#empty,)*);)));
+        tokens.extend(prelude.has_polled.then(|| quote!(let mut #polled;)));
+        let own = frame(Frame { is_declared: prelude.frame.is_some(), ..Frame::default() });
+        tokens.extend(prelude.has_guard.then(|| quote!(let mut #guard = __sc::MacroGuard::new(#own);)));
+        tokens
+    }
+}

@@ -1,0 +1,268 @@
+//! What is to be done to a function: `decide` makes a plan without touching the code, and `emit`
+//! carries it out without deciding anything.
+//!
+//! A `usize` here is a row of the table if it is called `site`, and otherwise the number of a
+//! generated variable.
+
+use crate::macro_input::Piece;
+use crate::table::Table;
+use proc_macro2::{Ident, Span, TokenStream};
+use std::collections::{HashMap, HashSet};
+use syn::{Expr, Member, Path};
+
+/// A node of the syntax tree, which must stay where it is until the plan is carried out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Node(usize);
+
+impl Node {
+    pub(crate) fn of<T>(node: &T) -> Self {
+        Self(std::ptr::from_ref(node).addr())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(crate) table: Table,
+    /// The edits of each expression, innermost first.
+    pub(crate) expressions: HashMap<Node, Vec<Edit>>,
+    pub(crate) block_starts: HashMap<Node, Vec<Step>>,
+    pub(crate) before_statements: HashMap<Node, Vec<Step>>,
+    pub(crate) after_statements: HashMap<Node, Vec<Step>>,
+    /// The expression that takes the place of a macro statement, and has edits of its own.
+    pub(crate) macro_statements: HashMap<Node, Box<Expr>>,
+    /// The parsed input of a macro, which has edits of its own.
+    pub(crate) macro_inputs: HashMap<Node, Vec<Piece>>,
+    /// The site whose event gets the values of each [`Step::Arguments`].
+    pub(crate) argument_sites: HashMap<usize, usize>,
+    /// The user's variables that may have been given another value unseen.
+    pub(crate) tainted: HashSet<usize>,
+}
+
+/// Which events an error can have come from.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) enum Since {
+    #[default]
+    None,
+    /// Those after a [`Step::Mark`].
+    Mark(usize),
+    /// Those of the body's latest poll of a future.
+    Polled,
+    /// The newest.
+    Latest,
+    /// The one that a variable or a handler holds.
+    Hold(usize),
+    /// The newest, if it is of this site.
+    Given(usize),
+    /// That of the first hold which has one.
+    Either(Vec<Since>),
+    /// A held event, doubted if others have followed the mark.
+    AloneSince(Box<Since>, usize),
+    /// A held event, doubted if the user's variable of this number is tainted.
+    OfVariable(Box<Since>, usize),
+    Doubted(Box<Since>),
+}
+
+/// The type of what was called.
+#[derive(Clone, Default)]
+pub(crate) enum Callee {
+    #[default]
+    Unknown,
+    /// `Self`.
+    Own,
+    /// That of a [`Step::Key`].
+    Key(usize),
+    /// The same, after more of the user's code has run.
+    Later(usize),
+    /// A field of a value whose type `base` has.
+    Field {
+        base: usize,
+        key: usize,
+        fields: Vec<Member>,
+    },
+    /// A receiver, and the function that its method is given.
+    Pair(Box<[Callee; 2]>),
+}
+
+/// The event that a hook appends.
+#[derive(Clone)]
+pub(crate) struct Event {
+    pub(crate) site: usize,
+    pub(crate) since: Since,
+    pub(crate) callee: Callee,
+}
+
+/// What a hook is told of the body around it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Frame {
+    /// The body's prelude declares a frame.
+    pub(crate) is_declared: bool,
+    /// The value may not have the body's return type.
+    pub(crate) is_blind: bool,
+    /// Leaving disarms the body's macro guard.
+    pub(crate) is_guarded: bool,
+}
+
+pub(crate) enum Edit {
+    /// Passes the expression through a function of the runtime, whose tokens get the span.
+    Hook(Hook, Span),
+    /// Puts it in a block, after these steps if there are any.
+    Before(Vec<Step>),
+    /// The same, unless it is a block already.
+    Inside(Vec<Step>),
+    /// Puts it in a block of its own.
+    Enclose,
+    /// Keeps what follows it from being called unreachable. The number is unique in its body.
+    Shield(usize),
+    /// Puts a closure's body in braces. The span is that of its `|`.
+    ClosureBody(Span),
+    /// Gives an `if` an `else`.
+    Else(Vec<Step>),
+    /// Notes that an operand of a log macro is evaluated, and leaves it a place.
+    Evaluated,
+}
+
+/// Each is named after the function of the runtime that it calls.
+pub(crate) enum Hook {
+    Question(Event, Frame),
+    Tried(Event, Frame),
+    Exit(Event, Frame),
+    Raise(Event, Frame),
+    Reraise(Event, Frame),
+    Succeed(Frame),
+    Returned { site: usize, frame: Frame },
+    Take(Event),
+    Keep { event: Event, hold: usize },
+    Unwrap(Event),
+    Tag(usize),
+    TagFunction(usize),
+    Polled,
+    Items { site: usize },
+    Pass(Argument),
+    Dropping(Dropping),
+    Asserted { site: usize },
+    Hinted(Hint),
+    Logged(Printed),
+    Exiting,
+}
+
+/// A generated statement.
+#[derive(Clone)]
+pub(crate) enum Step {
+    Prelude(Prelude),
+    Mark(usize),
+    /// The mark of [`Since::Polled`], in case nothing is awaited after all.
+    MarkPolled,
+    /// Declares a variable whose type will name a callee.
+    Key(usize),
+    /// Gives a key the type of a place.
+    TypeOf { key: usize, place: Place },
+    /// Declares a variable whose type will be that of a [`Dropping`] value.
+    Matcher(usize),
+    /// Declares where the values of a call's arguments go.
+    Arguments(usize),
+    Look(Expr, Argument),
+    Catch(Catch),
+    /// Takes over the error that a `for` loop has just been given.
+    KeepAgain { event: Event, hold: usize },
+    PassOn(Event),
+    TriedPlace(Expr, Event, Frame),
+    UnwrapPlace(Ident, Event),
+    UnwrapHeld(Event),
+    /// Arms the macro guard.
+    Enter { site: usize, held: Since, may_call: bool, may_await: bool },
+    /// Reports an error at the end of the block.
+    Logging(Printed),
+    /// Notes an error for a later [`Step::Logged`].
+    Printing(usize, Printed),
+    Logged(usize),
+    /// Hides a variable behind one that notes being formatted.
+    Shown(Ident),
+    /// Says that the rest of the block is an assertion.
+    Asserting,
+    /// Hands the error of a variable to that assertion.
+    AssertedVariable { name: Ident, event: Event, dropping: Option<Dropping> },
+}
+
+/// What a body declares before its first statement.
+#[derive(Clone)]
+pub(crate) struct Prelude {
+    pub(crate) frame: Option<FrameType>,
+    pub(crate) has_guard: bool,
+    pub(crate) has_polled: bool,
+    pub(crate) holds: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) struct FrameType {
+    pub(crate) has_self: bool,
+    /// The return type, if it can be named.
+    pub(crate) output: Option<TokenStream>,
+    /// The compiler can safely be asked which traits its error has.
+    pub(crate) may_probe: bool,
+}
+
+/// How to borrow a place in dead code.
+#[derive(Clone)]
+pub(crate) enum Place {
+    Borrowed(Expr),
+    Raw(Expr),
+    /// What a reference points to.
+    Behind(Expr),
+}
+
+/// The start of a handler.
+#[derive(Clone)]
+pub(crate) struct Catch {
+    pub(crate) event: Event,
+    pub(crate) frame: Frame,
+    /// The variable that has the error.
+    pub(crate) error: Option<Ident>,
+    pub(crate) hold: usize,
+    /// The history must outlast whatever the handler runs.
+    pub(crate) is_lasting: bool,
+    pub(crate) when: When,
+}
+
+/// When a handler that has started has an error.
+#[derive(Clone)]
+pub(crate) enum When {
+    Always,
+    Never,
+    IsErr(Ident),
+    HasEvents,
+}
+
+#[derive(Clone)]
+pub(crate) struct Argument {
+    pub(crate) arguments: usize,
+    pub(crate) text: String,
+    pub(crate) is_secret: bool,
+}
+
+/// Notes the text of an error that is about to be lost, at the event of `site`.
+#[derive(Clone)]
+pub(crate) struct Dropping {
+    pub(crate) site: usize,
+    pub(crate) matcher: usize,
+    /// An `Ok` or `Err` that the value is matched against, which may be what settles its type.
+    pub(crate) variant: Option<Path>,
+    /// The compiler can safely be asked whether the error is `Display`.
+    pub(crate) may_probe: bool,
+}
+
+/// What a look-up is told of the variable that it is given.
+pub(crate) struct Hint {
+    pub(crate) name: Ident,
+    pub(crate) since: Since,
+    pub(crate) offers_sources: bool,
+}
+
+/// An error that a macro prints.
+#[derive(Clone)]
+pub(crate) struct Printed {
+    pub(crate) name: Ident,
+    /// Without a hold, the variable is looked up by its value.
+    pub(crate) since: Option<Since>,
+    /// The log level may be off.
+    pub(crate) is_conditional: bool,
+}
