@@ -11,14 +11,18 @@ fn main() -> io::Result<()> {
     // Cargo leaves this file in every package that it makes.
     let is_package = Path::new("Cargo.toml.orig").exists();
     let is_checkout = !is_package && Path::new("../runtime/Cargo.toml").exists();
-    let [runtime, macros, rewrite] = match is_checkout {
-        true => ["../runtime", "../macros", "../rewrite"],
+    let [runtime, macros, rewrite, protocol] = match is_checkout {
+        true => ["../runtime", "../macros", "../rewrite", "../protocol"],
         false => smartcatch::__SOURCE_FOLDERS,
     }
     .map(Path::new);
 
     let mut files = Files::new();
-    for (name, folder) in [("runtime", runtime), ("macros", macros)] {
+    for (name, folder) in [
+        ("runtime", runtime),
+        ("macros", macros),
+        ("protocol", protocol),
+    ] {
         for part in ["Cargo.toml", "build.rs", "src"] {
             collect(&format!("{name}/{part}"), &folder.join(part), &mut files)?;
         }
@@ -38,6 +42,7 @@ fn main() -> io::Result<()> {
 
     let mut rewriter = Files::new();
     collect("rewrite", &rewrite.join("src"), &mut rewriter)?;
+    collect("protocol", &protocol.join("src"), &mut rewriter)?;
     collect("relay", Path::new("src/relay"), &mut rewriter)?;
     let mut hasher = DefaultHasher::new();
     rewriter.hash(&mut hasher);

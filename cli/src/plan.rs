@@ -27,10 +27,6 @@ pub const SEEN: &str = "__SMARTCATCH_SEEN";
 /// Apart from the plans, so that `--strict` rebuilds only the crates that it would refuse.
 pub const STRICT: &str = "__SMARTCATCH_STRICT";
 
-/// The compiler flag that lets the runtime count when it is asked to. Cargo cannot be asked for the
-/// feature, because the runtime may be a dependency of the user's.
-pub const COUNTING: &str = r#"--cfg=feature="__profile""#;
-
 /// Without `--target`, nothing in a compiler call says that its output is for a build script or
 /// a macro. Giving those this odd `codegen-units` makes cargo build them apart, and shows it.
 pub const HOST_CODEGEN_UNITS: &str = "251";

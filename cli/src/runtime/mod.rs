@@ -133,7 +133,6 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
     let mut flags = Vec::from(
         [
             concat!("-Cmetadata=smartcatch-", env!("REWRITER_DIGEST")),
-            plan::COUNTING,
             "-Cembed-bitcode=yes",
             "--cap-lints=warn",
         ]

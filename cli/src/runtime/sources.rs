@@ -31,13 +31,13 @@ resolver = "3"
 
 /// Writes the sources to `folder`, and returns the manifest to build.
 pub fn unpack(folder: &Path) -> Result<PathBuf> {
-    for name in ["runtime", "macros"] {
+    for name in ["runtime", "macros", "protocol"] {
         remove_strangers(folder, name)?;
     }
     for &(name, content) in FILES {
         let path = folder.join(name);
         match name {
-            "runtime/Cargo.toml" => write(&path, with_local_macros(content)?.as_bytes())?,
+            "runtime/Cargo.toml" => write(&path, with_local_siblings(content)?.as_bytes())?,
             "macros/Cargo.toml" => write(&path, without_rewriter(content)?.as_bytes())?,
             _ => write(&path, content)?,
         }
@@ -72,15 +72,19 @@ pub fn pin_versions(manifest: &Path, pinned: bool) -> Result<()> {
     )
 }
 
-/// A packaged manifest asks a registry for the macros. Points it at their folder instead.
-fn with_local_macros(manifest: &[u8]) -> Result<String> {
+/// A packaged manifest asks a registry for our other crates. Points it at their folders instead.
+fn with_local_siblings(manifest: &[u8]) -> Result<String> {
     let mut manifest: toml::Table = toml::from_slice(manifest)?;
     manifest.remove("dev-dependencies");
-    let macros = manifest
-        .get_mut("dependencies")
-        .and_then(|dependencies| dependencies.get_mut("smartcatch-macros"))
-        .context("the runtime has no macros")?;
-    *macros = toml::Table::from_iter([("path".to_owned(), "../macros".into())]).into();
+    for name in ["macros", "protocol"] {
+        let dependency = manifest
+            .get_mut("dependencies")
+            .and_then(|dependencies| dependencies.get_mut(format!("smartcatch-{name}")))
+            .and_then(toml::Value::as_table_mut)
+            .with_context(|| format!("the runtime does not depend on smartcatch-{name}"))?;
+        dependency.retain(|key, _| key == "optional");
+        dependency.insert("path".to_owned(), format!("../{name}").into());
+    }
     Ok(toml::to_string(&manifest)?)
 }
 

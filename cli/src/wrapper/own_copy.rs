@@ -64,6 +64,5 @@ pub fn serve(call: &Call, session: &Session, key: String) -> Result<ExitStatus> 
     // Its build script cannot see the flags that we add.
     call.clone()
         .with(session.stack.then_some("--cfg=smartcatch_frame_pointers"))
-        .with([plan::COUNTING])
         .run()
 }
