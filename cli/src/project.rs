@@ -160,6 +160,26 @@ impl Project {
             .collect()
     }
 
+    /// The packages that `--deps` could add. Before the first build there may be no lock file, and
+    /// then only the direct dependencies are known.
+    pub fn untraced_names(&self) -> BTreeSet<String> {
+        if self.deps.contains(ALL) {
+            return BTreeSet::new();
+        }
+        let packages = self.metadata.packages.iter();
+        let declared = packages.flat_map(|package| &package.dependencies);
+        let mut names = self.locked_names();
+        names.extend(declared.map(|dependency| dependency.name.clone()));
+        let members = self.metadata.workspace_packages();
+        let chosen: BTreeSet<String> = (members.iter().map(|member| member.name.as_str()))
+            .chain(self.deps.iter().map(String::as_str))
+            .chain([RUNTIME])
+            .map(crate_name)
+            .collect();
+        names.retain(|name| !chosen.contains(&crate_name(name)));
+        names
+    }
+
     /// Every configured filter. Each applies wherever its error type can be named.
     fn filters(&self) -> Vec<Filter> {
         let mut known = BTreeSet::new();

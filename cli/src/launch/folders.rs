@@ -19,7 +19,7 @@ const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55
 ";
 
 pub struct Folders {
-    target: PathBuf,
+    pub target: PathBuf,
     pub build: PathBuf,
     /// Cargo's configuration names a build folder, which ours must override.
     overrides_build: bool,

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Result, bail};
+use smartcatch::__private::command::UNTRACED_PACKAGES;
 use tempfile::TempDir;
 
 use super::audit::Audit;
 use super::folders::Folders;
 use super::plans::Plans;
+use super::reports::{ChildReports, ExitReports};
 use super::selection::Selection;
 use super::setup::{self, Setup};
 use super::{cached_runtimes, no_std, own_runtime, rehearsal};
@@ -28,13 +30,14 @@ const REPORT: &str = "SMARTCATCH_REPORT";
 pub struct Launch {
     pub command: Command,
     /// Whether cargo starts programs through a configured runner.
-    pub has_runner: bool,
+    has_runner: bool,
     /// Nothing, if cargo compiles nothing.
     build: Option<Build>,
 }
 
 struct Build {
     audit: Audit,
+    target_folder: PathBuf,
     retry_file: PathBuf,
     _temporary: Option<TempDir>,
 }
@@ -119,7 +122,9 @@ impl Launch {
 
         let session = setup.session(runtimes);
         let words = [args.command.clone(), args.without(&["--target-dir"])].concat();
-        let command = setup.cargo(&words, &session)?;
+        let mut command = setup.cargo(&words, &session)?;
+        let untraced = project.iter().flat_map(Project::untraced_names);
+        command.env(UNTRACED_PACKAGES, Vec::from_iter(untraced).join(","));
         let build = &setup.folders.build;
         let targets = toolchain.targets.iter();
         let for_targets = targets.map(|target| layout::target_folder(build, &target.name));
@@ -138,10 +143,30 @@ impl Launch {
             has_runner: toolchain.targets[0].has_runner,
             build: Some(Build {
                 audit,
+                target_folder: setup.folders.target,
                 retry_file: session.retry_file,
                 _temporary: setup.folders.temporary,
             }),
         })
+    }
+
+    /// Waits for `cargo run`, and prints the program's last report if it fails.
+    pub fn run_program(mut self) -> Result<ExitStatus> {
+        let reports = ExitReports::collect(&mut self.command)?;
+        let has_runner = self.has_runner;
+        let ended = self.wait()?;
+        if !ended.status.success() {
+            // Cargo becomes the program, unless a runner or Windows stands between them.
+            reports.print((cfg!(unix) && !has_runner).then_some(ended.id));
+        }
+        Ok(ended.status)
+    }
+
+    /// Waits for tests or benchmarks.
+    pub fn run_tests(mut self) -> Result<ExitStatus> {
+        let programs = self.build.as_ref().map(|build| &*build.target_folder);
+        let _reports = ChildReports::collect(&mut self.command, programs)?;
+        Ok(self.wait()?.status)
     }
 
     /// Runs cargo to its end, and checks that it traced what was planned.

@@ -15,6 +15,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use smartcatch::__private::command::EXIT_DIR;
 
 use self::call::Call;
 use crate::plan::{self, Plan, Runtime, Session, Subject};
@@ -45,6 +46,7 @@ pub fn run(session: &Session, words: Vec<OsString>) -> Result<ExitCode> {
     {
         return Ok(ExitCode::FAILURE);
     }
+    forget_build_script_reports();
     let unfinished = call.sibling(plan::UNFINISHED);
     fs::write(&unfinished, "")?;
     let status = compile(session, &call, &package)?;
@@ -52,6 +54,15 @@ pub fn run(session: &Session, words: Vec<OsString>) -> Result<ExitCode> {
         fs::remove_file(unfinished)?;
     }
     Ok(process::end_like(status))
+}
+
+/// Traced build scripts leave exit reports as the program does, and where the command cannot learn
+/// the program's process id it prints the newest. A compiler call follows every script that succeeds.
+fn forget_build_script_reports() {
+    let reports = env::var_os(EXIT_DIR).and_then(|folder| fs::read_dir(folder).ok());
+    for report in reports.into_iter().flatten().flatten() {
+        let _ = fs::remove_file(report.path());
+    }
 }
 
 /// What cargo says of the package that it is compiling.
