@@ -12,6 +12,8 @@ pub const INJECTED: &str = "__smartcatch";
 /// The attribute's arguments that are the same in a whole crate.
 #[derive(Default)]
 pub struct Arguments {
+    /// None of the crate's code is left untraced.
+    pub is_whole: bool,
     pub values: bool,
     pub secrets: Vec<String>,
     /// Spelled for that crate.
@@ -23,6 +25,8 @@ impl Item {
     pub fn edits(&self, shared: &Arguments) -> Vec<Edit> {
         let mut arguments = self.namesake_arguments();
         arguments.extend(self.is_entry.then_some("__entry,"));
+        // An exported macro puts its items into other crates.
+        arguments.extend((shared.is_whole && !self.is_exported).then_some("__whole,"));
         arguments.extend(shared.values.then_some("values,"));
         arguments.extend(
             shared
@@ -200,6 +204,25 @@ mod tests {
             "@impl A {\n@// smartcatch: skip\nfn f() {} }",
             "@fn f() { m! {\n// smartcatch: skip\na()?; } }",
         ]);
+    }
+
+    #[test]
+    fn code_that_is_left_out_is_noticed() {
+        for (source, expected) in [
+            ("fn f() { a.skip(1); } #[serde(skip)] struct A;", false),
+            ("cfg_if! { impl A for B { fn f() {} } }", false),
+            ("// smartcatch: skip\nmod m;", true),
+            ("fn f() {\n// smartcatch: skip\na()?; }", true),
+            ("fn f() { #[smartcatch::skip] a()?; }", true),
+            ("#[cfg_attr(a, ::smartcatch::skip)] fn f() {}", true),
+            ("use smartcatch::skip; #[skip] fn f() {}", true),
+            ("unknown! { impl A for B { fn f() {} } }", true),
+        ] {
+            let text = Text::new(source).unwrap();
+            let nowhere = Path::new("/nowhere/lib.rs");
+            let outline = outline(&text, nowhere, nowhere, nowhere, &mut Macros::default());
+            assert_eq!(outline.leaves_out_code, expected, "{source}");
+        }
     }
 
     #[test]

@@ -53,6 +53,8 @@ pub struct Outline {
     pub imports: Vec<(Vec<String>, TokenStream)>,
     /// Lines with a `// smartcatch:` comment that has no effect.
     pub stray_comments: Vec<usize>,
+    /// It has a `skip`, or an `impl` or a trait that cannot take the attribute.
+    pub leaves_out_code: bool,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,7 @@ pub fn outline(
 ) -> Outline {
     let (skips, stray_comments) = skip::find(text);
     let file_folder = path.parent().unwrap_or(path);
+    let leaves_out_code = !skips.is_empty() || skip::has_attribute(text);
     let mut scanner = Scanner {
         text,
         file_folder,
@@ -93,6 +96,7 @@ pub fn outline(
         skips,
         outline: Outline {
             stray_comments,
+            leaves_out_code,
             ..Outline::default()
         },
     };
@@ -169,6 +173,8 @@ impl Scanner<'_> {
                 has_function |= level.is_word(index, "fn") || level.is_punct(index, '$')
             });
         }
+        self.outline.leaves_out_code |=
+            !place.may_mark && has_function && !level.is_word(keyword, "fn");
         if place.may_mark && has_function && !self.is_skipped(level, start..keyword + 1) {
             let bytes = level.bytes(start).start..level.bytes(end).end;
             let mut skips = Vec::new();

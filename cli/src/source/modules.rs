@@ -23,6 +23,8 @@ pub struct File {
     pub imports: Vec<(Vec<String>, TokenStream)>,
     /// Lines with a `// smartcatch:` comment that has no effect.
     pub stray_comments: Vec<usize>,
+    /// Some of its code is not traced, at the user's wish or for want of a place for the attribute.
+    pub leaves_out_code: bool,
 }
 
 pub struct Crate {
@@ -96,6 +98,7 @@ impl Reader<'_> {
             items: outline.items,
             imports: outline.imports,
             stray_comments: outline.stray_comments,
+            leaves_out_code: outline.leaves_out_code,
         });
         self.open.push(real);
         for child in outline.children {

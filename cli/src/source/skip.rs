@@ -69,6 +69,24 @@ pub fn find(text: &Text) -> (Vec<Skip>, Vec<usize>) {
     (skips, stray)
 }
 
+/// Whether `text` may have the `skip` attribute, under any `cfg` and by any path.
+pub fn has_attribute(text: &Text) -> bool {
+    let mut is_found = false;
+    if text.content.contains("skip") {
+        text.top_level().walk(&mut |level, index| {
+            let is_imported = level.outer_attribute(index).map(Level::inside);
+            is_found |= is_imported
+                .is_some_and(|inner| inner.len() == 1 && inner.is_word(0, "skip"))
+                || (level.is_word(index + 3, "skip")
+                    && level.is_punct(index + 2, ':')
+                    && level
+                        .word(index)
+                        .is_some_and(|word| word.contains("smartcatch")));
+        });
+    }
+    is_found
+}
+
 /// Whether `comment` asks to skip. `None` if it is not addressed to us.
 fn directive(comment: &str) -> Option<bool> {
     let body = comment

@@ -117,6 +117,7 @@ impl<'a> Job<'a> {
         {
             file.items.clear();
             file.stray_comments.clear();
+            file.leaves_out_code = true;
         }
         let unreadable = sources
             .unreadable
@@ -368,6 +369,9 @@ impl<'a> Job<'a> {
 
     fn shadow(&self) -> std::io::Result<Shadow> {
         let arguments = Arguments {
+            is_whole: self.gaps.is_empty()
+                && self.sources.unreadable.is_empty()
+                && !self.sources.files.iter().any(|file| file.leaves_out_code),
             values: self.rules.values,
             secrets: self.rules.secrets.iter().cloned().collect(),
             filters: self
