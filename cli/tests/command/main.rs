@@ -17,7 +17,9 @@ mod opting_out;
 mod paths;
 mod profiling;
 mod reach;
+mod reporting;
 mod running;
 mod support;
+mod values;
 #[cfg(unix)]
 mod watching;

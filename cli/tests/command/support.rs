@@ -171,6 +171,7 @@ impl Project {
             "RUSTFLAGS",
             "SMARTCATCH_REPORT",
             "SMARTCATCH_TRACE",
+            "SMARTCATCH_UNFOLD",
         ] {
             command.env_remove(name);
         }
