@@ -60,17 +60,26 @@ impl Arguments {
         match &*name.to_string() {
             "filter" => self.filters.push(value("Error::Eof")?.parse()?),
             "values" => self.values = true,
-            "secret" => self.secrets.push(value("\"pin\"")?.parse::<LitStr>()?.value()),
+            "secret" => self
+                .secrets
+                .push(value("\"pin\"")?.parse::<LitStr>()?.value()),
             "crate" => {
                 let path = value("path::to::smartcatch")?.call(Path::parse_mod_style)?;
                 if self.runtime.replace(path).is_some() {
                     return Err(Error::new(name.span(), "`crate` is given twice"));
                 }
             }
-            "__namesake" => self.namesakes.push(value("name")?.call(Ident::parse_any)?.unraw().to_string()),
+            "__namesake" => self
+                .namesakes
+                .push(value("name")?.call(Ident::parse_any)?.unraw().to_string()),
             "__entry" => self.is_entry = true,
             "__whole" => self.is_whole_crate = true,
-            _ => return Err(Error::new(name.span(), format!("unknown argument `{name}`: {EXPECTED}"))),
+            _ => {
+                return Err(Error::new(
+                    name.span(),
+                    format!("unknown argument `{name}`: {EXPECTED}"),
+                ));
+            }
         }
         if !input.is_empty() {
             input.parse::<Token![,]>()?;

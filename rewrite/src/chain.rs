@@ -9,7 +9,11 @@ use quote::ToTokens;
 use syn::{GenericArgument, Generics, PathArguments, Type};
 
 /// `is_in_generic` is `None` if the attribute cannot see what is around the function.
-pub(crate) fn has_plain_error(output: &Type, generics: &Generics, is_in_generic: Option<bool>) -> bool {
+pub(crate) fn has_plain_error(
+    output: &Type,
+    generics: &Generics,
+    is_in_generic: Option<bool>,
+) -> bool {
     let Type::Path(named) = shape::peel_type(output) else {
         return false;
     };

@@ -54,7 +54,9 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn runtime_name(&self) -> String {
-        shape::last_name(&self.runtime).map(Ident::to_string).unwrap_or_default()
+        shape::last_name(&self.runtime)
+            .map(Ident::to_string)
+            .unwrap_or_default()
     }
 
     /// Whether `cargo smartcatch` has put the attribute here.
@@ -74,7 +76,10 @@ impl<'a> Context<'a> {
     /// The item's own marks stay. When they run, they find each function rewritten already.
     pub(crate) fn enter(&self, attributes: &mut Vec<Attribute>) -> Option<Self> {
         let runtime_name = self.runtime_name();
-        if attributes.iter().any(|attribute| marks::is_skip(attribute, &runtime_name)) {
+        if attributes
+            .iter()
+            .any(|attribute| marks::is_skip(attribute, &runtime_name))
+        {
             return None;
         }
         if attributes.iter().any(marks::is_conditional_mark) {
@@ -83,7 +88,8 @@ impl<'a> Context<'a> {
             return None;
         }
         let mut inner = self.clone();
-        inner.has_other_macro = self.has_self && self.has_other_macro || attributes.iter().any(marks::may_be_other_macro);
+        inner.has_other_macro = self.has_self && self.has_other_macro
+            || attributes.iter().any(marks::may_be_other_macro);
         let own = attributes.iter().filter_map(marks::trace_arguments);
         for own in own.filter_map(|tokens| Arguments::parse(tokens).ok()) {
             inner.filters.extend(own.filters);
@@ -96,8 +102,14 @@ impl<'a> Context<'a> {
     fn as_attribute(&self) -> Attribute {
         let (runtime, secrets) = (&self.runtime, &self.secrets);
         let filters = self.filters.iter().map(Filter::as_written);
-        let words = [("values", self.values), ("__entry", self.is_entry), ("__whole", self.is_whole_crate)];
-        let words = words.into_iter().filter_map(|(word, is_set)| is_set.then(|| Ident::new(word, Span::call_site())));
+        let words = [
+            ("values", self.values),
+            ("__entry", self.is_entry),
+            ("__whole", self.is_whole_crate),
+        ];
+        let words = words
+            .into_iter()
+            .filter_map(|(word, is_set)| is_set.then(|| Ident::new(word, Span::call_site())));
         parse_quote!(#[#runtime::smartcatch(#(#words,)* #(secret = #secrets,)* crate = #runtime #(, filter = #filters)*)])
     }
 
@@ -112,7 +124,11 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn in_function(self, name: String) -> Self {
-        Self { parent: Some(name), is_entry: false, ..self }
+        Self {
+            parent: Some(name),
+            is_entry: false,
+            ..self
+        }
     }
 
     /// `generics` are those of an `impl`, or `None` in a trait.
@@ -138,7 +154,11 @@ impl<'a> Context<'a> {
             }
             _ => self.runtime,
         };
-        Self { parent: Some(String::new()), has_self: false, ..self }
+        Self {
+            parent: Some(String::new()),
+            has_self: false,
+            ..self
+        }
     }
 }
 

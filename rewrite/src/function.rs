@@ -21,21 +21,32 @@ pub(crate) struct Function<'a> {
 }
 
 /// Returns whether the items inside the function are to be rewritten too.
-pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mut Vec<ListedSite>) -> bool {
-    let Function { attributes, signature, block } = function;
+pub(crate) fn rewrite(
+    function: Function<'_>,
+    context: &Context<'_>,
+    listed: &mut Vec<ListedSite>,
+) -> bool {
+    let Function {
+        attributes,
+        signature,
+        block,
+    } = function;
     if is_rewritten(block) {
         return false;
     }
     keep_macros_mut(signature, context.host);
     // Hooks cannot run at compile time.
     if signature.constness.is_some() || attributes.iter().any(marks::forbids_hooks) {
-        if let Ok(unmarked) = syntax::parse_any_edition(marks::without_marks(block.to_token_stream())) {
+        if let Ok(unmarked) =
+            syntax::parse_any_edition(marks::without_marks(block.to_token_stream()))
+        {
             *block = unmarked;
             syntax::Ungroup.visit_block_mut(block);
         }
         return false;
     }
-    let needs_inline = context.is_generic(signature) && inlining::is_small(attributes, signature, block);
+    let needs_inline =
+        context.is_generic(signature) && inlining::is_small(attributes, signature, block);
     let Some(table) = rewrite_block(block, attributes, signature, context) else {
         return true;
     };
@@ -46,21 +57,32 @@ pub(crate) fn rewrite(function: Function<'_>, context: &Context<'_>, listed: &mu
         None | Some("") => signature.ident.unraw().to_string(),
         Some(parent) => format!("{parent}::{}", signature.ident.unraw()),
     };
-    let shared = Flags::BARE_NAME.when(context.parent.is_none()) | Flags::WHOLE_CRATE.when(context.is_whole_crate);
+    let shared = Flags::BARE_NAME.when(context.parent.is_none())
+        | Flags::WHOLE_CRATE.when(context.is_whole_crate);
     let located = table.locate(shared, context.host);
     emit::declare_table(block, &located, &name, &context.runtime);
-    listed.extend(located.listing.into_iter().map(|(ordinal, position, kind)| ListedSite {
-        modules: context.modules.clone(),
-        function: name.clone(),
-        ordinal,
-        position,
-        kind,
-    }));
+    listed.extend(
+        located
+            .listing
+            .into_iter()
+            .map(|(ordinal, position, kind)| ListedSite {
+                modules: context.modules.clone(),
+                function: name.clone(),
+                ordinal,
+                position,
+                kind,
+            }),
+    );
     true
 }
 
 /// `None` if the function needs no change.
-fn rewrite_block(block: &mut Block, attributes: &[Attribute], signature: &Signature, context: &Context<'_>) -> Option<Table> {
+fn rewrite_block(
+    block: &mut Block,
+    attributes: &[Attribute],
+    signature: &Signature,
+    context: &Context<'_>,
+) -> Option<Table> {
     let unit = syn::parse_quote!(());
     let output: &Type = match &signature.output {
         ReturnType::Type(_, output) => output,
@@ -80,13 +102,21 @@ fn rewrite_block(block: &mut Block, attributes: &[Attribute], signature: &Signat
     let mut table = None;
     let is_unwrapped = Wrapper::of(block).is_some_and(|wrapper| {
         let body = OwnBody {
-            output: if wrapper.boxes_future { wrappers::future_output(output) } else { Some(output) },
+            output: if wrapper.boxes_future {
+                wrappers::future_output(output)
+            } else {
+                Some(output)
+            },
             is_async: body.is_async || wrapper.makes_future,
             ..body
         };
         wrappers::with_written_block(block, &mut |written| table = body.rewrite(written))
     });
-    if is_unwrapped { table } else { body.rewrite(block) }
+    if is_unwrapped {
+        table
+    } else {
+        body.rewrite(block)
+    }
 }
 
 /// Whether an earlier mark has been here. Other attributes may have wrapped its work since.
@@ -145,20 +175,34 @@ struct OwnBody<'a> {
 
 impl OwnBody<'_> {
     fn rewrite(&self, block: &mut Block) -> Option<Table> {
-        let Self { signature, context, .. } = *self;
+        let Self {
+            signature, context, ..
+        } = *self;
         let survey = Survey::of_block(block);
         let returns = self.output.map_or(Returns::Unknown, |output| {
-            let may_probe = chain::has_plain_error(output, &signature.generics, context.is_in_generic);
+            let may_probe =
+                chain::has_plain_error(output, &signature.generics, context.is_in_generic);
             decide::classify(output, &survey, may_probe)
         });
         // Events cannot tell a macro's `return Err` from its `return Ok`, nor one exit code from another.
-        let needs_value = returns.can_fail() && survey.needs_guard || shape::has_word(&self.output.to_token_stream(), &["ExitCode"]);
-        let setup = Setup { returns, is_async: self.is_async, has_self: self.has_self };
-        let is_test = self.entry == Some(Entry::Test) || context.modules.iter().any(|module| module.contains("test"));
+        let needs_value = returns.can_fail() && survey.needs_guard
+            || shape::has_word(&self.output.to_token_stream(), &["ExitCode"]);
+        let setup = Setup {
+            returns,
+            is_async: self.is_async,
+            has_self: self.has_self,
+        };
+        let is_test = self.entry == Some(Entry::Test)
+            || context.modules.iter().any(|module| module.contains("test"));
         let plan = decide::plan(block, survey, setup, signature, context, is_test);
-        let style = Style { context, is_generic: context.is_generic(signature) };
+        let style = Style {
+            context,
+            is_generic: context.is_generic(signature),
+        };
         let table = plan.map(|(plan, prelude)| emit::carry_out(plan, prelude, block, style));
-        let Some(entry) = self.entry else { return table };
+        let Some(entry) = self.entry else {
+            return table;
+        };
         if needs_value {
             emit::finish_entry(block, self.output, self.is_async);
         }

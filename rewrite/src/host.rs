@@ -39,4 +39,3 @@ pub struct ListedSite {
     /// What it is, in one word.
     pub kind: &'static str,
 }
-

@@ -48,7 +48,11 @@ impl Marked {
         let parent = (!matches!(item, Item::Fn(_))).then(String::new);
         let mut sites = Vec::new();
         Ungroup.visit_item_mut(item);
-        Finder { context: Context::new(arguments, parent, host), sites: &mut sites }.visit_item_mut(item);
+        Finder {
+            context: Context::new(arguments, parent, host),
+            sites: &mut sites,
+        }
+        .visit_item_mut(item);
         sites.sort_by_key(|site| (site.position.line, site.position.column));
         sites
     }
@@ -71,13 +75,31 @@ struct Finder<'a, 'b> {
 
 impl<'a> Finder<'a, '_> {
     fn with(&mut self, context: Context<'a>) -> Finder<'a, '_> {
-        Finder { context, sites: self.sites }
+        Finder {
+            context,
+            sites: self.sites,
+        }
     }
 
-    fn function(&mut self, attributes: &mut Vec<Attribute>, signature: &mut Signature, block: &mut Block) {
-        let Some(context) = self.context.enter(attributes) else { return };
+    fn function(
+        &mut self,
+        attributes: &mut Vec<Attribute>,
+        signature: &mut Signature,
+        block: &mut Block,
+    ) {
+        let Some(context) = self.context.enter(attributes) else {
+            return;
+        };
         let name = signature.ident.unraw().to_string();
-        if function::rewrite(Function { attributes, signature, block }, &context, self.sites) {
+        if function::rewrite(
+            Function {
+                attributes,
+                signature,
+                block,
+            },
+            &context,
+            self.sites,
+        ) {
             self.with(context.in_function(name)).visit_block_mut(block);
         }
     }
@@ -88,10 +110,13 @@ impl VisitMut for Finder<'_, '_> {
         match item {
             Item::Fn(item) => {
                 let context = self.context.clone().free_standing();
-                self.with(context).function(&mut item.attrs, &mut item.sig, &mut item.block);
+                self.with(context)
+                    .function(&mut item.attrs, &mut item.sig, &mut item.block);
             }
             Item::Impl(item) => {
-                let Some(inner) = self.context.enter(&mut item.attrs) else { return };
+                let Some(inner) = self.context.enter(&mut item.attrs) else {
+                    return;
+                };
                 let owner = type_name(&item.self_ty);
                 let owner = match &item.trait_ {
                     Some((name, _)) => format!("<{owner} as {}>", last_name(name)),
@@ -105,16 +130,31 @@ impl VisitMut for Finder<'_, '_> {
                 }
             }
             Item::Trait(item) => {
-                let Some(inner) = self.context.enter(&mut item.attrs) else { return };
+                let Some(inner) = self.context.enter(&mut item.attrs) else {
+                    return;
+                };
                 let mut inner = self.with(inner.within(item.ident.unraw().to_string(), None));
                 for member in &mut item.items {
-                    if let TraitItem::Fn(TraitItemFn { attrs, sig, default: Some(block), .. }) = member {
+                    if let TraitItem::Fn(TraitItemFn {
+                        attrs,
+                        sig,
+                        default: Some(block),
+                        ..
+                    }) = member
+                    {
                         inner.function(attrs, sig, block);
                     }
                 }
             }
-            Item::Mod(syn::ItemMod { attrs, ident, content: Some((_, items)), .. }) => {
-                let Some(inner) = self.context.enter(attrs) else { return };
+            Item::Mod(syn::ItemMod {
+                attrs,
+                ident,
+                content: Some((_, items)),
+                ..
+            }) => {
+                let Some(inner) = self.context.enter(attrs) else {
+                    return;
+                };
                 let mut inner = self.with(inner.in_module(ident));
                 items.iter_mut().for_each(|item| inner.visit_item_mut(item));
             }

@@ -215,8 +215,15 @@ pub(crate) fn fetches_stored(name: &str) -> bool {
 
 /// Methods and functions whose name suggests that they hand out a value which existed before.
 pub(crate) fn may_fetch(name: &str) -> bool {
-    let verbs = ["take", "pop", "remove", "replace", "swap", "unwrap", "expect", "recv", "max", "min", "or", "cloned", "copied"];
-    fetches_stored(name) || name.split('_').next().is_some_and(|verb| verbs.contains(&verb))
+    let verbs = [
+        "take", "pop", "remove", "replace", "swap", "unwrap", "expect", "recv", "max", "min", "or",
+        "cloned", "copied",
+    ];
+    fetches_stored(name)
+        || name
+            .split('_')
+            .next()
+            .is_some_and(|verb| verbs.contains(&verb))
 }
 
 /// Types that are no `Result` and hold none that the runtime would look at.

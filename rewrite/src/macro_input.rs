@@ -20,7 +20,11 @@ pub(crate) enum Piece {
 
 impl Piece {
     pub(crate) fn operand(&self) -> Option<&Expr> {
-        if let Self::Operand(operand) = self { Some(operand) } else { None }
+        if let Self::Operand(operand) = self {
+            Some(operand)
+        } else {
+            None
+        }
     }
 }
 

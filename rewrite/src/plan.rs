@@ -155,7 +155,10 @@ pub(crate) enum Step {
     /// Declares a variable whose type will name a callee.
     Key(usize),
     /// Gives a key the type of a place.
-    TypeOf { key: usize, place: Place },
+    TypeOf {
+        key: usize,
+        place: Place,
+    },
     /// Declares a variable whose type will be that of a [`Dropping`] value.
     Matcher(usize),
     /// Declares where the values of a call's arguments go.
@@ -163,13 +166,21 @@ pub(crate) enum Step {
     Look(Expr, Argument),
     Catch(Catch),
     /// Takes over the error that a `for` loop has just been given.
-    KeepAgain { event: Event, hold: usize },
+    KeepAgain {
+        event: Event,
+        hold: usize,
+    },
     PassOn(Event),
     TriedPlace(Expr, Event, Frame),
     UnwrapPlace(Ident, Event),
     UnwrapHeld(Event),
     /// Arms the macro guard.
-    Enter { site: usize, held: Since, may_call: bool, may_await: bool },
+    Enter {
+        site: usize,
+        held: Since,
+        may_call: bool,
+        may_await: bool,
+    },
     /// Reports an error at the end of the block.
     Logging(Printed),
     /// Notes an error for a later [`Step::Logged`].
@@ -180,7 +191,11 @@ pub(crate) enum Step {
     /// Says that the rest of the block is an assertion.
     Asserting,
     /// Hands the error of a variable to that assertion.
-    AssertedVariable { name: Ident, event: Event, dropping: Option<Dropping> },
+    AssertedVariable {
+        name: Ident,
+        event: Event,
+        dropping: Option<Dropping>,
+    },
 }
 
 /// What a body declares before its first statement.

@@ -51,7 +51,9 @@ pub(crate) fn statement_attributes(statement: &Stmt) -> &[Attribute] {
 }
 
 pub(crate) fn has_cfg(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
+    attributes
+        .iter()
+        .any(|attribute| attribute.path().is_ident("cfg"))
 }
 
 /// The span of the first token, without printing the whole expression.
@@ -91,10 +93,12 @@ pub(crate) fn peel(mut expr: &Expr) -> &Expr {
 /// since as its argument they would draw a warning.
 pub(crate) fn inside(expr: &Expr) -> &Expr {
     match peel(expr) {
-        whole @ Expr::Block(block) if block.label.is_none() && block.attrs.is_empty() => match &block.block.stmts[..] {
-            [Stmt::Expr(inner, None)] => inside(inner),
-            _ => whole,
-        },
+        whole @ Expr::Block(block) if block.label.is_none() && block.attrs.is_empty() => {
+            match &block.block.stmts[..] {
+                [Stmt::Expr(inner, None)] => inside(inner),
+                _ => whole,
+            }
+        }
         other => other,
     }
 }
@@ -103,7 +107,10 @@ pub(crate) fn inside(expr: &Expr) -> &Expr {
 pub(crate) fn is_condition(expr: &Expr) -> bool {
     match expr {
         Expr::Let(_) => true,
-        Expr::Binary(chain) => matches!(chain.op, BinOp::And(_)) && (is_condition(&chain.right) || is_condition(&chain.left)),
+        Expr::Binary(chain) => {
+            matches!(chain.op, BinOp::And(_))
+                && (is_condition(&chain.right) || is_condition(&chain.left))
+        }
         _ => false,
     }
 }
@@ -449,10 +456,12 @@ pub(crate) fn refilled(group: &Group, tokens: TokenStream) -> TokenTree {
     refilled.into()
 }
 
-
 /// The names that a format string captures.
 pub(crate) fn placeholders(text: &str) -> Vec<String> {
     let text = text.replace("{{", "");
-    let names = text.split('{').skip(1).filter_map(|rest| rest.split_once(['}', ':']));
+    let names = text
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once(['}', ':']));
     names.map(|(name, _)| name.to_owned()).collect()
 }

@@ -105,9 +105,13 @@ impl Table {
                 line,
                 column,
                 ordinal: ordinal((file, line, column)) as u32,
-                line_hash: host.line_text(site.span, line).map_or(0, |text| line_hash(&text)),
+                line_hash: host
+                    .line_text(site.span, line)
+                    .map_or(0, |text| line_hash(&text)),
                 call_distance: call.map_or(0, |call| line.saturating_sub(call.line)),
-                previous: site.previous.map_or(0, |previous| (index - previous) as u32),
+                previous: site
+                    .previous
+                    .map_or(0, |previous| (index - previous) as u32),
                 ..site.row
             };
             row.flags |= shared
@@ -118,14 +122,25 @@ impl Table {
             }
             // A skipped site keeps its number, so that adding a `skip` changes no other site's code.
             if site.numbering != Numbering::None && !row.flags.has(Flags::SKIPPED) {
-                let position = Position { file: files[file as usize].clone(), line, column };
-                listing.push((row.flags.has(Flags::UNLISTED), (row.ordinal, position, site.kind())));
+                let position = Position {
+                    file: files[file as usize].clone(),
+                    line,
+                    column,
+                };
+                listing.push((
+                    row.flags.has(Flags::UNLISTED),
+                    (row.ordinal, position, site.kind()),
+                ));
             }
             rows.push(row);
         }
         listing.sort_by_key(|(is_unlisted, (ordinal, ..))| (*ordinal, *is_unlisted));
         listing.dedup_by_key(|(_, (ordinal, ..))| *ordinal);
         let listing = listing.into_iter().map(|(_, listed)| listed).collect();
-        Located { rows, files, listing }
+        Located {
+            rows,
+            files,
+            listing,
+        }
     }
 }

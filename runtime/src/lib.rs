@@ -38,7 +38,10 @@
 //! | `serde` | traces as versioned JSON |
 //! | `tracing` | errors as events with OpenTelemetry's exception fields |
 #![cfg_attr(not(feature = "std"), no_std)]
-#![allow(improper_ctypes_definitions, reason = "`extern \"C\"` only promises not to unwind; no C code calls these")]
+#![allow(
+    improper_ctypes_definitions,
+    reason = "`extern \"C\"` only promises not to unwind; no C code calls these"
+)]
 
 #[cfg(feature = "std")]
 mod announce;

@@ -8,20 +8,18 @@ pub use crate::hook::exit::{
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Blindly, Opaque, Returns, matching, matching_place};
 pub use crate::hook::handler::{
-    UNNAMED, catch, given, glance, has_events, is_err, items, keep,
-    keep_again, named, pass_on, take, unwrap, unwrap_held, unwrap_place,
+    UNNAMED, catch, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on,
+    take, unwrap, unwrap_held, unwrap_place,
 };
 pub use crate::hook::logging::{Logging, Shown, evaluated, logged, printing, printing_value};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
 pub use crate::hook::source::{
-    Callee, Hold, NONE, UNKNOWN, generic_mark, latest, mark, polled, tag, tag_function,
+    Callee, Hold, NONE, Seen, UNKNOWN, generic_mark, latest, mark, polled, tag, tag_function,
 };
 pub use crate::hook::traits::{Declares, Dropped};
-pub use crate::hook::values::{
-    Arguments, dropping_in, dropping_in_place, look, pass, unasked,
-};
+pub use crate::hook::values::{Arguments, dropping_in, dropping_in_place, look, pass, unasked};
 pub use crate::site::{Function, Site};
 pub use crate::types::Unnamed;
 pub use smartcatch_protocol::{Packed, SiteCode};

@@ -2,8 +2,8 @@
 
 use super::planner::Planner;
 use super::scope::Use;
-use crate::macro_input::{Piece, parse_operands};
 use crate::known::{self, MacroKind};
+use crate::macro_input::{Piece, parse_operands};
 use crate::plan::{Dropping, Edit, Hook, Node, Step};
 use crate::shape;
 use crate::table::Numbering;
@@ -18,7 +18,10 @@ impl Planner<'_> {
     pub(super) fn assertion(&mut self, expr: &Expr, walk: impl FnOnce(&mut Self)) {
         let first_site = self.plan.table.sites.len();
         walk(self);
-        if self.plan.table.sites[first_site..].iter().any(|site| site.row.action == Action::Discard) {
+        if self.plan.table.sites[first_site..]
+            .iter()
+            .any(|site| site.row.action == Action::Discard)
+        {
             self.edit(expr, Edit::Before(vec![Step::Asserting]));
         }
     }
@@ -33,16 +36,37 @@ impl Planner<'_> {
     /// That changes the type of the panic's payload at most, and is done only in tests.
     pub(super) fn bare_assertion(&mut self, expr: &Expr, call: &Macro) {
         let parse = |input: ParseStream<'_>| parse_operands(input, MacroKind::Assert);
-        let Some(mut pieces) = parse.parse2(call.tokens.clone()).ok().filter(|_| self.is_test) else { return };
+        let Some(mut pieces) = parse
+            .parse2(call.tokens.clone())
+            .ok()
+            .filter(|_| self.is_test)
+        else {
+            return;
+        };
         let tested = match pieces.first().and_then(Piece::operand) {
-            Some(Expr::MethodCall(test)) => (test.method == "is_ok").then(|| test.to_token_stream()),
-            Some(Expr::Macro(test)) => (known::macro_name(&test.mac) == "matches").then(|| test.to_token_stream()),
+            Some(Expr::MethodCall(test)) => {
+                (test.method == "is_ok").then(|| test.to_token_stream())
+            }
+            Some(Expr::Macro(test)) => {
+                (known::macro_name(&test.mac) == "matches").then(|| test.to_token_stream())
+            }
             _ => None,
         };
-        let Some(tested) = tested.filter(|tested| !shape::has_exit(tested) && shape::has_word(tested, &["is_ok", "Ok", "Err"])) else { return };
+        let Some(tested) = tested.filter(|tested| {
+            !shape::has_exit(tested) && shape::has_word(tested, &["is_ok", "Ok", "Err"])
+        }) else {
+            return;
+        };
         pieces.truncate(1);
-        pieces.extend(quote!(, "{}", __sc::concat!("assertion failed: ", __sc::stringify!(#tested))).into_iter().map(Piece::Token));
-        let (before, outer) = (self.counts, std::mem::replace(&mut self.numbering, Numbering::Later));
+        pieces.extend(
+            quote!(, "{}", __sc::concat!("assertion failed: ", __sc::stringify!(#tested)))
+                .into_iter()
+                .map(Piece::Token),
+        );
+        let (before, outer) = (
+            self.counts,
+            std::mem::replace(&mut self.numbering, Numbering::Later),
+        );
         if let Some(condition) = pieces[0].operand() {
             self.assertion(expr, |this| this.condition(condition));
         }
@@ -53,42 +77,76 @@ impl Planner<'_> {
     }
 
     /// Reads an operand of `assert_eq!` or `assert_ne!`, whose whole input is `tokens`.
-    pub(super) fn compared_value(&mut self, assertion: &Expr, operand: &Expr, tokens: &TokenStream) {
+    pub(super) fn compared_value(
+        &mut self,
+        assertion: &Expr,
+        operand: &Expr,
+        tokens: &TokenStream,
+    ) {
         if shape::has_word(tokens, &["Err"]) && !shape::is_place(operand) {
             return self.asserted_value(assertion, operand, false);
         }
-        if !shape::has_word(tokens, &["Ok", "Err"]) || !self.is_plain_call(operand) && !self.is_kept_result(operand) {
+        if !shape::has_word(tokens, &["Ok", "Err"])
+            || !self.is_plain_call(operand) && !self.is_kept_result(operand)
+        {
             return self.place(operand, Use::Read);
         }
         // The sites inside the call are there in any case.
         let first_site = self.plan.table.sites.len();
         self.asserted_value(assertion, operand, false);
         let start = self.context.host.locate(shape::start(operand));
-        if let Some(own) = self.plan.table.sites[first_site..].last_mut().filter(|site| site.row.action == Action::Discard && self.context.host.locate(site.span) == start) {
+        if let Some(own) = self.plan.table.sites[first_site..]
+            .last_mut()
+            .filter(|site| {
+                site.row.action == Action::Discard && self.context.host.locate(site.span) == start
+            })
+        {
             own.numbering = Numbering::Later;
         }
     }
 
     /// Reads a value that `test` is about. `notes_text` says that the panic will not show its error.
     pub(super) fn asserted_value(&mut self, test: &Expr, value: &Expr, notes_text: bool) {
-        let variable = self.scope.named_by(value).filter(|_| self.is_kept_result(value));
+        let variable = self
+            .scope
+            .named_by(value)
+            .filter(|_| self.is_kept_result(value));
         let Some((id, name)) = variable.zip(shape::as_name(value)) else {
             // The value of `matches!` has a type that only its pattern may settle.
             let variant = matches!(test, Expr::Macro(_)).then(|| syn::parse_quote!(Ok));
-            self.discard_with(value, Action::Discard, |_, _| {}, |this, value, source, site| {
-                if notes_text && this.has_values() {
-                    this.note_text(value, source, site, variant);
-                }
-                this.hook_operand(value, Hook::Asserted { site });
-            });
+            self.discard_with(
+                value,
+                Action::Discard,
+                |_, _| {},
+                |this, value, source, site| {
+                    if notes_text && this.has_values() {
+                        this.note_text(value, source, site, variant);
+                    }
+                    this.hook_operand(value, Hook::Asserted { site });
+                },
+            );
             return;
         };
         self.place(value, Use::Read);
-        let Some(source) = self.held_source(id) else { return };
+        let Some(source) = self.held_source(id) else {
+            return;
+        };
         let site = self.add_site(name.span(), Action::Discard, 0, &source);
         self.site(site).numbering = Numbering::Later;
         let notes_text = notes_text && self.has_values() && matches!(test, Expr::MethodCall(_));
-        let dropping = notes_text.then(|| Dropping { site, matcher: self.new_local(), variant: None, may_probe: false });
-        self.edit(test, Edit::Before(vec![Step::AssertedVariable { name: name.clone(), event: source.event(site), dropping }]));
+        let dropping = notes_text.then(|| Dropping {
+            site,
+            matcher: self.new_local(),
+            variant: None,
+            may_probe: false,
+        });
+        self.edit(
+            test,
+            Edit::Before(vec![Step::AssertedVariable {
+                name: name.clone(),
+                event: source.event(site),
+                dropping,
+            }]),
+        );
     }
 }

@@ -23,11 +23,22 @@ impl Planner<'_> {
 
     /// Captures the type of a place in dead code, which leaves the place itself alone.
     pub(super) fn capture_place(&mut self, place: &Expr) -> Capture {
-        let Some(root) = shape::place_root(place) else { return Capture::default() };
+        let Some(root) = shape::place_root(place) else {
+            return Capture::default();
+        };
         let (is_name, copy) = (shape::as_name(place).is_some(), shape::peel(place).clone());
-        let is_reference = |id: usize| self.scope.variables[id].holding == Holding::Reference && !self.scope.variables[id].is_suspected;
+        let is_reference = |id: usize| {
+            self.scope.variables[id].holding == Holding::Reference
+                && !self.scope.variables[id].is_suspected
+        };
         let place = match self.scope.find(root) {
-            Some(_) if is_name && (root == "self" || root == "__self") && self.signature.receiver().is_some() => return (Callee::Own, Vec::new()),
+            Some(_)
+                if is_name
+                    && (root == "self" || root == "__self")
+                    && self.signature.receiver().is_some() =>
+            {
+                return (Callee::Own, Vec::new());
+            }
             // The name may be an item's after all, by hygiene or a `cfg`, and have no address.
             Some(id) if self.may_name(id) && is_name => Place::Borrowed(copy),
             Some(id) if self.may_name(id) => Place::Raw(copy),
@@ -35,11 +46,16 @@ impl Planner<'_> {
             Some(id) if is_reference(id) && is_name => Place::Behind(copy),
             Some(id) if is_reference(id) && !self.body.may_outlive_borrows => Place::Raw(copy),
             // A static or a constant. A mutable static would draw a warning.
-            None if !shape::is_variable(root) && self.unsafety == 0 && !is_unit(place) => Place::Borrowed(copy),
+            None if !shape::is_variable(root) && self.unsafety == 0 && !is_unit(place) => {
+                Place::Borrowed(copy)
+            }
             _ => return Capture::default(),
         };
         let key = self.new_local();
-        (Callee::Key(key), vec![Step::Key(key), Step::TypeOf { key, place }])
+        (
+            Callee::Key(key),
+            vec![Step::Key(key), Step::TypeOf { key, place }],
+        )
     }
 
     /// Reads a call of a function or closure.
@@ -53,19 +69,28 @@ impl Planner<'_> {
         }
         let body = self.body_of(&call.func);
         // In parentheses, a name in capitals is rather a static.
-        let is_function = self.scope.named_by(&call.func).is_none() && (matches!(*call.func, Expr::Path(_)) || is_unit(&call.func));
+        let is_function = self.scope.named_by(&call.func).is_none()
+            && (matches!(*call.func, Expr::Path(_)) || is_unit(&call.func));
         let (callee, setup) = match is_function {
             true if takes_constant_arguments(call) => Capture::default(),
             true => {
                 let (key, function) = (self.new_local(), shape::peel(&call.func));
-                self.edit(function, Edit::Hook(Hook::TagFunction(key), shape::start(function)));
+                self.edit(
+                    function,
+                    Edit::Hook(Hook::TagFunction(key), shape::start(function)),
+                );
                 (Callee::Key(key), vec![Step::Key(key)])
             }
             false => self.capture_operand(&call.func, Use::Read),
         };
         self.arguments(call);
-        let has_callback = call.args.iter().any(|argument| matches!(argument, Expr::Closure(_)));
-        let mut source = Source::called(Origin::Call, callee, setup).or_from_body(body).with(Flags::CALLBACK.when(has_callback));
+        let has_callback = call
+            .args
+            .iter()
+            .any(|argument| matches!(argument, Expr::Closure(_)));
+        let mut source = Source::called(Origin::Call, callee, setup)
+            .or_from_body(body)
+            .with(Flags::CALLBACK.when(has_callback));
         source.may_probe = !has_callback && names_its_error(&call.func);
         if !takes_constant_arguments(call) {
             self.capture_values(&mut source, None, &call.args);
@@ -76,23 +101,42 @@ impl Planner<'_> {
     /// Reads a function that a method is given, and says that its error is the method's.
     pub(super) fn forwarded(&mut self, function: &Expr, mut source: Source) -> Source {
         source.flags |= Flags::FORWARDS;
-        if !matches!(function, Expr::Path(_)) || self.scope.named_by(function).is_some() || source.origin != Origin::Method {
+        if !matches!(function, Expr::Path(_))
+            || self.scope.named_by(function).is_some()
+            || source.origin != Origin::Method
+        {
             return source;
         }
         let (given, setup) = self.tag(function);
         source.setup.extend(setup);
-        Source { origin: Origin::Call, callee: Callee::Pair(Box::new([source.callee, given])), ..source }
+        Source {
+            origin: Origin::Call,
+            callee: Callee::Pair(Box::new([source.callee, given])),
+            ..source
+        }
     }
 
     /// Reads and captures a callee or a receiver.
     fn capture_operand(&mut self, operand: &Expr, usage: Use) -> Capture {
         self.place(operand, usage);
         let (base, fields) = shape::split_fields(operand);
-        if fields.first().is_some_and(|first| self.is_computed(base) || shape::is_written_as_reference(base, first)) {
+        if fields.first().is_some_and(|first| {
+            self.is_computed(base) || shape::is_written_as_reference(base, first)
+        }) {
             // In `connect()?.reader`, the fields are followed later, in the hook's argument.
             let (key, base_key) = (self.new_local(), self.new_local());
-            self.edit(shape::inside(base), Edit::Hook(Hook::Tag(base_key), shape::start(base)));
-            return (Callee::Field { base: base_key, key, fields }, vec![Step::Key(base_key), Step::Key(key)]);
+            self.edit(
+                shape::inside(base),
+                Edit::Hook(Hook::Tag(base_key), shape::start(base)),
+            );
+            return (
+                Callee::Field {
+                    base: base_key,
+                    key,
+                    fields,
+                },
+                vec![Step::Key(base_key), Step::Key(key)],
+            );
         }
         let is_text = matches!(shape::peel(operand), Expr::Lit(literal) if matches!(literal.lit, syn::Lit::Str(_)));
         match shape::is_place(operand) {
@@ -105,15 +149,22 @@ impl Planner<'_> {
     /// Whether a value is plainly made at run time. A constant that went through a hook would no
     /// longer be promoted to `'static`.
     pub(super) fn is_computed(&self, value: &Expr) -> bool {
-        let is_computed_part = |part: &Expr| self.scope.root_of(part).is_some() || self.is_computed(part);
+        let is_computed_part =
+            |part: &Expr| self.scope.root_of(part).is_some() || self.is_computed(part);
         match shape::peel(value) {
-            Expr::Call(call) if shape::is_constructor(call) => call.args.iter().any(is_computed_part),
+            Expr::Call(call) if shape::is_constructor(call) => {
+                call.args.iter().any(is_computed_part)
+            }
             Expr::Struct(literal) => {
                 let mut fields = literal.fields.iter().filter(|field| field.attrs.is_empty());
-                fields.any(|field| is_computed_part(&field.expr)) || literal.rest.as_deref().is_some_and(is_computed_part)
+                fields.any(|field| is_computed_part(&field.expr))
+                    || literal.rest.as_deref().is_some_and(is_computed_part)
             }
             Expr::Reference(reference) => is_computed_part(&reference.expr),
-            other => matches!(other, Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_)),
+            other => matches!(
+                other,
+                Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_)
+            ),
         }
     }
 
@@ -125,19 +176,37 @@ impl Planner<'_> {
         if is_transposed && self.is_plain_call(&call.receiver) {
             return self.source(&call.receiver).delayed();
         }
-        let (callee, setup) = self.capture_operand(&call.receiver, self.receiver_use(&call.receiver, &name));
+        let (callee, setup) =
+            self.capture_operand(&call.receiver, self.receiver_use(&call.receiver, &name));
         call.args.iter().for_each(|argument| self.value(argument));
-        let has_closure = call.args.iter().any(|argument| matches!(argument, Expr::Closure(_)));
-        let mut source = match shape::as_name(&call.receiver).filter(|name| is_unit(&call.receiver) && self.scope.find(name).is_none()) {
+        let has_closure = call
+            .args
+            .iter()
+            .any(|argument| matches!(argument, Expr::Closure(_)));
+        let mut source = match shape::as_name(&call.receiver)
+            .filter(|name| is_unit(&call.receiver) && self.scope.find(name).is_none())
+        {
             // A second mention of a unit struct could have a type that nothing settles.
-            Some(unit) => Source { callee_name: name_hash(&unit.to_string()), ..Source::new(Origin::UnitMethod) },
+            Some(unit) => Source {
+                callee_name: name_hash(&unit.to_string()),
+                ..Source::new(Origin::UnitMethod)
+            },
             None => Source::called(Origin::Method, callee, setup),
         };
         source.callee_name ^= name_hash(&name);
-        source.flags |= Flags::CALLBACK.when(has_closure || name.starts_with("try_") && !call.args.is_empty()) | Flags::CONSUMES.when(known::consumes_items(&name));
-        source.may_probe = !has_closure && (call.turbofish.is_some() || !known::consumes_items(&name) && !name.starts_with("try_") && name != "parse" && !is_transposed);
+        source.flags |= Flags::CALLBACK
+            .when(has_closure || name.starts_with("try_") && !call.args.is_empty())
+            | Flags::CONSUMES.when(known::consumes_items(&name));
+        source.may_probe = !has_closure
+            && (call.turbofish.is_some()
+                || !known::consumes_items(&name)
+                    && !name.starts_with("try_")
+                    && name != "parse"
+                    && !is_transposed);
         let function = match shape::peel(&call.receiver) {
-            Expr::MethodCall(mapped) if is_transposed && mapped.method == "map" => mapped.args.last(),
+            Expr::MethodCall(mapped) if is_transposed && mapped.method == "map" => {
+                mapped.args.last()
+            }
             _ => call.args.last().filter(|_| known::forwards_error(&name)),
         };
         match function {
@@ -152,8 +221,14 @@ impl Planner<'_> {
     /// Whether `expr` is a call that has no sites of its own.
     pub(super) fn is_plain_call(&self, expr: &Expr) -> bool {
         match expr {
-            Expr::Call(call) => matches!(*call.func, Expr::Path(_)) && !shape::is_constructor(call) && shape::called_name(call).is_some_and(|name| name != "drop"),
-            Expr::MethodCall(call) => known::method_kind(&call.method.to_string(), call.args.len()) == MethodKind::Other,
+            Expr::Call(call) => {
+                matches!(*call.func, Expr::Path(_))
+                    && !shape::is_constructor(call)
+                    && shape::called_name(call).is_some_and(|name| name != "drop")
+            }
+            Expr::MethodCall(call) => {
+                known::method_kind(&call.method.to_string(), call.args.len()) == MethodKind::Other
+            }
             Expr::Await(future) => self.is_plain_call(&future.base),
             _ => false,
         }
@@ -161,10 +236,16 @@ impl Planner<'_> {
 
     /// What an unknown method may do to its receiver.
     pub(super) fn receiver_use(&self, receiver: &Expr, method: &str) -> Use {
-        let is_mutable = self.scope.root_of(receiver).is_some_and(|id| self.scope.variables[id].is_mutable);
+        let is_mutable = self
+            .scope
+            .root_of(receiver)
+            .is_some_and(|id| self.scope.variables[id].is_mutable);
         if is_mutable && !known::is_harmless(method) && method != "full" {
             Use::Write
-        } else if method.starts_with("into") || method.starts_with("downcast") || method == "context" {
+        } else if method.starts_with("into")
+            || method.starts_with("downcast")
+            || method == "context"
+        {
             Use::Move
         } else {
             Use::Read
@@ -175,7 +256,11 @@ impl Planner<'_> {
     pub(super) fn future_source(&mut self, future: &Expr) -> Source {
         let source = match future {
             // A closure that returns a future says less than that future does.
-            Expr::Call(call) if !shape::is_constructor(call) && self.scope.named_by(&call.func).is_none() => self.call_source(call),
+            Expr::Call(call)
+                if !shape::is_constructor(call) && self.scope.named_by(&call.func).is_none() =>
+            {
+                self.call_source(call)
+            }
             Expr::MethodCall(call) => self.plain_method_source(call),
             _ => {
                 self.value(future);
@@ -185,9 +270,21 @@ impl Planner<'_> {
         if source.origin != Origin::Unknown || source.from_body != 0 {
             return source;
         }
-        let body = self.body_of(if let Expr::Call(call) = future { &call.func } else { future });
-        let (callee, setup) = if matches!(future, Expr::Async(_)) { Capture::default() } else { self.tag(future) };
-        Source { arguments: source.arguments, ..Source::called(Origin::Call, callee, [source.setup, setup].concat()) }.or_from_body(body)
+        let body = self.body_of(if let Expr::Call(call) = future {
+            &call.func
+        } else {
+            future
+        });
+        let (callee, setup) = if matches!(future, Expr::Async(_)) {
+            Capture::default()
+        } else {
+            self.tag(future)
+        };
+        Source {
+            arguments: source.arguments,
+            ..Source::called(Origin::Call, callee, [source.setup, setup].concat())
+        }
+        .or_from_body(body)
     }
 
     pub(super) fn arguments(&mut self, call: &ExprCall) {
@@ -202,14 +299,22 @@ impl Planner<'_> {
 
 /// Whether `expr` is a name that is spelled like a struct's.
 fn is_unit(expr: &Expr) -> bool {
-    shape::as_name(expr).is_some_and(|name| !shape::is_variable(name) && name.to_string().contains(char::is_lowercase))
+    shape::as_name(expr).is_some_and(|name| {
+        !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
+    })
 }
 
 /// Whether the path of a function settles its error type, which later code does for `from_str` or `T::parse`.
 fn names_its_error(function: &Expr) -> bool {
-    let Expr::Path(path) = function else { return false };
+    let Expr::Path(path) = function else {
+        return false;
+    };
     let owner = path.path.segments.iter().nth_back(1);
-    owner.is_some_and(|owner| !["FromStr", "TryFrom", "TryInto", "str"].iter().any(|open| owner.ident == open))
+    owner.is_some_and(|owner| {
+        !["FromStr", "TryFrom", "TryInto", "str"]
+            .iter()
+            .any(|open| owner.ident == open)
+    })
 }
 
 /// Whether an expression is made of names, literals and macros, by operators and calls alone.

@@ -44,33 +44,77 @@ impl Planner<'_> {
     /// Declares a pattern's variables, and ties those that have an error to its event. If the
     /// handler `is_quiet`, its one site can stand for both.
     pub(super) fn enter(&mut self, pattern: &Pat, subject: &mut Subject, is_quiet: bool) -> Arm {
-        let mut arm = Arm { claims: Vec::new(), before: self.counts, awaits: self.body.awaits.len(), handlers: self.body.handlers.len() };
+        let mut arm = Arm {
+            claims: Vec::new(),
+            before: self.counts,
+            awaits: self.body.awaits.len(),
+            handlers: self.body.handlers.len(),
+        };
         self.declare_pattern(pattern);
-        self.claim(pattern, subject, Vec::new(), is_quiet && self.context.filters.is_empty(), &mut arm.claims);
+        self.claim(
+            pattern,
+            subject,
+            Vec::new(),
+            is_quiet && self.context.filters.is_empty(),
+            &mut arm.claims,
+        );
         // A raise inside continues the first error that the pattern is sure to have.
-        let first = arm.claims.iter().find(|claim| claim.is_certain).or(arm.claims.first());
-        let first = first.filter(|claim| self.plan.table.sites[claim.site].numbering == self.numbering);
-        self.body.handlers.extend(first.map(|claim| Handling { held: claim.held.clone(), is_used: false }));
+        let first = arm
+            .claims
+            .iter()
+            .find(|claim| claim.is_certain)
+            .or(arm.claims.first());
+        let first =
+            first.filter(|claim| self.plan.table.sites[claim.site].numbering == self.numbering);
+        self.body.handlers.extend(first.map(|claim| Handling {
+            held: claim.held.clone(),
+            is_used: false,
+        }));
         arm
     }
 
-    fn claim(&mut self, pattern: &Pat, subject: &mut Subject, path: Vec<usize>, may_fuse: bool, claims: &mut Vec<Claim>) {
+    fn claim(
+        &mut self,
+        pattern: &Pat,
+        subject: &mut Subject,
+        path: Vec<usize>,
+        may_fuse: bool,
+        claims: &mut Vec<Claim>,
+    ) {
         let shapes = shape::alternatives(pattern);
         if let Subject::Tuple(elements) = subject {
             let ([whole], count) = (&shapes[..], elements.len()) else {
                 return claims.extend(self.claim_either(&shapes, elements));
             };
             for (index, element) in elements.iter_mut().enumerate() {
-                if let Some(pattern) = element_pattern(whole, index, count).filter(|pattern| !matches!(pattern, Pat::Wild(_))) {
-                    self.claim(pattern, element, [&path[..], &[index]].concat(), false, claims);
+                if let Some(pattern) = element_pattern(whole, index, count)
+                    .filter(|pattern| !matches!(pattern, Pat::Wild(_)))
+                {
+                    self.claim(
+                        pattern,
+                        element,
+                        [&path[..], &[index]].concat(),
+                        false,
+                        claims,
+                    );
                 }
             }
             return;
         }
-        let found: Vec<ErrorPattern<'_>> = shapes.iter().filter_map(|pattern| find_error(pattern, Nesting::None)).collect();
+        let found: Vec<ErrorPattern<'_>> = shapes
+            .iter()
+            .filter_map(|pattern| find_error(pattern, Nesting::None))
+            .collect();
         let is_certain = found.len() == shapes.len();
-        let is_possible = !found.is_empty() || shapes.iter().any(|pattern| matches!(pattern, Pat::Wild(_) | Pat::Ident(_)));
-        let nesting = found.iter().map(|error| error.nesting).max().unwrap_or(Nesting::None);
+        let is_possible = !found.is_empty()
+            || shapes
+                .iter()
+                .any(|pattern| matches!(pattern, Pat::Wild(_) | Pat::Ident(_)));
+        let nesting = found
+            .iter()
+            .map(|error| error.nesting)
+            .max()
+            .unwrap_or(Nesting::None);
         let whole = whole_binding(pattern).filter(|_| nesting == Nesting::None);
         let (source, when) = match (&*subject, nesting) {
             (Subject::Value(value), Nesting::None) if is_possible && !value.is_nested => {
@@ -78,24 +122,47 @@ impl Planner<'_> {
                     _ if is_certain => When::Always,
                     _ if value.has_no_err => When::Never,
                     _ if value.has_no_ok => When::Always,
-                    Some(name) if value.hold.is_none() && !self.body.setup.is_async => When::IsErr(name.clone()),
+                    Some(name) if value.hold.is_none() && !self.body.setup.is_async => {
+                        When::IsErr(name.clone())
+                    }
                     _ => When::HasEvents,
                 };
                 let is_guess = matches!(when, When::HasEvents) && value.hold.is_none();
-                (Some(value.arm_source().with(Flags::MAYBE_OK.when(is_guess))), when)
+                (
+                    Some(value.arm_source().with(Flags::MAYBE_OK.when(is_guess))),
+                    when,
+                )
             }
-            (Subject::Other(source), Nesting::None) if !is_certain && is_possible && source.variable.is_some() => (Some(source.clone()), When::HasEvents),
+            (Subject::Other(source), Nesting::None)
+                if !is_certain && is_possible && source.variable.is_some() =>
+            {
+                (Some(source.clone()), When::HasEvents)
+            }
             _ if !is_certain => return,
-            (Subject::Value(value), Nesting::None | Nesting::Wrapped) if value.is_nested => (Some(value.arm_source()), When::Always),
-            (Subject::Other(source), Nesting::None | Nesting::Wrapped) => (Some(source.clone()), When::Always),
+            (Subject::Value(value), Nesting::None | Nesting::Wrapped) if value.is_nested => {
+                (Some(value.arm_source()), When::Always)
+            }
+            (Subject::Other(source), Nesting::None | Nesting::Wrapped) => {
+                (Some(source.clone()), When::Always)
+            }
             _ => (None, When::Always),
         };
-        let span = found.first().filter(|_| is_certain || matches!(subject, Subject::Value(_))).map_or_else(|| shapes[0].span(), |error| error.span);
-        let (path, source) = (source.is_some().then_some(path), source.unwrap_or_else(|| Source::new(Origin::Stored)));
+        let span = found
+            .first()
+            .filter(|_| is_certain || matches!(subject, Subject::Value(_)))
+            .map_or_else(|| shapes[0].span(), |error| error.span);
+        let (path, source) = (
+            source.is_some().then_some(path),
+            source.unwrap_or_else(|| Source::new(Origin::Stored)),
+        );
         let mut claim = self.new_claim(span, source, when, pattern);
         (claim.path, claim.is_certain) = (path, is_certain);
         if may_fuse && claim.source.previous.is_some() && matches!(claim.when, When::Always) {
-            claim.held = Held { since: claim.source.since.clone(), fused: Some((claim.site, claim.source.callee.clone())), is_handler: true };
+            claim.held = Held {
+                since: claim.source.since.clone(),
+                fused: Some((claim.site, claim.source.callee.clone())),
+                is_handler: true,
+            };
         }
         if let Some(id) = whole.and_then(|whole| self.track(&mut claim, whole, Content::Result))
             && let Some(from) = claim.source.variable.filter(|_| !is_certain)
@@ -113,9 +180,16 @@ impl Planner<'_> {
     fn claim_either(&mut self, shapes: &[&Pat], elements: &mut [Subject]) -> Option<Claim> {
         let (count, mut found, mut holds) = (elements.len(), Vec::new(), Vec::new());
         for shape in shapes {
-            let parts: Vec<&Pat> = (0..count).map_while(|index| element_pattern(shape, index, count)).collect();
-            let index = parts.iter().position(|part| patterns::covers(part, shape::Variant::Err) && !patterns::is_irrefutable(part))?;
-            let is_exact = parts.iter().enumerate().all(|(at, part)| at == index || patterns::is_irrefutable(part));
+            let parts: Vec<&Pat> = (0..count)
+                .map_while(|index| element_pattern(shape, index, count))
+                .collect();
+            let index = parts.iter().position(|part| {
+                patterns::covers(part, shape::Variant::Err) && !patterns::is_irrefutable(part)
+            })?;
+            let is_exact = parts
+                .iter()
+                .enumerate()
+                .all(|(at, part)| at == index || patterns::is_irrefutable(part));
             found.push(find_error(parts[index], Nesting::None).filter(|_| is_exact)?);
             holds.push(match &mut elements[index] {
                 Subject::Value(value) => {
@@ -126,34 +200,83 @@ impl Planner<'_> {
                 Subject::Tuple(_) => return None,
             });
         }
-        let source = Source { since: Since::Either(holds), ..Source::new(Origin::Variable) };
+        let source = Source {
+            since: Since::Either(holds),
+            ..Source::new(Origin::Variable)
+        };
         let mut claim = self.new_claim(found.first()?.span, source, When::Always, shapes[0]);
         self.site(claim.site).numbering = Numbering::Later;
-        claim.examines = found.iter().filter_map(|error| error.inner).any(|inner| whole_binding(inner).is_some());
+        claim.examines = found
+            .iter()
+            .filter_map(|error| error.inner)
+            .any(|inner| whole_binding(inner).is_some());
         self.track_error(&mut claim, &found);
         Some(claim)
     }
 
-    fn new_claim(&mut self, span: proc_macro2::Span, source: Source, when: When, pattern: &Pat) -> Claim {
-        let (site, hold) = (self.add_site(span, Action::Catch, 0, &source), self.new_local());
-        let held = Held { is_handler: true, ..Held::variable(hold) };
-        Claim { site, variables: Vec::new(), path: None, source, hold, held, when, is_certain: true, examines: ignoring::examines(pattern), error: None }
+    fn new_claim(
+        &mut self,
+        span: proc_macro2::Span,
+        source: Source,
+        when: When,
+        pattern: &Pat,
+    ) -> Claim {
+        let (site, hold) = (
+            self.add_site(span, Action::Catch, 0, &source),
+            self.new_local(),
+        );
+        let held = Held {
+            is_handler: true,
+            ..Held::variable(hold)
+        };
+        Claim {
+            site,
+            variables: Vec::new(),
+            path: None,
+            source,
+            hold,
+            held,
+            when,
+            is_certain: true,
+            examines: ignoring::examines(pattern),
+            error: None,
+        }
     }
 
     fn track(&mut self, claim: &mut Claim, name: &Ident, content: Content) -> Option<usize> {
         let id = self.scope.find(name)?;
-        self.scope.variables[id].tracked = Some(Tracked { content, held: Held { is_handler: claim.is_certain, ..claim.held.clone() } });
+        self.scope.variables[id].tracked = Some(Tracked {
+            content,
+            held: Held {
+                is_handler: claim.is_certain,
+                ..claim.held.clone()
+            },
+        });
         claim.variables.push(id);
         Some(id)
     }
 
     /// Tracks the variables inside `Err(..)`.
     fn track_error(&mut self, claim: &mut Claim, found: &[ErrorPattern<'_>]) {
-        let Some(inner) = found.first().and_then(|error| error.inner) else { return };
-        let whole = whole_binding(inner).filter(|_| found.iter().all(|other| other.inner.and_then(whole_binding).is_some()));
+        let Some(inner) = found.first().and_then(|error| error.inner) else {
+            return;
+        };
+        let whole = whole_binding(inner).filter(|_| {
+            found
+                .iter()
+                .all(|other| other.inner.and_then(whole_binding).is_some())
+        });
         for name in patterns::bindings(inner) {
             let is_whole = whole == Some(&name.ident);
-            let id = self.track(claim, &name.ident, if is_whole { Content::Error } else { Content::Derived });
+            let id = self.track(
+                claim,
+                &name.ident,
+                if is_whole {
+                    Content::Error
+                } else {
+                    Content::Derived
+                },
+            );
             if is_whole {
                 claim.error = id.map(|id| (name.ident.clone(), id));
             }
@@ -164,7 +287,9 @@ impl Planner<'_> {
     /// have shadowed, or that they `may_have_taken` by a move or a lasting borrow.
     pub(super) fn unname_if(&self, arm: &mut Arm, may_have_taken: fn(&Variable) -> bool) {
         for claim in &mut arm.claims {
-            claim.error.take_if(|(name, id)| self.scope.find(name) != Some(*id) || may_have_taken(&self.scope.variables[*id]));
+            claim.error.take_if(|(name, id)| {
+                self.scope.find(name) != Some(*id) || may_have_taken(&self.scope.variables[*id])
+            });
         }
     }
 
@@ -173,35 +298,57 @@ impl Planner<'_> {
     pub(super) fn before_arms<T>(&mut self, arms: &[&Arm], walk: impl FnOnce(&mut Self) -> T) -> T {
         let mut hidden = Vec::new();
         for claim in arms.iter().flat_map(|arm| &arm.claims) {
-            let is_held = matches!(claim.source.since, Since::Hold(_)) && claim.source.variable.is_none();
+            let is_held =
+                matches!(claim.source.since, Since::Hold(_)) && claim.source.variable.is_none();
             for &id in &claim.variables {
                 let tracked = &mut self.scope.variables[id].tracked;
-                let held = Held { since: claim.source.since.clone(), fused: None, is_handler: false };
-                let early = tracked.clone().filter(|_| is_held).map(|tracked| Tracked { held, ..tracked });
+                let held = Held {
+                    since: claim.source.since.clone(),
+                    fused: None,
+                    is_handler: false,
+                };
+                let early = tracked
+                    .clone()
+                    .filter(|_| is_held)
+                    .map(|tracked| Tracked { held, ..tracked });
                 hidden.push((id, std::mem::replace(tracked, early)));
             }
         }
-        let handlers = self.body.handlers.split_off(arms.first().map_or(self.body.handlers.len(), |arm| arm.handlers));
+        let handlers = self.body.handlers.split_off(
+            arms.first()
+                .map_or(self.body.handlers.len(), |arm| arm.handlers),
+        );
         let outcome = walk(self);
         self.body.handlers.extend(handlers);
-        hidden.into_iter().for_each(|(id, tracked)| self.scope.variables[id].tracked = tracked);
+        hidden
+            .into_iter()
+            .for_each(|(id, tracked)| self.scope.variables[id].tracked = tracked);
         outcome
     }
 
     fn has_variable(&self, claim: &Claim, test: fn(&Variable) -> bool) -> bool {
-        claim.variables.iter().any(|&id| test(&self.scope.variables[id]))
+        claim
+            .variables
+            .iter()
+            .any(|&id| test(&self.scope.variables[id]))
     }
 
     /// Whether a site or a look-up, in the handler or in what it calls, may continue its error.
     pub(super) fn is_followed(&self, arm: &Arm, claim: &Claim) -> bool {
         self.counts.effects > arm.before.effects
-            || self.body.handlers[arm.handlers..].iter().any(|handling| handling.is_used)
+            || self.body.handlers[arm.handlers..]
+                .iter()
+                .any(|handling| handling.is_used)
             || self.has_variable(claim, |variable| variable.escapes || variable.is_relied_on)
     }
 
     /// Returns the steps that start the handler.
     pub(super) fn leave(&mut self, arm: Arm, subject: &mut Subject) -> Vec<Step> {
-        let start = arm.claims.iter().filter_map(|claim| self.settle(&arm, claim, subject, false)).collect();
+        let start = arm
+            .claims
+            .iter()
+            .filter_map(|claim| self.settle(&arm, claim, subject, false))
+            .collect();
         self.body.handlers.truncate(arm.handlers);
         start
     }
@@ -209,14 +356,28 @@ impl Planner<'_> {
     /// The same where the handler is the rest of a block, which is taken to need all that there is.
     pub(super) fn leave_open(&mut self, arm: Arm, subject: &mut Subject) -> Vec<Step> {
         self.body.handlers.truncate(arm.handlers);
-        arm.claims.iter().filter_map(|claim| self.settle(&arm, claim, subject, true)).collect()
+        arm.claims
+            .iter()
+            .filter_map(|claim| self.settle(&arm, claim, subject, true))
+            .collect()
     }
 
-    fn settle(&mut self, arm: &Arm, claim: &Claim, subject: &mut Subject, is_open: bool) -> Option<Step> {
+    fn settle(
+        &mut self,
+        arm: &Arm,
+        claim: &Claim,
+        subject: &mut Subject,
+        is_open: bool,
+    ) -> Option<Step> {
         let is_open = is_open && !claim.variables.is_empty();
         let is_followed = is_open || self.is_followed(arm, claim);
-        let is_replaced = self.body.handlers[arm.handlers..].iter().any(|handling| handling.is_used);
-        let (is_printed, escapes) = (self.counts.outputs > arm.before.outputs, self.has_variable(claim, |variable| variable.escapes));
+        let is_replaced = self.body.handlers[arm.handlers..]
+            .iter()
+            .any(|handling| handling.is_used);
+        let (is_printed, escapes) = (
+            self.counts.outputs > arm.before.outputs,
+            self.has_variable(claim, |variable| variable.escapes),
+        );
         let span = self.site(claim.site).span;
         if let Some(Subject::Value(value)) = claim.path.as_ref().map(|path| subject.at(path)) {
             let (arms, is_possible) = (&mut value.arms, !matches!(claim.when, When::Never));
@@ -229,7 +390,12 @@ impl Planner<'_> {
         }
         let is_ignored = !claim.examines && !is_replaced;
         let is_mutable = self.has_variable(claim, |variable| variable.is_mutable);
-        self.flag(claim.site, Flags::ESCAPES.when(escapes) | Flags::MUTABLE.when(is_mutable) | Flags::IGNORED.when(is_ignored));
+        self.flag(
+            claim.site,
+            Flags::ESCAPES.when(escapes)
+                | Flags::MUTABLE.when(is_mutable)
+                | Flags::IGNORED.when(is_ignored),
+        );
         self.site(claim.site).row.action = match claim.is_certain {
             _ if is_ignored && !is_followed && !is_printed => Action::Discard,
             // It only gives the whole `Result` a name.
@@ -239,14 +405,30 @@ impl Planner<'_> {
         for &id in &claim.variables {
             self.scope.variables[id].keeper = Some(claim.site);
         }
-        let is_fused = self.plan.table.sites[claim.site..].iter().any(|site| site.previous == Some(claim.site));
+        let is_fused = self.plan.table.sites[claim.site..]
+            .iter()
+            .any(|site| site.previous == Some(claim.site));
         // Borrowing an error that is only moved would keep it in the future, which may then not be `Send`.
         let may_be_named = |(_, id): &&(Ident, usize)| {
             let variable = &self.scope.variables[*id];
             variable.is_mentioned && (variable.is_borrowed || self.body.awaits.len() == arm.awaits)
         };
-        let error = claim.error.as_ref().filter(may_be_named).map(|(name, _)| name.clone());
-        let is_lasting = is_open || escapes || is_printed || self.counts.effects > arm.before.effects;
-        (!is_fused).then(|| Step::Catch(Catch { event: claim.source.event(claim.site), frame: self.filters(), error, hold: claim.hold, is_lasting, when: claim.when.clone() }))
+        let error = claim
+            .error
+            .as_ref()
+            .filter(may_be_named)
+            .map(|(name, _)| name.clone());
+        let is_lasting =
+            is_open || escapes || is_printed || self.counts.effects > arm.before.effects;
+        (!is_fused).then(|| {
+            Step::Catch(Catch {
+                event: claim.source.event(claim.site),
+                frame: self.filters(),
+                error,
+                hold: claim.hold,
+                is_lasting,
+                when: claim.when.clone(),
+            })
+        })
     }
 }

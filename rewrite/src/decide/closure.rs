@@ -24,7 +24,9 @@ impl Planner<'_> {
         self.declare_parameters();
         // In a function that returns an async block and nothing else, that block's exits are its own.
         let is_only_value = !self.body.survey.returns_early && !self.body.setup.is_async;
-        if is_only_value && matches!(block.stmts.last(), Some(Stmt::Expr(tail, None)) if is_future(tail)) {
+        if is_only_value
+            && matches!(block.stmts.last(), Some(Stmt::Expr(tail, None)) if is_future(tail))
+        {
             self.body.setup.returns = Returns::Never;
             self.block(block, Some(Sink::OwnFuture));
         } else {
@@ -40,7 +42,13 @@ impl Planner<'_> {
     }
 
     /// `walk` reads the closure's body with the parameters declared, and returns the steps that start it.
-    pub(super) fn closure_with(&mut self, closure: &ExprClosure, number: usize, can_fail: Option<bool>, walk: impl FnOnce(&mut Self) -> Vec<Step>) {
+    pub(super) fn closure_with(
+        &mut self,
+        closure: &ExprClosure,
+        number: usize,
+        can_fail: Option<bool>,
+        walk: impl FnOnce(&mut Self) -> Vec<Step>,
+    ) {
         if closure.constness.is_some() {
             return;
         }
@@ -55,26 +63,40 @@ impl Planner<'_> {
         };
         let edits = self.counts.edits;
         let start = self.inner_body(inner, Survey::of_expr(&closure.body), |this| {
-            closure.inputs.iter().for_each(|input| this.declare_parameter(input, None));
+            closure
+                .inputs
+                .iter()
+                .for_each(|input| this.declare_parameter(input, None));
             walk(this)
         });
         let is_block = matches!(&*closure.body, Expr::Block(body) if body.label.is_none());
         if !is_block && (self.counts.edits > edits || !start.is_empty()) {
-            self.edit(shape::peel(&closure.body), Edit::ClosureBody(closure.inputs_end.span));
+            self.edit(
+                shape::peel(&closure.body),
+                Edit::ClosureBody(closure.inputs_end.span),
+            );
         }
         self.edit(shape::peel(&closure.body), Edit::Inside(start));
     }
 
     /// Parsers and futures have an `and_then` too, which keeps its closure for later.
     fn may_return_closure(&self) -> bool {
-        let ReturnType::Type(_, output) = &self.signature.output else { return false };
+        let ReturnType::Type(_, output) = &self.signature.output else {
+            return false;
+        };
         let text = output.to_token_stream().to_string();
         let outermost = text.split('<').next().unwrap_or_default();
         !outermost.contains("Result") && (text.contains("Box") || shape::is_opaque(output))
     }
 
     pub(super) fn async_block(&mut self, block: &ExprAsync, number: usize) {
-        let inner = Inner { number, is_async: true, borrows: block.capture.is_none(), is_immediate: false, can_fail: None };
+        let inner = Inner {
+            number,
+            is_async: true,
+            borrows: block.capture.is_none(),
+            is_immediate: false,
+            can_fail: None,
+        };
         let start = self.inner_body(inner, Survey::of_block(&block.block), |this| {
             this.block(&block.block, this.body.sink());
             Vec::new()
@@ -84,22 +106,40 @@ impl Planner<'_> {
 
     /// The number of the closure or async block that `expr` is or names, once it has been read; 0 for none.
     pub(super) fn body_of(&self, expr: &Expr) -> usize {
-        let variable = self.scope.named_by(expr).map(|id| &self.scope.variables[id]);
-        let named = variable.filter(|variable| !variable.is_suspected).and_then(|variable| variable.body);
-        named.or_else(|| self.bodies.get(&Node::of(shape::peel(expr))).copied()).unwrap_or(0)
+        let variable = self
+            .scope
+            .named_by(expr)
+            .map(|id| &self.scope.variables[id]);
+        let named = variable
+            .filter(|variable| !variable.is_suspected)
+            .and_then(|variable| variable.body);
+        named
+            .or_else(|| self.bodies.get(&Node::of(shape::peel(expr))).copied())
+            .unwrap_or(0)
     }
 
     /// Returns the steps that must start the body, with those of `walk` last.
-    fn inner_body(&mut self, inner: Inner, survey: Survey, walk: impl FnOnce(&mut Self) -> Vec<Step>) -> Vec<Step> {
-        let may_fail = survey.fails || survey.succeeds || survey.returns_call && !survey.returns_plain;
+    fn inner_body(
+        &mut self,
+        inner: Inner,
+        survey: Survey,
+        walk: impl FnOnce(&mut Self) -> Vec<Step>,
+    ) -> Vec<Step> {
+        let may_fail =
+            survey.fails || survey.succeeds || survey.returns_call && !survey.returns_plain;
         let setup = Setup {
-            returns: if inner.can_fail.unwrap_or(may_fail) { Returns::Unknown } else { Returns::Never },
+            returns: if inner.can_fail.unwrap_or(may_fail) {
+                Returns::Unknown
+            } else {
+                Returns::Never
+            },
             is_async: inner.is_async,
             has_self: inner.number == 0 && self.body.setup.has_self,
         };
         let mut body = Body::new(inner.number, survey, setup);
         body.borrows = inner.borrows || self.body.borrows;
-        body.may_outlive_borrows = inner.borrows && !inner.is_immediate || self.body.may_outlive_borrows;
+        body.may_outlive_borrows =
+            inner.borrows && !inner.is_immediate || self.body.may_outlive_borrows;
         let outer = std::mem::replace(&mut self.body, body);
         let (mark, raising) = (self.scope.mark(), self.raising.take());
         self.level += 1;
@@ -115,8 +155,14 @@ impl Planner<'_> {
 fn is_future(expr: &Expr) -> bool {
     match expr {
         Expr::Async(_) => true,
-        Expr::Call(call) => shape::called_name(call).is_some_and(|name| name == "pin") && call.args.len() == 1 && matches!(call.args[0], Expr::Async(_)),
-        Expr::MethodCall(call) => call.method == "boxed" && matches!(*call.receiver, Expr::Async(_)),
+        Expr::Call(call) => {
+            shape::called_name(call).is_some_and(|name| name == "pin")
+                && call.args.len() == 1
+                && matches!(call.args[0], Expr::Async(_))
+        }
+        Expr::MethodCall(call) => {
+            call.method == "boxed" && matches!(*call.receiver, Expr::Async(_))
+        }
         _ => false,
     }
 }

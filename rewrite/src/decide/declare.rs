@@ -14,10 +14,21 @@ impl Planner<'_> {
             match input {
                 FnArg::Receiver(receiver) => {
                     let is_borrowed = matches!(receiver.kind, ReceiverKind::Reference(..));
-                    let holding = if is_borrowed { Holding::Reference } else { Holding::Unknown };
+                    let holding = if is_borrowed {
+                        Holding::Reference
+                    } else {
+                        Holding::Unknown
+                    };
                     // async-trait renames it.
                     for name in ["self", "__self"] {
-                        self.scope.declare(&Ident::new(name, Span::call_site()), Variable { is_borrowed, holding, ..Variable::default() });
+                        self.scope.declare(
+                            &Ident::new(name, Span::call_site()),
+                            Variable {
+                                is_borrowed,
+                                holding,
+                                ..Variable::default()
+                            },
+                        );
                     }
                 }
                 FnArg::Typed(input) => self.declare_parameter(&input.pat, Some(&input.ty)),
@@ -57,7 +68,14 @@ impl Planner<'_> {
                     if let TokenTree::Ident(name) = token
                         && shape::is_variable(name)
                     {
-                        self.0.scope.declare(name, Variable { level: self.0.level, is_suspected: true, ..Variable::default() });
+                        self.0.scope.declare(
+                            name,
+                            Variable {
+                                level: self.0.level,
+                                is_suspected: true,
+                                ..Variable::default()
+                            },
+                        );
                     }
                     false
                 });
@@ -70,11 +88,15 @@ impl Planner<'_> {
 
     pub(super) fn declare(&mut self, name: &PatIdent) -> &mut Variable {
         let (text, is_mutable) = (name.ident.to_string(), name.mutability.is_some());
-        let is_error_word = |word: &str| word.starts_with("err") || ["e", "why", "cause", "failure", "problem"].contains(&word);
+        let is_error_word = |word: &str| {
+            word.starts_with("err") || ["e", "why", "cause", "failure", "problem"].contains(&word)
+        };
         let variable = Variable {
             level: self.level,
             is_mutable,
-            is_borrowed: is_mutable || name.by_ref.is_some() || self.body.survey.borrowed.contains(&text),
+            is_borrowed: is_mutable
+                || name.by_ref.is_some()
+                || self.body.survey.borrowed.contains(&text),
             may_be_error: text.split('_').any(is_error_word),
             ..Variable::default()
         };
@@ -85,11 +107,17 @@ impl Planner<'_> {
     /// What a variable has, if this body can use its hold.
     pub(super) fn tracked(&self, id: usize) -> Option<&Tracked> {
         let variable = &self.scope.variables[id];
-        variable.tracked.as_ref().filter(|_| variable.level == self.level)
+        variable
+            .tracked
+            .as_ref()
+            .filter(|_| variable.level == self.level)
     }
 
     pub(super) fn is_kept_result(&self, expr: &Expr) -> bool {
-        self.scope.named_by(expr).and_then(|id| self.tracked(id)).is_some_and(|tracked| tracked.content == Content::Result)
+        self.scope
+            .named_by(expr)
+            .and_then(|id| self.tracked(id))
+            .is_some_and(|tracked| tracked.content == Content::Result)
     }
 
     /// Notes a use of the variable that `expr` names, if it names one.
@@ -105,19 +133,25 @@ impl Planner<'_> {
         variable.is_borrowed |= usage != Use::Move && variable.tracked.is_some();
         variable.is_tainted |= usage == Use::Write;
         let is_own = variable.level == self.level;
-        let is_error = variable.tracked.as_ref().is_some_and(|tracked| tracked.content != Content::Result);
+        let is_error = variable
+            .tracked
+            .as_ref()
+            .is_some_and(|tracked| tracked.content != Content::Result);
         match &mut self.raising {
             Some(mentioned) if is_own && is_error => mentioned.push(id),
             _ => variable.escapes |= usage == Use::Move || !is_own,
         }
-        self.lookalikes.extend(variable.body.filter(|_| !is_own && !self.body.can_fail()));
+        self.lookalikes
+            .extend(variable.body.filter(|_| !is_own && !self.body.can_fail()));
     }
 
     /// Whether one more borrow of a variable is sure to change nothing.
     pub(super) fn may_borrow(&self, id: usize) -> bool {
         let (variable, body) = (&self.scope.variables[id], &self.body);
         // A future keeps a variable that was ever borrowed, even after it is moved.
-        let awaits_later = body.setup.is_async && body.survey.awaits > 0 && (body.awaits.len() < body.survey.awaits || body.is_in_loop());
+        let awaits_later = body.setup.is_async
+            && body.survey.awaits > 0
+            && (body.awaits.len() < body.survey.awaits || body.is_in_loop());
         self.is_nameable(id) && (variable.is_borrowed || !awaits_later)
     }
 
@@ -130,7 +164,10 @@ impl Planner<'_> {
     /// Whether dead code can borrow a variable. A reference that a closure hands out must not come to borrow it.
     pub(super) fn may_name(&self, id: usize) -> bool {
         let variable = &self.scope.variables[id];
-        self.is_nameable(id) && (variable.level == self.level || !self.body.borrows || variable.holding == Holding::Value)
+        self.is_nameable(id)
+            && (variable.level == self.level
+                || !self.body.borrows
+                || variable.holding == Holding::Value)
     }
 }
 

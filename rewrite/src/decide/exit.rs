@@ -21,13 +21,17 @@ impl Planner<'_> {
         match expr {
             Expr::If(branch) => self.if_else(expr, branch, sink),
             Expr::Match(choice) => self.match_arms(expr, choice, sink),
-            Expr::Block(block) => self.in_breakable(block.label.as_ref(), false, sink, |this| this.block(&block.block, sink)),
+            Expr::Block(block) => self.in_breakable(block.label.as_ref(), false, sink, |this| {
+                this.block(&block.block, sink)
+            }),
             Expr::Unsafe(block) => {
                 self.unsafety += 1;
                 self.block(&block.block, sink);
                 self.unsafety -= 1;
             }
-            Expr::Loop(forever) => self.in_breakable(forever.label.as_ref(), true, sink, |this| this.block(&forever.body, None)),
+            Expr::Loop(forever) => self.in_breakable(forever.label.as_ref(), true, sink, |this| {
+                this.block(&forever.body, None)
+            }),
             _ => self.walk(expr, Use::Move),
         }
     }
@@ -38,7 +42,9 @@ impl Planner<'_> {
             (Expr::Paren(inner), _) => self.leaf_or_branches(&inner.expr, sink),
             (Expr::Async(block), Sink::OwnFuture) => self.async_block(block, 0),
             (Expr::Call(call), Sink::OwnFuture) => self.leaf_or_branches(&call.args[0], sink),
-            (Expr::MethodCall(call), Sink::OwnFuture) => self.leaf_or_branches(&call.receiver, sink),
+            (Expr::MethodCall(call), Sink::OwnFuture) => {
+                self.leaf_or_branches(&call.receiver, sink)
+            }
             _ if shape::branches(expr) => self.branches(expr, Some(sink)),
             (Expr::While(_) | Expr::ForLoop(_), _) => self.walk(expr, Use::Move),
             _ if shape::diverges(expr) => self.walk(expr, Use::Move),
@@ -58,18 +64,31 @@ impl Planner<'_> {
     }
 
     fn exit_leaf(&mut self, expr: &Expr, sink: Sink) {
-        let (span, nesting) = (shape::start(expr), Flags::NESTED.when(matches!(sink, Sink::NestedExit)));
+        let (span, nesting) = (
+            shape::start(expr),
+            Flags::NESTED.when(matches!(sink, Sink::NestedExit)),
+        );
         match expr {
-            Expr::Call(call) if shape::is_variant(expr, Variant::Err) => return self.raise(&call.args[0], span, nesting, sink),
-            Expr::Call(call) if shape::is_variant(expr, Variant::Wrapper) && !shape::is_no_result(&call.args[0]) => {
+            Expr::Call(call) if shape::is_variant(expr, Variant::Err) => {
+                return self.raise(&call.args[0], span, nesting, sink);
+            }
+            Expr::Call(call)
+                if shape::is_variant(expr, Variant::Wrapper)
+                    && !shape::is_no_result(&call.args[0]) =>
+            {
                 return self.flow(&call.args[0], Some(Sink::NestedExit));
             }
             // `Err(e)?` has left already, and has no value to hook.
-            Expr::Try(question) if shape::is_variant(&question.expr, Variant::Err) => return self.question(question),
+            Expr::Try(question) if shape::is_variant(&question.expr, Variant::Err) => {
+                return self.question(question);
+            }
             _ if is_no_error(expr) => {
                 self.armed(expr, |this| this.walk(expr, Use::Move));
                 if self.body.has_guard() {
-                    let frame = Frame { is_declared: false, ..self.leaving() };
+                    let frame = Frame {
+                        is_declared: false,
+                        ..self.leaving()
+                    };
                     self.hook(expr, Hook::Succeed(frame));
                 }
                 return;
@@ -83,7 +102,10 @@ impl Planner<'_> {
             self.edit(expr, Edit::Enclose);
         }
         let site = self.exit_site(span, &source);
-        let frame = Frame { is_blind: matches!(sink, Sink::NestedExit | Sink::PossibleExit), ..self.leaving() };
+        let frame = Frame {
+            is_blind: matches!(sink, Sink::NestedExit | Sink::PossibleExit),
+            ..self.leaving()
+        };
         match self.body.arming[arming..] {
             // Whether a macro returns its error or evaluates to it, the error has the same origin.
             [(guarded, _)] if matches!(expr, Expr::Macro(_)) => {
@@ -103,10 +125,21 @@ impl Planner<'_> {
         let source = self.raised(error).with(flags);
         let mut site = self.exit_site(span, &source);
         if let Sink::ExitThrough(returned) = sink {
-            site = self.exit_site(returned, &Source { previous: Some(site), ..Source::new(Origin::Variable) });
+            site = self.exit_site(
+                returned,
+                &Source {
+                    previous: Some(site),
+                    ..Source::new(Origin::Variable)
+                },
+            );
         }
-        let is_unchanged = |id: usize| !source.flags.has(Flags::CONVERTED) && !self.scope.variables[id].is_mutable;
-        let hook = if source.variable.is_some_and(is_unchanged) { Hook::Reraise } else { Hook::Raise };
+        let is_unchanged =
+            |id: usize| !source.flags.has(Flags::CONVERTED) && !self.scope.variables[id].is_mutable;
+        let hook = if source.variable.is_some_and(is_unchanged) {
+            Hook::Reraise
+        } else {
+            Hook::Raise
+        };
         let (frame, error) = (self.leaving(), shape::inside(error));
         // A mismatch is then reported at the block's value, not as the hook's wrong argument.
         self.edit(error, Edit::Enclose);
@@ -115,7 +148,13 @@ impl Planner<'_> {
     }
 
     pub(super) fn question(&mut self, question: &ExprTry) {
-        let is_on_option = matches!(self.body.setup.returns, Returns::Declared { is_option: true, .. });
+        let is_on_option = matches!(
+            self.body.setup.returns,
+            Returns::Declared {
+                is_option: true,
+                ..
+            }
+        );
         if is_on_option || !self.body.can_fail() {
             return self.value(&question.expr);
         }
@@ -134,8 +173,16 @@ impl Planner<'_> {
         let (event, frame) = (source.event(self.exit_site(span, &source)), self.leaving());
         let hook = match call {
             // A project's own macro may leave a place where it is.
-            Some(call) if self.scope.root_of(operand).is_some_and(|id| self.may_borrow(id)) => {
-                return self.edit(call, Edit::Before(vec![Step::TriedPlace(operand.clone(), event, frame)]));
+            Some(call)
+                if self
+                    .scope
+                    .root_of(operand)
+                    .is_some_and(|id| self.may_borrow(id)) =>
+            {
+                return self.edit(
+                    call,
+                    Edit::Before(vec![Step::TriedPlace(operand.clone(), event, frame)]),
+                );
             }
             Some(_) => Hook::Tried(event, frame),
             None => Hook::Question(event, frame),
@@ -153,8 +200,13 @@ impl Planner<'_> {
     pub(super) fn shield(&mut self, expr: &Expr) -> bool {
         let may_diverge = match expr {
             Expr::Call(call) => !shape::is_constructor(call),
-            Expr::MethodCall(call) => matches!(known::method_kind(&call.method.to_string(), call.args.len()), MethodKind::Other | MethodKind::Unwraps),
-            Expr::Macro(call) => known::macro_kind(&known::macro_name(&call.mac)) != MacroKind::Expressions,
+            Expr::MethodCall(call) => matches!(
+                known::method_kind(&call.method.to_string(), call.args.len()),
+                MethodKind::Other | MethodKind::Unwraps
+            ),
+            Expr::Macro(call) => {
+                known::macro_kind(&known::macro_name(&call.mac)) != MacroKind::Expressions
+            }
             Expr::Await(_) => true,
             _ => false,
         };
@@ -162,7 +214,9 @@ impl Planner<'_> {
         let may_break = || {
             let tokens = expr.to_token_stream();
             shape::has_word(&tokens, &["break", "continue"])
-                || shape::has_macro(&tokens, &|kind| matches!(kind, MacroKind::Logs | MacroKind::Try | MacroKind::Unknown))
+                || shape::has_macro(&tokens, &|kind| {
+                    matches!(kind, MacroKind::Logs | MacroKind::Try | MacroKind::Unknown)
+                })
         };
         let is_shielded = may_diverge && !(self.body.is_in_loop() && may_break());
         if is_shielded {
@@ -175,5 +229,8 @@ impl Planner<'_> {
 }
 
 fn is_no_error(expr: &Expr) -> bool {
-    shape::is_no_result(expr) || [Variant::Ok, Variant::Wrapper, Variant::Empty].iter().any(|&variant| shape::is_variant(expr, variant))
+    shape::is_no_result(expr)
+        || [Variant::Ok, Variant::Wrapper, Variant::Empty]
+            .iter()
+            .any(|&variant| shape::is_variant(expr, variant))
 }

@@ -36,12 +36,16 @@ struct Handler {
 impl Planner<'_> {
     pub(super) fn map_err(&mut self, call: &ExprMethodCall) -> Source {
         let (converts, function) = (call.method == "map_err", &call.args[0]);
-        let (received, first_await) = (self.receiver_source(&call.receiver), self.body.awaits.len());
+        let (received, first_await) =
+            (self.receiver_source(&call.receiver), self.body.awaits.len());
         let Expr::Closure(closure) = function else {
             self.value(function);
             // A function of the user's own may give any error that it has at hand.
-            let doubt = Flags::DOUBTFUL_IF_SAME_TYPE.when(shape::as_name(function).is_some_and(shape::is_variable));
-            return self.adapted(received, first_await).with((Flags::CONVERTED | doubt).when(converts));
+            let doubt = Flags::DOUBTFUL_IF_SAME_TYPE
+                .when(shape::as_name(function).is_some_and(shape::is_variable));
+            return self
+                .adapted(received, first_await)
+                .with((Flags::CONVERTED | doubt).when(converts));
         };
         let handler = self.handler_closure(closure, Role::Conversion);
         let flags = (Flags::CONVERTED | handler.doubt).when(converts);
@@ -54,14 +58,19 @@ impl Planner<'_> {
         if handler.is_followed {
             (source.is_open, source.is_new) = (true, false);
         }
-        site.filter(|_| is_raise).inspect(|&site| self.site(site).numbering = self.numbering);
+        site.filter(|_| is_raise)
+            .inspect(|&site| self.site(site).numbering = self.numbering);
         self.start_handler(closure, handler.catch, site);
         source.with(flags)
     }
 
     /// The doubt that `value`, which takes an error's place, is not itself an older error.
     pub(super) fn doubt_about_replacement(&self, value: &Expr) -> Flags {
-        if self.may_be_kept(value) { Flags::MAYBE_KEPT } else { self.doubt_about(value, &[]) }
+        if self.may_be_kept(value) {
+            Flags::MAYBE_KEPT
+        } else {
+            self.doubt_about(value, &[])
+        }
     }
 
     pub(super) fn or_else(&mut self, call: &ExprMethodCall) -> Source {
@@ -69,12 +78,26 @@ impl Planner<'_> {
         let Expr::Closure(closure) = function else {
             self.discard(&call.receiver, Action::Catch);
             self.value(function);
-            let (callee, setup) = if shape::is_place(&call.receiver) { self.capture_place(&call.receiver) } else { self.tag(&call.receiver) };
-            return self.forwarded(function, Source::called(Origin::Method, callee, setup).or_from_body(self.body_of(function)).delayed());
+            let (callee, setup) = if shape::is_place(&call.receiver) {
+                self.capture_place(&call.receiver)
+            } else {
+                self.tag(&call.receiver)
+            };
+            return self.forwarded(
+                function,
+                Source::called(Origin::Method, callee, setup)
+                    .or_from_body(self.body_of(function))
+                    .delayed(),
+            );
         };
-        let (received, body) = (self.receiver_source(&call.receiver), self.number_body(function));
+        let (received, body) = (
+            self.receiver_source(&call.receiver),
+            self.number_body(function),
+        );
         let handler = self.handler_closure(closure, Role::Fallback(body));
-        self.hand_over(call, received, handler).or_from_body(body).with(Flags::FORWARDS)
+        self.hand_over(call, received, handler)
+            .or_from_body(body)
+            .with(Flags::FORWARDS)
     }
 
     /// `unwrap_or_else` and its like.
@@ -84,25 +107,37 @@ impl Planner<'_> {
             Expr::Closure(closure) => self.handler_closure(closure, Role::End),
             function => {
                 self.value(function);
-                Handler { catch: None, is_followed: false, doubt: Flags::NONE }
+                Handler {
+                    catch: None,
+                    is_followed: false,
+                    doubt: Flags::NONE,
+                }
             }
         };
         let source = self.hand_over(call, received, handler);
-        call.args.iter().skip(1).for_each(|argument| self.value(argument));
+        call.args
+            .iter()
+            .skip(1)
+            .for_each(|argument| self.value(argument));
         self.set_up(expr, source);
     }
 
     /// Gives the receiver the event at which its error ends, or from which the closure takes it.
     fn hand_over(&mut self, call: &ExprMethodCall, received: Source, handler: Handler) -> Source {
         let function = &call.args[0];
-        let is_numbered = if handler.is_followed { received.is_new && !shape::is_place(&call.receiver) } else { received.is_open };
+        let is_numbered = if handler.is_followed {
+            received.is_new && !shape::is_place(&call.receiver)
+        } else {
+            received.is_open
+        };
         let (action, flags) = match function {
             _ if handler.catch.is_some() => (Action::Keep, Flags::UNLISTED.when(!received.is_new)),
             _ if ignoring::ignores_argument(function) => (Action::Discard, Flags::NONE),
             Expr::Closure(_) => (Action::Catch, Flags::NONE),
             _ => (Action::Catch, Flags::ESCAPES),
         };
-        let is_lost = handler.is_followed && self.has_values() && ignoring::ignores_argument(function);
+        let is_lost =
+            handler.is_followed && self.has_values() && ignoring::ignores_argument(function);
         let (site, source) = self.take_receiver(call, received.with(flags), action, 0, is_lost);
         match site {
             Some(site) if !is_numbered => self.site(site).numbering = Numbering::None,
@@ -115,14 +150,26 @@ impl Planner<'_> {
         source
     }
 
-    fn start_handler(&mut self, closure: &ExprClosure, catch: Option<Catch>, receiver: Option<usize>) {
+    fn start_handler(
+        &mut self,
+        closure: &ExprClosure,
+        catch: Option<Catch>,
+        receiver: Option<usize>,
+    ) {
         let Some(mut catch) = catch else { return };
         catch.event.since = receiver.map_or(Since::None, Since::Given);
         let body = shape::peel(&closure.body);
         // The closure's prelude declares the frame, and is the last edit so far.
-        let edits = self.plan.expressions.entry(crate::plan::Node::of(body)).or_default();
+        let edits = self
+            .plan
+            .expressions
+            .entry(crate::plan::Node::of(body))
+            .or_default();
         match edits.last_mut() {
-            Some(Edit::Inside(steps)) => steps.iter_mut().filter(|step| matches!(step, Step::Catch(_))).for_each(|step| *step = Step::Catch(catch.clone())),
+            Some(Edit::Inside(steps)) => steps
+                .iter_mut()
+                .filter(|step| matches!(step, Step::Catch(_)))
+                .for_each(|step| *step = Step::Catch(catch.clone())),
             _ => unreachable!("a closure that needs an event starts with it"),
         }
     }
@@ -133,7 +180,11 @@ impl Planner<'_> {
             Role::Conversion => (self.new_body(), Some(false)),
             Role::End => (self.new_body(), None),
         };
-        let mut handler = Handler { catch: None, is_followed: false, doubt: Flags::NONE };
+        let mut handler = Handler {
+            catch: None,
+            is_followed: false,
+            doubt: Flags::NONE,
+        };
         self.closure_with(closure, number, can_fail, |this| {
             let parameter = &closure.inputs[0];
             let mut caught: Pat = syn::parse_quote_spanned!(parameter.span()=> Err(_));
@@ -147,7 +198,13 @@ impl Planner<'_> {
                 Role::Conversion => {
                     this.derived(&closure.body, |this| this.value(&closure.body));
                     handler.doubt = match this.mentions(&closure.body, &variables) {
-                        true => this.doubt_about(&closure.body, &variables) | Flags::DOUBTFUL_IF_SAME_TYPE.when(this.counts.effects > before.effects && !shape::branches(&closure.body)),
+                        true => {
+                            this.doubt_about(&closure.body, &variables)
+                                | Flags::DOUBTFUL_IF_SAME_TYPE.when(
+                                    this.counts.effects > before.effects
+                                        && !shape::branches(&closure.body),
+                                )
+                        }
                         false => this.doubt_about_replacement(&closure.body),
                     };
                 }
@@ -155,11 +212,17 @@ impl Planner<'_> {
             }
             handler.is_followed = this.is_followed(&arm, &arm.claims[0]);
             let needs_event = handler.is_followed || this.counts.outputs > before.outputs;
-            let start = Some(this.leave(arm, &mut subject)).filter(|_| needs_event).unwrap_or_default();
+            let start = Some(this.leave(arm, &mut subject))
+                .filter(|_| needs_event)
+                .unwrap_or_default();
             if let Role::Conversion = role {
                 this.site(site).row.action = Action::Keep;
                 if !handler.is_followed {
-                    this.site(site).numbering = if needs_event { Numbering::Later } else { Numbering::None };
+                    this.site(site).numbering = if needs_event {
+                        Numbering::Later
+                    } else {
+                        Numbering::None
+                    };
                 }
             }
             if let [Step::Catch(catch)] = &start[..] {

@@ -15,7 +15,11 @@ impl Planner<'_> {
     pub(super) fn match_arms(&mut self, expr: &Expr, choice: &ExprMatch, sink: Option<Sink>) {
         let patterns: Vec<&Pat> = choice.arms.iter().map(|arm| &arm.pat).collect();
         let awaits = |pattern: &&Pat| matches!(pattern, Pat::Guard(guarded) if Survey::of_expr(&guarded.guard).awaits > 0);
-        let mut subject = self.subject(&choice.expr, &patterns, self.body.setup.is_async && patterns.iter().any(awaits));
+        let mut subject = self.subject(
+            &choice.expr,
+            &patterns,
+            self.body.setup.is_async && patterns.iter().any(awaits),
+        );
         for arm in &choice.arms {
             self.attributed(&arm.attrs, |this| {
                 let mark = this.scope.mark();
@@ -41,14 +45,19 @@ impl Planner<'_> {
     }
 
     pub(super) fn if_else(&mut self, expr: &Expr, branch: &ExprIf, sink: Option<Sink>) {
-        let (sink, tests) = (sink.filter(|_| branch.else_branch.is_some()), conditions(&branch.cond));
+        let (sink, tests) = (
+            sink.filter(|_| branch.else_branch.is_some()),
+            conditions(&branch.cond),
+        );
         let mut subjects = self.conditional(&tests, &branch.then_branch, sink, tests.len() > 1);
         let failed = match (&tests[..], &mut subjects[..]) {
             ([Expr::Let(test)], [Some(subject)]) => Some((&*test.pat, subject)),
             _ => None,
         };
         match (&branch.else_branch, failed) {
-            (Some((keyword, otherwise)), failed) => self.otherwise(failed, keyword.span, otherwise, sink),
+            (Some((keyword, otherwise)), failed) => {
+                self.otherwise(failed, keyword.span, otherwise, sink)
+            }
             (None, Some((pattern, subject))) => self.missing_else(expr, pattern, subject),
             (None, None) => {}
         }
@@ -58,12 +67,17 @@ impl Planner<'_> {
 
     /// Gives an `if let` on a call an `else`, in which an error that it lets by ends.
     fn missing_else(&mut self, expr: &Expr, pattern: &Pat, subject: &mut Subject) {
-        let Subject::Value(value) = subject else { return };
+        let Subject::Value(value) = subject else {
+            return;
+        };
         value.note_arm(pattern);
         if value.hold.is_some() || value.has_no_err || value.is_nested {
             return;
         }
-        let (site, outer) = (value.site, std::mem::replace(&mut self.numbering, Numbering::Later));
+        let (site, outer) = (
+            value.site,
+            std::mem::replace(&mut self.numbering, Numbering::Later),
+        );
         let span = self.site(site).span;
         let entered = self.enter(&anything(span), subject, false);
         let start = self.leave(entered, subject);
@@ -84,7 +98,14 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn let_else(&mut self, statement: &Stmt, pattern: &Pat, init: &Expr, keyword: Span, otherwise: &Expr) {
+    pub(super) fn let_else(
+        &mut self,
+        statement: &Stmt,
+        pattern: &Pat,
+        init: &Expr,
+        keyword: Span,
+        otherwise: &Expr,
+    ) {
         let mut subject = self.subject(init, &[pattern], true);
         self.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None);
         let entered = self.enter(pattern, &mut subject, false);
@@ -94,13 +115,21 @@ impl Planner<'_> {
     }
 
     /// Reads conditions, and the block that runs when they all hold.
-    fn conditional(&mut self, tests: &[&Expr], block: &Block, sink: Option<Sink>, is_late: bool) -> Vec<Option<Subject>> {
+    fn conditional(
+        &mut self,
+        tests: &[&Expr],
+        block: &Block,
+        sink: Option<Sink>,
+        is_late: bool,
+    ) -> Vec<Option<Subject>> {
         let mark = self.scope.mark();
         let mut entered: Vec<Option<(Subject, Arm)>> = Vec::new();
         for test in tests {
             let arms: Vec<&Arm> = entered.iter().flatten().map(|(_, arm)| arm).collect();
             let subject = self.before_arms(&arms, |this| match test {
-                Expr::Let(test) => Some((this.subject(&test.expr, &[&test.pat], is_late), &test.pat)),
+                Expr::Let(test) => {
+                    Some((this.subject(&test.expr, &[&test.pat], is_late), &test.pat))
+                }
                 _ => {
                     this.value(test);
                     None
@@ -120,7 +149,11 @@ impl Planner<'_> {
             this.start_block(block, start);
             subject
         };
-        let mut subjects: Vec<Option<Subject>> = entered.into_iter().rev().map(|step| step.map(|step| leave(step, self))).collect();
+        let mut subjects: Vec<Option<Subject>> = entered
+            .into_iter()
+            .rev()
+            .map(|step| step.map(|step| leave(step, self)))
+            .collect();
         self.scope.close(mark);
         subjects.reverse();
         subjects
@@ -137,9 +170,21 @@ impl Planner<'_> {
     }
 
     /// Reads an `else` branch, which is a handler if the pattern that failed lets errors by.
-    fn otherwise(&mut self, failed: Option<(&Pat, &mut Subject)>, keyword: Span, branch: &Expr, sink: Option<Sink>) {
-        let takes_all_errors = |pattern: &Pat| matches!(shape::matched_variant(pattern), Some((Variant::Err, None | Some(Pat::Wild(_) | Pat::Ident(_)))));
-        let Some((pattern, subject)) = failed.filter(|(pattern, _)| !takes_all_errors(pattern)) else {
+    fn otherwise(
+        &mut self,
+        failed: Option<(&Pat, &mut Subject)>,
+        keyword: Span,
+        branch: &Expr,
+        sink: Option<Sink>,
+    ) {
+        let takes_all_errors = |pattern: &Pat| {
+            matches!(
+                shape::matched_variant(pattern),
+                Some((Variant::Err, None | Some(Pat::Wild(_) | Pat::Ident(_))))
+            )
+        };
+        let Some((pattern, subject)) = failed.filter(|(pattern, _)| !takes_all_errors(pattern))
+        else {
             return self.armed(branch, |this| this.branches(branch, sink));
         };
         if let Subject::Value(value) = subject {
@@ -153,13 +198,22 @@ impl Planner<'_> {
 }
 
 fn anything(span: Span) -> Pat {
-    Pat::Wild(syn::PatWild { attrs: Vec::new(), underscore_token: syn::Token![_](span) })
+    Pat::Wild(syn::PatWild {
+        attrs: Vec::new(),
+        underscore_token: syn::Token![_](span),
+    })
 }
 
 /// Where an arm's first statements go. `drop(x)` draws no warning only as the whole of an arm.
 fn arm_start(body: &Expr) -> &Expr {
     match shape::peel(body) {
-        Expr::Call(call) if call.args.len() == 1 && !shape::is_place(&call.args[0]) && shape::called_name(call).is_some_and(|name| name == "drop") => &call.args[0],
+        Expr::Call(call)
+            if call.args.len() == 1
+                && !shape::is_place(&call.args[0])
+                && shape::called_name(call).is_some_and(|name| name == "drop") =>
+        {
+            &call.args[0]
+        }
         other => other,
     }
 }
@@ -167,7 +221,11 @@ fn arm_start(body: &Expr) -> &Expr {
 /// The operands of a chain of `&&` that has a `let` in it, or else the whole condition.
 fn conditions(condition: &Expr) -> Vec<&Expr> {
     match condition {
-        Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) && shape::is_condition(condition) => [conditions(&chain.left), vec![&*chain.right]].concat(),
+        Expr::Binary(chain)
+            if matches!(chain.op, BinOp::And(_)) && shape::is_condition(condition) =>
+        {
+            [conditions(&chain.left), vec![&*chain.right]].concat()
+        }
         other => vec![other],
     }
 }

@@ -27,4 +27,3 @@ fn is_blank(pattern: &Pat) -> bool {
         _ => false,
     }
 }
-

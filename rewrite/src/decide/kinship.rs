@@ -13,7 +13,9 @@ impl Planner<'_> {
     /// The doubt that `value` is made from the error of the `variables`.
     pub(super) fn doubt_about(&self, value: &Expr, variables: &[usize]) -> Flags {
         let mut doubt = Flags::NONE;
-        shape::for_each_leaf(result_of(value), &mut |leaf| doubt |= self.doubt_about_leaf(leaf, variables));
+        shape::for_each_leaf(result_of(value), &mut |leaf| {
+            doubt |= self.doubt_about_leaf(leaf, variables)
+        });
         doubt
     }
 
@@ -22,22 +24,47 @@ impl Planner<'_> {
         let inside = |expr| self.doubt_about(expr, variables);
         let of_call = |name: &str, operands: Vec<&Expr>| {
             // With nothing but the error itself to go on, it has no other error to give.
-            let is_sole = |operand: &&Expr| is_literal(operand) || mentions(operand) && !matches!(operand, Expr::Reference(_));
-            let own = Flags::DOUBTFUL.when(known::may_fetch(name)) | Flags::DOUBTFUL_IF_SAME_TYPE.when(!operands.iter().all(is_sole));
-            operands.into_iter().filter(|operand| mentions(operand)).fold(own, |doubt, operand| doubt | self.doubt_about(operand, variables))
+            let is_sole = |operand: &&Expr| {
+                is_literal(operand) || mentions(operand) && !matches!(operand, Expr::Reference(_))
+            };
+            let own = Flags::DOUBTFUL.when(known::may_fetch(name))
+                | Flags::DOUBTFUL_IF_SAME_TYPE.when(!operands.iter().all(is_sole));
+            operands
+                .into_iter()
+                .filter(|operand| mentions(operand))
+                .fold(own, |doubt, operand| {
+                    doubt | self.doubt_about(operand, variables)
+                })
         };
         match leaf {
             _ if shape::diverges(leaf) => Flags::NONE,
-            _ if !mentions(leaf) => Flags::DOUBTFUL.when(self.may_be_kept(leaf)) | Flags::DOUBTFUL_IF_SAME_TYPE.when(is_opaque_call(leaf)),
+            _ if !mentions(leaf) => {
+                Flags::DOUBTFUL.when(self.may_be_kept(leaf))
+                    | Flags::DOUBTFUL_IF_SAME_TYPE.when(is_opaque_call(leaf))
+            }
             Expr::Path(_) | Expr::Macro(_) | Expr::Struct(_) | Expr::Tuple(_) => Flags::NONE,
-            Expr::Call(call) if is_constructor(call) => call.args.iter().filter(|operand| mentions(operand)).fold(Flags::NONE, |doubt, operand| {
-                doubt | inside(operand).without(Flags::DOUBTFUL_IF_SAME_TYPE)
-            }),
-            Expr::Call(call) => of_call(&shape::called_name(call).unwrap_or_default(), call.args.iter().collect()),
+            Expr::Call(call) if is_constructor(call) => call
+                .args
+                .iter()
+                .filter(|operand| mentions(operand))
+                .fold(Flags::NONE, |doubt, operand| {
+                    doubt | inside(operand).without(Flags::DOUBTFUL_IF_SAME_TYPE)
+                }),
+            Expr::Call(call) => of_call(
+                &shape::called_name(call).unwrap_or_default(),
+                call.args.iter().collect(),
+            ),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
                 let wraps = known::method_kind(&name, call.args.len()) == known::MethodKind::Wraps;
-                if wraps { inside(&call.receiver) } else { of_call(&name, [&*call.receiver].into_iter().chain(&call.args).collect()) }
+                if wraps {
+                    inside(&call.receiver)
+                } else {
+                    of_call(
+                        &name,
+                        [&*call.receiver].into_iter().chain(&call.args).collect(),
+                    )
+                }
             }
             Expr::Field(syn::ExprField { base: inner, .. })
             | Expr::Reference(syn::ExprReference { expr: inner, .. })
@@ -51,11 +78,18 @@ impl Planner<'_> {
     /// Whether the tokens of `expr` name one of the `variables`, be it in a format string.
     pub(super) fn mentions(&self, expr: &Expr, variables: &[usize]) -> bool {
         let is_one = |name: &str| variables.iter().any(|&id| self.scope.names[id] == name);
-        shape::any_token(&expr.to_token_stream(), &mut |before, token, _| match token {
-            TokenTree::Ident(name) => !shape::is_punct(before, '.') && is_one(&name.to_string()),
-            TokenTree::Literal(text) => shape::placeholders(&text.to_string()).iter().any(|name| is_one(name)),
-            _ => false,
-        })
+        shape::any_token(
+            &expr.to_token_stream(),
+            &mut |before, token, _| match token {
+                TokenTree::Ident(name) => {
+                    !shape::is_punct(before, '.') && is_one(&name.to_string())
+                }
+                TokenTree::Literal(text) => shape::placeholders(&text.to_string())
+                    .iter()
+                    .any(|name| is_one(name)),
+                _ => false,
+            },
+        )
     }
 
     /// Whether `value` may be an error that existed before.
@@ -63,15 +97,33 @@ impl Planner<'_> {
         let mut may_be_kept = false;
         shape::for_each_leaf(result_of(value), &mut |leaf| {
             may_be_kept |= match leaf {
-                Expr::Path(_) => match self.scope.named_by(leaf).map(|id| &self.scope.variables[id]) {
-                    Some(variable) => !variable.is_fresh || variable.is_mutable || variable.may_be_kept,
+                Expr::Path(_) => match self
+                    .scope
+                    .named_by(leaf)
+                    .map(|id| &self.scope.variables[id])
+                {
+                    Some(variable) => {
+                        !variable.is_fresh || variable.is_mutable || variable.may_be_kept
+                    }
                     // The variable of a block that has ended.
-                    None => !shape::is_constant(leaf) && shape::branches(shape::peel(result_of(value))),
+                    None => {
+                        !shape::is_constant(leaf) && shape::branches(shape::peel(result_of(value)))
+                    }
                 },
-                Expr::MethodCall(call) if call.method == "clone" || call.method == "into" => self.may_be_kept(&call.receiver),
+                Expr::MethodCall(call) if call.method == "clone" || call.method == "into" => {
+                    self.may_be_kept(&call.receiver)
+                }
                 Expr::MethodCall(call) => known::may_fetch(&call.method.to_string()),
-                Expr::Call(call) if call.args.len() == 1 && shape::called_name(call).is_some_and(|name| name == "from" || name == "clone") => self.may_be_kept(&call.args[0]),
-                Expr::Call(call) => shape::called_name(call).is_some_and(|name| known::may_fetch(&name)),
+                Expr::Call(call)
+                    if call.args.len() == 1
+                        && shape::called_name(call)
+                            .is_some_and(|name| name == "from" || name == "clone") =>
+                {
+                    self.may_be_kept(&call.args[0])
+                }
+                Expr::Call(call) => {
+                    shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
+                }
                 Expr::Reference(reference) => self.may_be_kept(&reference.expr),
                 Expr::Try(_) | Expr::Await(_) | Expr::Loop(_) => true,
                 Expr::Macro(_) => false,
@@ -84,7 +136,11 @@ impl Planner<'_> {
 
 /// The value of `ok_or_else`'s closure, or else `value`.
 fn result_of(value: &Expr) -> &Expr {
-    if let Expr::Closure(closure) = value { &closure.body } else { value }
+    if let Expr::Closure(closure) = value {
+        &closure.body
+    } else {
+        value
+    }
 }
 
 fn is_literal(expr: &Expr) -> bool {
@@ -93,9 +149,12 @@ fn is_literal(expr: &Expr) -> bool {
 
 /// A variant, a tuple struct, or a function such as `Error::new`.
 fn is_constructor(call: &ExprCall) -> bool {
-    let Expr::Path(path) = &*call.func else { return false };
+    let Expr::Path(path) = &*call.func else {
+        return false;
+    };
     let is_type = |segment: &syn::PathSegment| !shape::is_variable(&segment.ident);
-    path.path.segments.iter().rev().take(2).any(is_type) && !shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
+    path.path.segments.iter().rev().take(2).any(is_type)
+        && !shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
 }
 
 /// Whether `expr` calls code that could have any error at hand.

@@ -26,18 +26,39 @@ impl Planner<'_> {
     pub(super) fn printing_macro(&mut self, expr: &Expr, call: &Macro, kind: MacroKind) {
         let name = known::macro_name(call);
         let is_log = kind == MacroKind::Logs && !name.contains("span");
-        let prints = is_log || name.contains("print") && kind == MacroKind::Expressions || name.starts_with("write") && self.writes_out(call);
+        let prints = is_log
+            || name.contains("print") && kind == MacroKind::Expressions
+            || name.starts_with("write") && self.writes_out(call);
         // A project's own `error!` may build an error, as those of some libraries do.
-        let may_build = name == "error" && call.path.segments.len() == 1 && !has_text(call) && !shape::any_token(&call.tokens, &mut |_, token, _| shape::is_punct(Some(token), '%'));
-        self.counts.outputs += usize::from(prints || matches!(kind, MacroKind::Panics | MacroKind::Assert) || name.contains("assert"));
-        let Some(pieces) = self.printed_input(call).filter(|_| prints && !may_build) else { return };
+        let may_build = name == "error"
+            && call.path.segments.len() == 1
+            && !has_text(call)
+            && !shape::any_token(&call.tokens, &mut |_, token, _| {
+                shape::is_punct(Some(token), '%')
+            });
+        self.counts.outputs += usize::from(
+            prints
+                || matches!(kind, MacroKind::Panics | MacroKind::Assert)
+                || name.contains("assert"),
+        );
+        let Some(pieces) = self.printed_input(call).filter(|_| prints && !may_build) else {
+            return;
+        };
         let shown = self.shown(&pieces, name.starts_with("write"));
         let (mut steps, mut shadows, edits) = (Vec::new(), Vec::new(), self.counts.edits);
         let is_rewritten = self.plan.macro_inputs.contains_key(&Node::of(call));
         for mut printed in self.printed(&shown) {
-            let uses = || shown.iter().filter(|shown| self.scope.names[shown.variable] == printed.name);
+            let uses = || {
+                shown
+                    .iter()
+                    .filter(|shown| self.scope.names[shown.variable] == printed.name)
+            };
             // A log macro evaluates its operands only if its level is on.
-            if let Some(operand) = uses().filter(|shown| !shown.is_quoted).find_map(|shown| shown.operand).filter(|_| is_log && !is_rewritten) {
+            if let Some(operand) = uses()
+                .filter(|shown| !shown.is_quoted)
+                .find_map(|shown| shown.operand)
+                .filter(|_| is_log && !is_rewritten)
+            {
                 printed.is_conditional = true;
                 self.edit(operand, Edit::Evaluated);
             } else if is_log && uses().all(|shown| shown.is_formatted) {
@@ -57,17 +78,33 @@ impl Planner<'_> {
     /// The step after it is unreachable if it always leaves. Only the command can keep that from drawing a warning.
     pub(super) fn own_log_macro(&mut self, statement: Option<&Stmt>, expr: &Expr, call: &Macro) {
         let name = known::macro_name(call);
-        let is_log = has_text(call) || ["log", "warn", "print", "report"].iter().any(|word| name.contains(word));
-        if known::macro_kind(&name) != MacroKind::Unknown || !is_log || name.contains("assert") || !self.context.is_under_command() {
+        let is_log = has_text(call)
+            || ["log", "warn", "print", "report"]
+                .iter()
+                .any(|word| name.contains(word));
+        if known::macro_kind(&name) != MacroKind::Unknown
+            || !is_log
+            || name.contains("assert")
+            || !self.context.is_under_command()
+        {
             return;
         }
-        let Some(pieces) = self.printed_input(call) else { return };
+        let Some(pieces) = self.printed_input(call) else {
+            return;
+        };
         for printed in self.printed(&self.shown(&pieces, false)) {
             match statement {
                 // As an operand it could not declare anything.
-                Some(statement) if !matches!(statement, Stmt::Expr(_, None)) && !matches!(statement, Stmt::Macro(call) if call.semi_token.is_none()) => {
+                Some(statement)
+                    if !matches!(statement, Stmt::Expr(_, None))
+                        && !matches!(statement, Stmt::Macro(call) if call.semi_token.is_none()) =>
+                {
                     let number = self.new_local();
-                    self.around(statement, vec![Step::Printing(number, printed)], vec![Step::Logged(number)]);
+                    self.around(
+                        statement,
+                        vec![Step::Printing(number, printed)],
+                        vec![Step::Logged(number)],
+                    );
                 }
                 _ if self.shield(expr) => self.hook(expr, Hook::Logged(printed)),
                 _ => {}
@@ -77,16 +114,28 @@ impl Planner<'_> {
 
     fn printed_input(&self, call: &Macro) -> Option<Vec<Piece>> {
         // The program shows the trace itself.
-        let is_wanted = self.skipped == 0 && !self.body.may_be_constant && !shape::has_word(&call.tokens, &["trace_of", "full"]);
+        let is_wanted = self.skipped == 0
+            && !self.body.may_be_constant
+            && !shape::has_word(&call.tokens, &["trace_of", "full"]);
         let parse = |input: ParseStream<'_>| parse_operands(input, MacroKind::Logs);
         is_wanted.then(|| parse.parse2(call.tokens.clone()).ok())?
     }
 
     /// Whether a `write!` goes to a stream, and not into a string or another value's text.
     fn writes_out(&self, call: &Macro) -> bool {
-        let target: Vec<TokenTree> = call.tokens.clone().into_iter().take_while(|token| !shape::is_punct(Some(token), ',')).collect();
-        let is_buffer = |token: &TokenTree| self.scope.find(token).is_some_and(|id| self.scope.variables[id].is_buffer);
-        !target.iter().any(is_buffer) && !shape::has_word(&self.signature.inputs.to_token_stream(), &["Formatter"])
+        let target: Vec<TokenTree> = call
+            .tokens
+            .clone()
+            .into_iter()
+            .take_while(|token| !shape::is_punct(Some(token), ','))
+            .collect();
+        let is_buffer = |token: &TokenTree| {
+            self.scope
+                .find(token)
+                .is_some_and(|id| self.scope.variables[id].is_buffer)
+        };
+        !target.iter().any(is_buffer)
+            && !shape::has_word(&self.signature.inputs.to_token_stream(), &["Formatter"])
     }
 
     fn shown<'a>(&self, pieces: &'a [Piece], has_target: bool) -> Vec<Shown<'a>> {
@@ -98,14 +147,25 @@ impl Planner<'_> {
             let operand = piece.operand();
             shape::any_token(&piece.to_token_stream(), &mut |before, token, _| {
                 let names = match token {
-                    TokenTree::Ident(name) if !shape::is_punct(before, '.') && operand.is_some() => vec![name.to_string()],
+                    TokenTree::Ident(name)
+                        if !shape::is_punct(before, '.') && operand.is_some() =>
+                    {
+                        vec![name.to_string()]
+                    }
                     TokenTree::Literal(text) => shape::placeholders(&text.to_string()),
                     _ => Vec::new(),
                 };
                 let operand = operand.filter(|operand| !matches!(operand, Expr::Lit(_)));
-                let is_formatted = operand.is_none_or(|operand| shape::as_name(operand).is_some() && (has_sigil || has_format));
+                let is_formatted = operand.is_none_or(|operand| {
+                    shape::as_name(operand).is_some() && (has_sigil || has_format)
+                });
                 let variables = names.iter().filter_map(|name| self.scope.find(name));
-                shown.extend(variables.map(|variable| Shown { variable, operand, is_quoted: !is_named && !has_format, is_formatted }));
+                shown.extend(variables.map(|variable| Shown {
+                    variable,
+                    operand,
+                    is_quoted: !is_named && !has_format,
+                    is_formatted,
+                }));
                 false
             });
             has_format |= !is_named && matches!(operand, Some(Expr::Lit(_)));
@@ -116,15 +176,34 @@ impl Planner<'_> {
     /// The errors among what is shown, each once.
     fn printed(&self, shown: &[Shown<'_>]) -> Vec<Printed> {
         let (mut printed, mut seen) = (Vec::new(), Vec::new());
-        for &Shown { variable: id, operand, .. } in shown {
+        for &Shown {
+            variable: id,
+            operand,
+            ..
+        } in shown
+        {
             let is_whole = operand.is_none_or(|operand| {
-                shape::as_name(if let Expr::Reference(reference) = operand { &reference.expr } else { operand }).is_some()
+                shape::as_name(if let Expr::Reference(reference) = operand {
+                    &reference.expr
+                } else {
+                    operand
+                })
+                .is_some()
             });
-            let key = self.tracked(id).map(|tracked| tracked.held.since.clone()).ok_or(id);
+            let key = self
+                .tracked(id)
+                .map(|tracked| tracked.held.since.clone())
+                .ok_or(id);
             let variable = &self.scope.variables[id];
-            let may_be_error = (variable.may_be_error || variable.tracked.is_some()) && is_whole && !variable.is_suspected;
+            let may_be_error = (variable.may_be_error || variable.tracked.is_some())
+                && is_whole
+                && !variable.is_suspected;
             if (key.is_ok() || may_be_error) && !seen.contains(&key) {
-                printed.push(Printed { name: self.scope.names[id].clone(), since: self.since_of(id), is_conditional: false });
+                printed.push(Printed {
+                    name: self.scope.names[id].clone(),
+                    since: self.since_of(id),
+                    is_conditional: false,
+                });
                 seen.push(key);
             }
         }
@@ -133,5 +212,8 @@ impl Planner<'_> {
 }
 
 fn has_text(call: &Macro) -> bool {
-    call.tokens.clone().into_iter().any(|token| matches!(&token, TokenTree::Literal(text) if text.to_string().contains('"')))
+    call.tokens
+        .clone()
+        .into_iter()
+        .any(|token| matches!(&token, TokenTree::Literal(text) if text.to_string().contains('"')))
 }

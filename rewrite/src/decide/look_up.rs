@@ -8,7 +8,9 @@ use syn::Expr;
 
 pub(super) fn is_look_up(expr: &Expr) -> bool {
     match expr {
-        Expr::Call(call) => call.args.len() == 1 && shape::called_name(call).is_some_and(|name| name == "trace_of"),
+        Expr::Call(call) => {
+            call.args.len() == 1 && shape::called_name(call).is_some_and(|name| name == "trace_of")
+        }
         Expr::MethodCall(call) => call.args.is_empty() && call.method == "full",
         _ => false,
     }
@@ -33,12 +35,22 @@ impl Planner<'_> {
         let (since, offers_sources) = (self.since_of(id), wants_sources && self.may_borrow(id));
         self.scope.variables[id].is_relied_on |= since.is_some();
         if since.is_some() || offers_sources {
-            self.hook_operand(expr, Hook::Hinted(Hint { name: name.clone(), since: since.unwrap_or_default(), offers_sources }));
+            self.hook_operand(
+                expr,
+                Hook::Hinted(Hint {
+                    name: name.clone(),
+                    since: since.unwrap_or_default(),
+                    offers_sources,
+                }),
+            );
         }
     }
 
     /// The event of a variable's error, for a hook that has no site to carry the doubt.
     pub(super) fn since_of(&self, id: usize) -> Option<Since> {
-        Some(Since::OfVariable(Box::new(self.tracked(id)?.held.since.clone()), id))
+        Some(Since::OfVariable(
+            Box::new(self.tracked(id)?.held.since.clone()),
+            id,
+        ))
     }
 }

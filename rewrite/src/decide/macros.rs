@@ -32,13 +32,21 @@ impl Planner<'_> {
         self.own_log_macro(Some(statement), expr, call);
         // It may declare any name that it is given, and so hide a function or an error variable.
         shape::any_token(&call.tokens, &mut |before, token, after| {
-            let is_path = shape::is_punct(after.first(), '.') || shape::is_punct(after.first(), ':') && shape::is_punct(after.get(1), ':');
-            let is_use = shape::is_punct(before, '.') || shape::is_punct(before, '&') || is_path || matches!(after.first(), Some(TokenTree::Group(_)));
+            let is_path = shape::is_punct(after.first(), '.')
+                || shape::is_punct(after.first(), ':') && shape::is_punct(after.get(1), ':');
+            let is_use = shape::is_punct(before, '.')
+                || shape::is_punct(before, '&')
+                || is_path
+                || matches!(after.first(), Some(TokenTree::Group(_)));
             if let TokenTree::Ident(name) = token
                 && !is_use
                 && shape::is_variable(name)
             {
-                self.suspect(name, before.is_none_or(|word| word.to_string() == "let") || shape::is_punct(after.first(), '='));
+                self.suspect(
+                    name,
+                    before.is_none_or(|word| word.to_string() == "let")
+                        || shape::is_punct(after.first(), '='),
+                );
             }
             false
         });
@@ -46,7 +54,12 @@ impl Planner<'_> {
 
     /// `is_declared` says that the name stands where a macro would expect one to declare.
     fn suspect(&mut self, name: &Ident, is_declared: bool) {
-        let mut shadow = Variable { level: self.level, is_suspected: true, is_tainted: true, ..Variable::default() };
+        let mut shadow = Variable {
+            level: self.level,
+            is_suspected: true,
+            is_tainted: true,
+            ..Variable::default()
+        };
         if let Some(id) = self.scope.find(name) {
             let variable = &mut self.scope.variables[id];
             variable.body = None;
@@ -66,10 +79,15 @@ impl Planner<'_> {
         }
         let is_read = match kind {
             MacroKind::Try => self.try_macro(expr, call),
-            MacroKind::Expressions | MacroKind::Panics | MacroKind::Assert | MacroKind::Matches => self.operands(expr, call, kind),
+            MacroKind::Expressions | MacroKind::Panics | MacroKind::Assert | MacroKind::Matches => {
+                self.operands(expr, call, kind)
+            }
             MacroKind::Select => self.select_arms(call, None),
             // Its name may belong to a project's own macro that quotes, so it is changed only for a reason.
-            MacroKind::Logs if shape::has_exit(&call.tokens) || shape::has_word(&call.tokens, &["trace_of", "full"]) => {
+            MacroKind::Logs
+                if shape::has_exit(&call.tokens)
+                    || shape::has_word(&call.tokens, &["trace_of", "full"]) =>
+            {
                 self.operands(expr, call, kind);
                 false
             }
@@ -77,8 +95,14 @@ impl Planner<'_> {
         };
         if survey::may_await(call) {
             self.counts.effects += 1;
-            let is_sure = kind == MacroKind::Select || known::macro_name(call).ends_with("join") || !is_read && shape::has_word(&call.tokens, &["await"]);
-            self.body.awaits.extend(if is_sure { Some(Await::Macro) } else { (!is_read).then_some(Await::UnknownMacro) });
+            let is_sure = kind == MacroKind::Select
+                || known::macro_name(call).ends_with("join")
+                || !is_read && shape::has_word(&call.tokens, &["await"]);
+            self.body.awaits.extend(if is_sure {
+                Some(Await::Macro)
+            } else {
+                (!is_read).then_some(Await::UnknownMacro)
+            });
         }
         if !is_read {
             let mentioned = self.mention_tokens(&call.tokens, kind);
@@ -97,18 +121,38 @@ impl Planner<'_> {
         shape::any_token(tokens, &mut |before, token, after| {
             match token {
                 TokenTree::Ident(name) if !shape::is_punct(before, '.') => {
-                    let Some(id) = self.scope.find(name) else { return false };
-                    let Variable { is_mutable, is_mentioned, body, .. } = self.scope.variables[id];
-                    let is_borrowed = shape::is_punct(before, '&') || shape::is_punct(after.first(), '.') || kind == MacroKind::Logs;
-                    let may_change = kind == MacroKind::Unknown || before.is_some_and(|word| word.to_string() == "mut");
+                    let Some(id) = self.scope.find(name) else {
+                        return false;
+                    };
+                    let Variable {
+                        is_mutable,
+                        is_mentioned,
+                        body,
+                        ..
+                    } = self.scope.variables[id];
+                    let is_borrowed = shape::is_punct(before, '&')
+                        || shape::is_punct(after.first(), '.')
+                        || kind == MacroKind::Logs;
+                    let may_change = kind == MacroKind::Unknown
+                        || before.is_some_and(|word| word.to_string() == "mut");
                     let usage = if is_borrowed { Use::Read } else { Use::Move };
-                    self.mention_variable(id, if is_mutable && may_change { Use::Write } else { usage });
+                    self.mention_variable(
+                        id,
+                        if is_mutable && may_change {
+                            Use::Write
+                        } else {
+                            usage
+                        },
+                    );
                     // The macro may drop its input, so this is no reason to name the variable ourselves.
-                    self.scope.variables[id].is_mentioned = is_mentioned || kind != MacroKind::Unknown;
+                    self.scope.variables[id].is_mentioned =
+                        is_mentioned || kind != MacroKind::Unknown;
                     self.lookalikes.extend(body);
                     mentioned.push(id);
                 }
-                TokenTree::Literal(text) => mentioned.extend(self.mention_placeholders(&text.to_string())),
+                TokenTree::Literal(text) => {
+                    mentioned.extend(self.mention_placeholders(&text.to_string()))
+                }
                 _ => {}
             }
             false
@@ -118,20 +162,38 @@ impl Planner<'_> {
     }
 
     fn mention_placeholders(&mut self, text: &str) -> Vec<usize> {
-        let mentioned: Vec<usize> = shape::placeholders(text).iter().filter_map(|name| self.scope.find(name)).collect();
-        mentioned.iter().for_each(|&id| self.mention_variable(id, Use::Read));
+        let mentioned: Vec<usize> = shape::placeholders(text)
+            .iter()
+            .filter_map(|name| self.scope.find(name))
+            .collect();
+        mentioned
+            .iter()
+            .for_each(|&id| self.mention_variable(id, Use::Read));
         mentioned
     }
 
     /// Arms the guard with a site for this macro.
     fn guard(&mut self, call: &Macro, kind: MacroKind, mentioned: &[usize]) {
-        let may_raise = matches!(kind, MacroKind::Unknown | MacroKind::Raises | MacroKind::Logs);
+        let may_raise = matches!(
+            kind,
+            MacroKind::Unknown | MacroKind::Raises | MacroKind::Logs
+        );
         let may_call = kind != MacroKind::Raises || shape::has_exit(&call.tokens);
-        let (held, flags) = match mentioned.last().and_then(|&id| Some((id, self.since_of(id)?))) {
+        let (held, flags) = match mentioned
+            .last()
+            .and_then(|&id| Some((id, self.since_of(id)?)))
+        {
             Some((id, since)) => {
                 self.scope.variables[id].is_relied_on = true;
-                let is_error = may_raise && self.tracked(id).is_some_and(|tracked| tracked.content != Content::Result);
-                if is_error { (since, Flags::CONVERTED) } else { (Since::Doubted(Box::new(since)), Flags::NONE) }
+                let is_error = may_raise
+                    && self
+                        .tracked(id)
+                        .is_some_and(|tracked| tracked.content != Content::Result);
+                if is_error {
+                    (since, Flags::CONVERTED)
+                } else {
+                    (Since::Doubted(Box::new(since)), Flags::NONE)
+                }
             }
             None if may_raise => {
                 let handled = self.fresh();
@@ -141,12 +203,27 @@ impl Planner<'_> {
         };
         let may_await = self.body.setup.is_async && survey::may_await(call);
         // `ensure!` may still be armed when its future is cancelled.
-        let only_raises = kind == MacroKind::Raises && (!self.body.setup.is_async || known::macro_name(call) == "bail");
-        let flags = flags | Flags::CALLBACK.when(may_call) | Flags::RAISES.when(only_raises) | Flags::STALE_MARK.when(may_await);
-        let source = Source { callee_name: sole_callee(&call.tokens).map_or(0, |name| name_hash(&name)), ..Source::new(Origin::Macro) };
+        let only_raises = kind == MacroKind::Raises
+            && (!self.body.setup.is_async || known::macro_name(call) == "bail");
+        let flags = flags
+            | Flags::CALLBACK.when(may_call)
+            | Flags::RAISES.when(only_raises)
+            | Flags::STALE_MARK.when(may_await);
+        let source = Source {
+            callee_name: sole_callee(&call.tokens).map_or(0, |name| name_hash(&name)),
+            ..Source::new(Origin::Macro)
+        };
         let site = self.exit_site(call.path.span(), &source.with(flags));
         self.body.uses_frame = true;
-        self.body.arming.push((site, Step::Enter { site, held, may_call, may_await }));
+        self.body.arming.push((
+            site,
+            Step::Enter {
+                site,
+                held,
+                may_call,
+                may_await,
+            },
+        ));
     }
 
     fn try_macro(&mut self, expr: &Expr, call: &Macro) -> bool {
@@ -156,7 +233,9 @@ impl Planner<'_> {
         Ungroup.visit_expr_mut(&mut operand);
         let pieces = vec![Piece::Operand(operand)];
         match &pieces[0] {
-            Piece::Operand(operand) if self.body.can_fail() => self.tried(operand, call.path.span(), Some(expr)),
+            Piece::Operand(operand) if self.body.can_fail() => {
+                self.tried(operand, call.path.span(), Some(expr))
+            }
             Piece::Operand(operand) => self.value(operand),
             _ => {}
         }
@@ -166,30 +245,50 @@ impl Planner<'_> {
 
     /// Reads the expressions in a known macro's input. Returns whether that covers all its exits.
     fn operands(&mut self, expr: &Expr, call: &Macro, kind: MacroKind) -> bool {
-        let Ok(pieces) = (|input: ParseStream<'_>| parse_operands(input, kind)).parse2(call.tokens.clone()) else {
+        let Ok(pieces) =
+            (|input: ParseStream<'_>| parse_operands(input, kind)).parse2(call.tokens.clone())
+        else {
             return false;
         };
         if kind == MacroKind::Assert && pieces.iter().filter_map(Piece::operand).count() < 2 {
             return false;
         }
         let name = known::macro_name(call);
-        let moves = matches!(&*name, "vec" | "anyhow" | "eyre" | "pin" | "ready") || name.ends_with("join");
+        let moves =
+            matches!(&*name, "vec" | "anyhow" | "eyre" | "pin" | "ready") || name.ends_with("join");
         let (edits, mark, mut index) = (self.counts.edits, self.scope.mark(), 0);
-        let (is_comparison, is_asserted) = (name.contains("assert_") && kind != MacroKind::Assert, self.asserted == Some(Node::of(expr)));
+        let (is_comparison, is_asserted) = (
+            name.contains("assert_") && kind != MacroKind::Assert,
+            self.asserted == Some(Node::of(expr)),
+        );
         for piece in &pieces {
             if let Piece::Binding(pattern) = piece {
                 self.declare_pattern(pattern);
             }
-            let Some(operand) = piece.operand() else { continue };
+            let Some(operand) = piece.operand() else {
+                continue;
+            };
             let wants_error = || shape::has_word(&call.tokens, &["Err"]);
             match (operand, index) {
-                (Expr::Lit(text), _) => drop(self.mention_placeholders(&text.to_token_stream().to_string())),
-                (_, 0) if kind == MacroKind::Matches && is_asserted => self.asserted_value(expr, operand, !wants_error()),
-                (_, 0) if kind == MacroKind::Matches => drop(self.discard(operand, Action::Discard)),
-                (_, 0) if kind == MacroKind::Assert => self.assertion(expr, |this| this.condition(operand)),
+                (Expr::Lit(text), _) => {
+                    drop(self.mention_placeholders(&text.to_token_stream().to_string()))
+                }
+                (_, 0) if kind == MacroKind::Matches && is_asserted => {
+                    self.asserted_value(expr, operand, !wants_error())
+                }
+                (_, 0) if kind == MacroKind::Matches => {
+                    drop(self.discard(operand, Action::Discard))
+                }
+                (_, 0) if kind == MacroKind::Assert => {
+                    self.assertion(expr, |this| this.condition(operand))
+                }
                 (_, 0) if name.starts_with("write") => self.place(operand, Use::Write),
-                (_, 0 | 1) if is_comparison => self.assertion(expr, |this| this.compared_value(expr, operand, &call.tokens)),
-                _ if is_comparison && !shape::is_place(operand) && wants_error() => drop(self.discard(operand, Action::Discard)),
+                (_, 0 | 1) if is_comparison => self.assertion(expr, |this| {
+                    this.compared_value(expr, operand, &call.tokens)
+                }),
+                _ if is_comparison && !shape::is_place(operand) && wants_error() => {
+                    drop(self.discard(operand, Action::Discard))
+                }
                 _ => self.place(operand, if moves { Use::Move } else { Use::Read }),
             }
             index += 1;
@@ -200,12 +299,22 @@ impl Planner<'_> {
 
     /// Returns whether the tokens that were not understood are free of exits.
     fn replace_input(&mut self, call: &Macro, pieces: Vec<Piece>, edits: usize) -> bool {
-        let unparsed: TokenStream = pieces.iter().filter(|piece| matches!(piece, Piece::Token(_))).map(ToTokens::to_token_stream).collect();
+        let unparsed: TokenStream = pieces
+            .iter()
+            .filter(|piece| matches!(piece, Piece::Token(_)))
+            .map(ToTokens::to_token_stream)
+            .collect();
         if self.counts.edits > edits {
             self.plan.macro_inputs.insert(Node::of(call), pieces);
         }
         self.mention_tokens(&unparsed, MacroKind::Logs);
-        !shape::has_exit(&unparsed) && !shape::has_macro(&unparsed, &|kind| matches!(kind, MacroKind::Unknown | MacroKind::Raises | MacroKind::Try))
+        !shape::has_exit(&unparsed)
+            && !shape::has_macro(&unparsed, &|kind| {
+                matches!(
+                    kind,
+                    MacroKind::Unknown | MacroKind::Raises | MacroKind::Try
+                )
+            })
     }
 
     pub(super) fn is_select(&self, expr: &Expr) -> bool {
@@ -231,7 +340,9 @@ impl Planner<'_> {
                 Piece::Operand(operand) => self.place(operand, Use::Move),
                 Piece::Arm(arm) => {
                     let mark = self.scope.mark();
-                    binding.take().inspect(|pattern| self.declare_pattern(pattern));
+                    binding
+                        .take()
+                        .inspect(|pattern| self.declare_pattern(pattern));
                     self.flow(arm, sink);
                     self.scope.close(mark);
                 }
@@ -249,7 +360,8 @@ fn sole_callee(input: &TokenStream) -> Option<String> {
         expr = match expr {
             Expr::Call(call) => return shape::called_name(&call),
             Expr::MethodCall(call) => return Some(call.method.to_string()),
-            Expr::Await(syn::ExprAwait { base: inner, .. }) | Expr::Group(syn::ExprGroup { expr: inner, .. }) => *inner,
+            Expr::Await(syn::ExprAwait { base: inner, .. })
+            | Expr::Group(syn::ExprGroup { expr: inner, .. }) => *inner,
             _ => return None,
         };
     }

@@ -13,10 +13,13 @@ use smartcatch_protocol::{Action, Flags, Origin, name_hash};
 use syn::{Expr, ExprMethodCall};
 
 fn kind(call: &ExprMethodCall) -> MethodKind {
-    let takes_no_error = matches!(call.args.first(), Some(Expr::Closure(closure)) if closure.inputs.len() != 1);
+    let takes_no_error =
+        matches!(call.args.first(), Some(Expr::Closure(closure)) if closure.inputs.len() != 1);
     match known::method_kind(&call.method.to_string(), call.args.len()) {
         // That is an `Option`'s.
-        MethodKind::OrElse | MethodKind::Handles | MethodKind::MapsError if takes_no_error => MethodKind::Other,
+        MethodKind::OrElse | MethodKind::Handles | MethodKind::MapsError if takes_no_error => {
+            MethodKind::Other
+        }
         _ if shape::as_name(&call.receiver).is_some_and(|name| name == "self") => MethodKind::Other,
         kind => kind,
     }
@@ -28,22 +31,31 @@ impl Planner<'_> {
         match kind(call) {
             MethodKind::Unwraps => return self.unwrap(expr, call),
             MethodKind::Handles => return self.handled_by_argument(expr, call),
-            MethodKind::Discards if self.asserted == Some(Node::of(expr)) => self.asserted_value(expr, &call.receiver, call.method == "is_ok"),
+            MethodKind::Discards if self.asserted == Some(Node::of(expr)) => {
+                self.asserted_value(expr, &call.receiver, call.method == "is_ok")
+            }
             MethodKind::Discards => {
                 let is_lost = call.method == "ok" && self.has_values();
-                self.discard_with(&call.receiver, Action::Discard, |_, _| {}, |this, receiver, source, site| {
-                    if is_lost {
-                        this.flag(site, Flags::NESTED);
-                        this.note_text(receiver, source, site, None);
-                    }
-                });
+                self.discard_with(
+                    &call.receiver,
+                    Action::Discard,
+                    |_, _| {},
+                    |this, receiver, source, site| {
+                        if is_lost {
+                            this.flag(site, Flags::NESTED);
+                            this.note_text(receiver, source, site, None);
+                        }
+                    },
+                );
             }
             MethodKind::Extracts => match self.discard(&call.receiver, Action::Catch) {
                 Some(site) => self.flag(site, Flags::ESCAPES),
                 None => self.mention(&call.receiver, Use::Move),
             },
             // The error goes on in a value that is stored or passed along; a later site may find it.
-            MethodKind::MapsError | MethodKind::OrElse | MethodKind::Wraps if self.is_result_like(&call.receiver) => {
+            MethodKind::MapsError | MethodKind::OrElse | MethodKind::Wraps
+                if self.is_result_like(&call.receiver) =>
+            {
                 let source = self.source(expr).with(Flags::ESCAPES);
                 self.take(expr, shape::start(expr), Action::Keep, 0, &source);
                 return self.set_up(expr, source);
@@ -52,7 +64,14 @@ impl Planner<'_> {
                 let name = call.method.to_string();
                 self.counts.effects += usize::from(!known::is_harmless(&name));
                 let usage = self.receiver_use(&call.receiver, &name);
-                self.place(&call.receiver, if usage == Use::Read && self.is_kept_result(&call.receiver) { Use::Move } else { usage });
+                self.place(
+                    &call.receiver,
+                    if usage == Use::Read && self.is_kept_result(&call.receiver) {
+                        Use::Move
+                    } else {
+                        usage
+                    },
+                );
             }
         }
         call.args.iter().for_each(|argument| self.value(argument));
@@ -66,13 +85,15 @@ impl Planner<'_> {
     /// Reads a method call whose value a hook is about to take.
     pub(super) fn method_source(&mut self, expr: &Expr, call: &ExprMethodCall) -> Source {
         match kind(call) {
-            MethodKind::Borrows if self.is_kept_result(&call.receiver) => self.variable_source(&call.receiver),
+            MethodKind::Borrows if self.is_kept_result(&call.receiver) => {
+                self.variable_source(&call.receiver)
+            }
             MethodKind::Passes => self.passing(call),
             MethodKind::Wraps => self.wrapping(call),
             MethodKind::Or => match shape::peel(&call.args[0]) {
-                Expr::Call(raise) if shape::is_variant(&call.args[0], Variant::Err) => {
-                    self.passing(call).with(Flags::CONVERTED | self.doubt_about_replacement(&raise.args[0]))
-                }
+                Expr::Call(raise) if shape::is_variant(&call.args[0], Variant::Err) => self
+                    .passing(call)
+                    .with(Flags::CONVERTED | self.doubt_about_replacement(&raise.args[0])),
                 _ => {
                     self.discard(&call.receiver, Action::Discard);
                     let relay = self.new_body();
@@ -82,19 +103,33 @@ impl Planner<'_> {
             },
             MethodKind::MapsError => self.map_err(call),
             MethodKind::OrElse => self.or_else(call),
-            MethodKind::And if self.is_result_like(&call.receiver) && self.can_keep(&call.receiver) => self.and(call),
+            MethodKind::And
+                if self.is_result_like(&call.receiver) && self.can_keep(&call.receiver) =>
+            {
+                self.and(call)
+            }
             MethodKind::AndThen => self.and_then(call),
             MethodKind::Raises => {
                 let first_await = self.body.awaits.len();
                 self.place(&call.receiver, Use::Move);
                 let mut source = self.raised(&call.args[0]);
                 // The `None` may be what has become of another error.
-                if self.has_values() && source.origin == Origin::New && !shape::is_place(&call.receiver) {
+                if self.has_values()
+                    && source.origin == Origin::New
+                    && !shape::is_place(&call.receiver)
+                {
                     self.mark(&mut source, first_await);
                 }
-                Source { call: Some(shape::start(expr)), ..source }
+                Source {
+                    call: Some(shape::start(expr)),
+                    ..source
+                }
             }
-            MethodKind::Unwraps | MethodKind::Handles | MethodKind::Discards | MethodKind::Extracts | MethodKind::Borrows => {
+            MethodKind::Unwraps
+            | MethodKind::Handles
+            | MethodKind::Discards
+            | MethodKind::Extracts
+            | MethodKind::Borrows => {
                 self.method_call(expr, call);
                 Source::new(Origin::Stored)
             }
@@ -104,7 +139,10 @@ impl Planner<'_> {
 
     /// The receiver's source, without moving a receiver that is a place.
     pub(super) fn receiver_source(&mut self, receiver: &Expr) -> Source {
-        if shape::as_name(receiver).is_none() && shape::is_place(receiver) && !matches!(receiver, Expr::Macro(_)) {
+        if shape::as_name(receiver).is_none()
+            && shape::is_place(receiver)
+            && !matches!(receiver, Expr::Macro(_))
+        {
             self.place(receiver, Use::Move);
             return Source::new(Origin::Stored);
         }
@@ -121,12 +159,21 @@ impl Planner<'_> {
     /// The source of a receiver, for a hook that comes after the method's arguments.
     pub(super) fn adapted(&self, source: Source, first_await: usize) -> Source {
         let has_awaited = self.body.setup.is_async && self.body.awaits.len() > first_await;
-        source.delayed().with(Flags::ADAPTED | (Flags::STALE_MARK | Flags::DOUBTFUL).when(has_awaited))
+        source
+            .delayed()
+            .with(Flags::ADAPTED | (Flags::STALE_MARK | Flags::DOUBTFUL).when(has_awaited))
     }
 
     /// Gives a receiver's error an event. Returns its site, unless it is a place of which nothing
     /// is known, and the source of the whole call.
-    pub(super) fn take_receiver(&mut self, call: &ExprMethodCall, mut received: Source, action: Action, body: usize, notes_text: bool) -> (Option<usize>, Source) {
+    pub(super) fn take_receiver(
+        &mut self,
+        call: &ExprMethodCall,
+        mut received: Source,
+        action: Action,
+        body: usize,
+        notes_text: bool,
+    ) -> (Option<usize>, Source) {
         let (span, receiver) = (call.method.span(), shape::inside(&call.receiver));
         let is_value = !shape::is_place(receiver) || is_value_macro(receiver);
         let (site, (callee, setup)) = if is_value {
@@ -138,38 +185,65 @@ impl Planner<'_> {
             (Some(site), self.tag(receiver))
         } else {
             // The variable may be a guard or a reference that the call does not move, so only its hold is used.
-            let site = (received.origin == Origin::Variable).then(|| self.add_site(span, action, body, &received));
+            let site = (received.origin == Origin::Variable)
+                .then(|| self.add_site(span, action, body, &received));
             let (callee, mut setup) = self.capture_place(receiver);
             setup.extend(site.map(|site| Step::PassOn(received.event(site))));
             (site, (callee, [received.setup, setup].concat()))
         };
-        let source = Source { callee_name: name_hash(&call.method.to_string()), ..Source::called(Origin::Method, callee, setup) };
+        let source = Source {
+            callee_name: name_hash(&call.method.to_string()),
+            ..Source::called(Origin::Method, callee, setup)
+        };
         (site, source.delayed())
     }
 
     /// The same for a site that is no hop.
-    pub(super) fn relay_receiver(&mut self, call: &ExprMethodCall, received: Source, notes_text: bool) -> (Option<usize>, Source) {
+    pub(super) fn relay_receiver(
+        &mut self,
+        call: &ExprMethodCall,
+        received: Source,
+        notes_text: bool,
+    ) -> (Option<usize>, Source) {
         let (relay, is_open, is_new) = (self.new_body(), received.is_open, received.is_new);
         let (site, source) = self.take_receiver(call, received, Action::Relay, relay, notes_text);
         site.inspect(|&site| self.site(site).numbering = Numbering::None);
-        (site, Source { is_open, is_new, ..source.or_from_body(relay) })
+        (
+            site,
+            Source {
+                is_open,
+                is_new,
+                ..source.or_from_body(relay)
+            },
+        )
     }
 
     /// `context` and its like, which wrap the error of a `Result` and make one for an `Option`.
     fn wrapping(&mut self, call: &ExprMethodCall) -> Source {
         let received = self.receiver_source(&call.receiver);
         call.args.iter().for_each(|argument| self.value(argument));
-        self.relay_receiver(call, received, false).1.with(Flags::WRAPS)
+        self.relay_receiver(call, received, false)
+            .1
+            .with(Flags::WRAPS)
     }
 
     /// Anything can happen while the argument is made, so both errors are held.
     fn and(&mut self, call: &ExprMethodCall) -> Source {
         let (first, (callee, setup)) = if self.is_kept_result(&call.receiver) {
-            (self.variable_source(&call.receiver), self.capture_place(&call.receiver))
+            (
+                self.variable_source(&call.receiver),
+                self.capture_place(&call.receiver),
+            )
         } else {
             let hold = self.new_hold();
             self.keep(&call.receiver, hold);
-            (Source { since: Since::Hold(hold), ..Source::new(Origin::Variable) }, self.tag(&call.receiver))
+            (
+                Source {
+                    since: Since::Hold(hold),
+                    ..Source::new(Origin::Variable)
+                },
+                self.tag(&call.receiver),
+            )
         };
         let (relay, hold, first_await) = (self.new_body(), self.new_hold(), self.body.awaits.len());
         let argument = shape::inside(&call.args[0]);
@@ -178,10 +252,24 @@ impl Planner<'_> {
         self.mark(&mut second, first_await);
         let site = self.add_site(shape::start(argument), Action::Keep, 0, &second);
         self.site(site).numbering = Numbering::None;
-        self.hook(argument, Hook::Keep { event: second.event(site), hold });
+        self.hook(
+            argument,
+            Hook::Keep {
+                event: second.event(site),
+                hold,
+            },
+        );
         self.set_up(argument, second);
         let since = Since::Either(vec![first.since.clone(), Since::Hold(hold)]);
-        Source { since, callee, setup, ..first }.delayed().or_from_body(relay).with(Flags::FORWARDS)
+        Source {
+            since,
+            callee,
+            setup,
+            ..first
+        }
+        .delayed()
+        .or_from_body(relay)
+        .with(Flags::FORWARDS)
     }
 
     /// The receiver's error counts as an exit of the closure, which then does not run.
@@ -195,10 +283,14 @@ impl Planner<'_> {
             }
             _ => {
                 self.value(function);
-                Some(self.body_of(function)).filter(|&body| body != 0).unwrap_or_else(|| self.new_body())
+                Some(self.body_of(function))
+                    .filter(|&body| body != 0)
+                    .unwrap_or_else(|| self.new_body())
             }
         };
-        let source = self.take_receiver(call, received, Action::Relay, body, false).1;
+        let source = self
+            .take_receiver(call, received, Action::Relay, body, false)
+            .1;
         self.forwarded(function, source.or_from_body(body))
     }
 
@@ -214,15 +306,27 @@ impl Planner<'_> {
                 let event = source.event(self.add_site(span, Action::Unwrap, 0, &source));
                 report = match source.origin {
                     Origin::Variable => Some(Step::UnwrapHeld(event)),
-                    _ => self.scope.find(name).filter(|&id| self.may_name(id)).map(|_| Step::UnwrapPlace(name.clone(), event)),
+                    _ => self
+                        .scope
+                        .find(name)
+                        .filter(|&id| self.may_name(id))
+                        .map(|_| Step::UnwrapPlace(name.clone(), event)),
                 };
             }
         } else if is_option || shape::is_place(&call.receiver) && !is_value_macro(&call.receiver) {
             self.place(&call.receiver, Use::Move);
         } else {
-            let source = self.source(receiver).with(Flags::MAYBE_OK.when(self.has_values()));
+            let source = self
+                .source(receiver)
+                .with(Flags::MAYBE_OK.when(self.has_values()));
             let site = self.add_site(span, Action::Unwrap, 0, &source);
-            self.edit(receiver, Edit::Hook(Hook::Unwrap(source.event(site)), shape::start(&call.receiver)));
+            self.edit(
+                receiver,
+                Edit::Hook(
+                    Hook::Unwrap(source.event(site)),
+                    shape::start(&call.receiver),
+                ),
+            );
             self.set_up(receiver, source);
         }
         call.args.iter().for_each(|argument| self.value(argument));

@@ -14,7 +14,8 @@ impl Planner<'_> {
     /// Reads an expression whose value a hook is about to take.
     pub(super) fn source(&mut self, expr: &Expr) -> Source {
         let first_await = self.body.awaits.len();
-        let mut source = self.attributed(shape::attributes(expr), |this| this.unmarked_source(expr));
+        let mut source =
+            self.attributed(shape::attributes(expr), |this| this.unmarked_source(expr));
         if source.needs_mark() {
             source.call = source.call.or(Some(shape::start(expr)));
             self.mark(&mut source, first_await);
@@ -26,9 +27,18 @@ impl Planner<'_> {
     /// and would take in the events of other tasks, so each poll takes it anew.
     pub(super) fn mark(&mut self, source: &mut Source, first_await: usize) {
         let (mut is_polled, mut is_lost) = (false, false);
-        for place in self.body.awaits.iter_mut().skip(first_await).filter(|_| self.body.setup.is_async) {
+        for place in self
+            .body
+            .awaits
+            .iter_mut()
+            .skip(first_await)
+            .filter(|_| self.body.setup.is_async)
+        {
             if let Await::Future(future, start) = *place {
-                let hook = Edit::Hook(Hook::Polled, hygiene::located_at(self.signature.fn_token.span, start));
+                let hook = Edit::Hook(
+                    Hook::Polled,
+                    hygiene::located_at(self.signature.fn_token.span, start),
+                );
                 self.plan.expressions.entry(future).or_default().push(hook);
                 *place = Await::Marked;
             }
@@ -38,7 +48,11 @@ impl Planner<'_> {
         }
         self.body.has_polled |= is_polled;
         let mark = self.new_local();
-        let (since, step) = if is_polled { (Since::Polled, Step::MarkPolled) } else { (Since::Mark(mark), Step::Mark(mark)) };
+        let (since, step) = if is_polled {
+            (Since::Polled, Step::MarkPolled)
+        } else {
+            (Since::Mark(mark), Step::Mark(mark))
+        };
         source.since = if is_lost { Since::Latest } else { since };
         source.setup.insert(0, step);
     }
@@ -63,8 +77,15 @@ impl Planner<'_> {
                 _ if shape::is_constructor(call) && self.scope.named_by(&call.func).is_none() => {
                     self.call_parts(call);
                     // Only these names can build a `Result`; other capitals may be a function's.
-                    let is_variant = matches!(shape::called_name(call).as_deref(), Some("Ok" | "Err" | "Some" | "Ready"));
-                    Source::new(if is_variant { Origin::New } else { Origin::Unknown })
+                    let is_variant = matches!(
+                        shape::called_name(call).as_deref(),
+                        Some("Ok" | "Err" | "Some" | "Ready")
+                    );
+                    Source::new(if is_variant {
+                        Origin::New
+                    } else {
+                        Origin::Unknown
+                    })
                 }
                 _ => self.call_source(call),
             },
@@ -76,13 +97,22 @@ impl Planner<'_> {
             }
             Expr::Macro(call) => {
                 self.macro_call(expr, &call.mac);
-                let is_try = known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Try;
-                Source::new(if is_try { Origin::Stored } else { Origin::Unknown })
+                let is_try =
+                    known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Try;
+                Source::new(if is_try {
+                    Origin::Stored
+                } else {
+                    Origin::Unknown
+                })
             }
             _ => {
                 let first_await = self.body.awaits.len();
                 self.walk(expr, Use::Move);
-                let mut source = Source::new(if matches!(expr, Expr::Binary(_)) { Origin::Unknown } else { Origin::Stored });
+                let mut source = Source::new(if matches!(expr, Expr::Binary(_)) {
+                    Origin::Unknown
+                } else {
+                    Origin::Stored
+                });
                 // The inner error of `timeout(f()).await??` has just been made.
                 if matches!(expr, Expr::Try(_)) {
                     self.mark(&mut source, first_await);
@@ -93,28 +123,45 @@ impl Planner<'_> {
     }
 
     pub(super) fn held_source(&self, id: usize) -> Option<Source> {
-        Some(Source { variable: Some(id), ..Source::held(&self.tracked(id)?.held) })
+        Some(Source {
+            variable: Some(id),
+            ..Source::held(&self.tracked(id)?.held)
+        })
     }
 
     pub(super) fn variable_source(&mut self, expr: &Expr) -> Source {
         let Some(id) = self.scope.named_by(expr) else {
-            return Source::new(if shape::is_constant(expr) { Origin::New } else { Origin::Stored });
+            return Source::new(if shape::is_constant(expr) {
+                Origin::New
+            } else {
+                Origin::Stored
+            });
         };
         self.scope.variables[id].is_mentioned = true;
-        if self.tracked(id).is_some_and(|tracked| tracked.content == Content::Result) {
+        if self
+            .tracked(id)
+            .is_some_and(|tracked| tracked.content == Content::Result)
+        {
             return self.held_source(id).unwrap_or_default();
         }
         let variable = &mut self.scope.variables[id];
         variable.escapes = true;
         match variable.item_hold.filter(|_| variable.level == self.level) {
             Some(hold) => Source::held(&Held::variable(hold)),
-            None => Source::new(if variable.is_parameter { Origin::Parameter } else { Origin::Stored }),
+            None => Source::new(if variable.is_parameter {
+                Origin::Parameter
+            } else {
+                Origin::Stored
+            }),
         }
     }
 
     /// Reads the `e` of `Err(e)`.
     pub(super) fn raised(&mut self, error: &Expr) -> Source {
-        let (stored, before) = (self.stored_error(error), (self.counts.effects, self.body.awaits.len()));
+        let (stored, before) = (
+            self.stored_error(error),
+            (self.counts.effects, self.body.awaits.len()),
+        );
         let Some(mut source) = self.derived(error, |this| this.value(error)) else {
             let source = stored.unwrap_or_else(|| self.fresh());
             return match source.origin {
@@ -149,12 +196,28 @@ impl Planner<'_> {
         match shape::peel(error) {
             Expr::MethodCall(call) if known::fetches_stored(&call.method.to_string()) => stored(),
             Expr::MethodCall(call) if call.method == "clone" => self.stored_error(&call.receiver),
-            Expr::MethodCall(call) if call.method == "into" => Some(self.stored_error(&call.receiver)?.with(Flags::CONVERTED)),
-            Expr::Call(call) if matches!(shape::called_name(call).as_deref(), Some("take" | "replace")) => stored(),
+            Expr::MethodCall(call) if call.method == "into" => {
+                Some(self.stored_error(&call.receiver)?.with(Flags::CONVERTED))
+            }
+            Expr::Call(call)
+                if matches!(
+                    shape::called_name(call).as_deref(),
+                    Some("take" | "replace")
+                ) =>
+            {
+                stored()
+            }
             Expr::Macro(_) => None,
-            place if shape::is_place(place) => match (self.scope.root_of(place).map(|id| &self.scope.variables[id]), shape::as_name(place)) {
+            place if shape::is_place(place) => match (
+                self.scope
+                    .root_of(place)
+                    .map(|id| &self.scope.variables[id]),
+                shape::as_name(place),
+            ) {
                 (Some(variable), Some(_)) if variable.is_fresh && !variable.is_mutable => None,
-                (Some(variable), Some(_)) if variable.is_parameter => Some(Source::new(Origin::Parameter)),
+                (Some(variable), Some(_)) if variable.is_parameter => {
+                    Some(Source::new(Origin::Parameter))
+                }
                 (None, _) if matches!(place, Expr::Path(_)) => None,
                 _ => stored(),
             },
@@ -171,8 +234,15 @@ impl Planner<'_> {
         mentioned.retain(|&id| self.scope.is_visible(id));
         let id = *mentioned.last()?;
         let (source, tracked) = (self.held_source(id)?, self.tracked(id)?);
-        let has_rival = mentioned.iter().filter_map(|&other| self.tracked(other)).any(|other| other.held.since != tracked.held.since);
+        let has_rival = mentioned
+            .iter()
+            .filter_map(|&other| self.tracked(other))
+            .any(|other| other.held.since != tracked.held.since);
         let is_same = shape::as_name(value).is_some() && tracked.content == Content::Error;
-        Some(source.with(self.doubt_about(value, &mentioned) | Flags::DOUBTFUL.when(has_rival) | Flags::CONVERTED.when(!is_same)))
+        Some(source.with(
+            self.doubt_about(value, &mentioned)
+                | Flags::DOUBTFUL.when(has_rival)
+                | Flags::CONVERTED.when(!is_same),
+        ))
     }
 }

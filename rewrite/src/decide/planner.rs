@@ -20,7 +20,14 @@ pub(crate) struct Setup {
 }
 
 /// Plans a function's own body. Returns the steps that must start it too, or `None` if it needs no change.
-pub(crate) fn plan(block: &Block, survey: Survey, setup: Setup, signature: &Signature, context: &Context<'_>, is_test: bool) -> Option<(Plan, Vec<Step>)> {
+pub(crate) fn plan(
+    block: &Block,
+    survey: Survey,
+    setup: Setup,
+    signature: &Signature,
+    context: &Context<'_>,
+    is_test: bool,
+) -> Option<(Plan, Vec<Step>)> {
     let mut planner = Planner {
         context,
         signature,
@@ -43,7 +50,8 @@ pub(crate) fn plan(block: &Block, survey: Survey, setup: Setup, signature: &Sign
     let prelude = planner.prelude();
     planner.scope.settle(&mut planner.plan);
     for site in &mut planner.plan.table.sites {
-        site.row.flags |= Flags::LOOKALIKE.when(planner.lookalikes.contains(&(site.row.body as usize)));
+        site.row.flags |=
+            Flags::LOOKALIKE.when(planner.lookalikes.contains(&(site.row.body as usize)));
     }
     (planner.counts.edits > 0 || !prelude.is_empty()).then_some((planner.plan, prelude))
 }
@@ -211,19 +219,31 @@ impl Planner<'_> {
         hold
     }
 
-    pub(super) fn add_site(&mut self, span: Span, action: Action, body: usize, source: &Source) -> usize {
+    pub(super) fn add_site(
+        &mut self,
+        span: Span,
+        action: Action,
+        body: usize,
+        source: &Source,
+    ) -> usize {
         let index = self.plan.table.sites.len();
         let is_listed = action != Action::Relay || source.is_new;
         self.plan.table.sites.push(Site {
             span,
             call: source.call,
-            numbering: if is_listed { self.numbering } else { Numbering::None },
+            numbering: if is_listed {
+                self.numbering
+            } else {
+                Numbering::None
+            },
             previous: source.previous,
             follows_handler: source.follows_handler,
             row: Row {
                 action,
                 origin: source.origin,
-                flags: source.flags | Flags::SKIPPED.when(self.skipped > 0) | Flags::ASYNC.when(self.body.setup.is_async),
+                flags: source.flags
+                    | Flags::SKIPPED.when(self.skipped > 0)
+                    | Flags::ASYNC.when(self.body.setup.is_async),
                 callee_name: source.callee_name,
                 body: body as u32,
                 from_body: source.from_body as u32,
@@ -234,7 +254,9 @@ impl Planner<'_> {
             self.scope.variables[variable].is_relied_on = true;
             self.scope.variables[variable].dependents.push(index);
         }
-        self.plan.argument_sites.extend(source.arguments.map(|list| (list, index)));
+        self.plan
+            .argument_sites
+            .extend(source.arguments.map(|list| (list, index)));
         self.counts.edits += 1;
         index
     }
@@ -250,7 +272,11 @@ impl Planner<'_> {
     pub(super) fn edit(&mut self, expr: &Expr, edit: Edit) {
         if !matches!(&edit, Edit::Before(steps) | Edit::Inside(steps) if steps.is_empty()) {
             self.counts.edits += 1;
-            self.plan.expressions.entry(Node::of(expr)).or_default().push(edit);
+            self.plan
+                .expressions
+                .entry(Node::of(expr))
+                .or_default()
+                .push(edit);
         }
     }
 
@@ -274,7 +300,14 @@ impl Planner<'_> {
     }
 
     /// Gives `expr` a site whose hook only notes a failure. Its source is still to be set up.
-    pub(super) fn take(&mut self, expr: &Expr, span: Span, action: Action, body: usize, source: &Source) -> Event {
+    pub(super) fn take(
+        &mut self,
+        expr: &Expr,
+        span: Span,
+        action: Action,
+        body: usize,
+        source: &Source,
+    ) -> Event {
         let event = source.event(self.add_site(span, action, body, source));
         self.hook_operand(expr, Hook::Take(event.clone()));
         event
@@ -282,12 +315,23 @@ impl Planner<'_> {
 
     pub(super) fn start_block(&mut self, block: &Block, steps: Vec<Step>) {
         self.counts.edits += steps.len();
-        self.plan.block_starts.entry(Node::of(block)).or_default().splice(0..0, steps);
+        self.plan
+            .block_starts
+            .entry(Node::of(block))
+            .or_default()
+            .splice(0..0, steps);
     }
 
     /// Runs `walk` under the attributes of a statement, an expression, an arm or a field.
-    pub(super) fn attributed<T>(&mut self, attributes: &[Attribute], walk: impl FnOnce(&mut Self) -> T) -> T {
-        let skips = attributes.iter().filter(|attribute| marks::is_skip(attribute, &self.runtime_name)).count();
+    pub(super) fn attributed<T>(
+        &mut self,
+        attributes: &[Attribute],
+        walk: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let skips = attributes
+            .iter()
+            .filter(|attribute| marks::is_skip(attribute, &self.runtime_name))
+            .count();
         self.counts.edits += skips;
         self.skipped += skips;
         let outcome = walk(self);
@@ -297,20 +341,29 @@ impl Planner<'_> {
 
     fn has_frame(&self) -> bool {
         let setup = &self.body.setup;
-        setup.has_self || matches!(setup.returns, Returns::Declared { .. }) || !self.context.filters.is_empty()
+        setup.has_self
+            || matches!(setup.returns, Returns::Declared { .. })
+            || !self.context.filters.is_empty()
     }
 
     /// The frame of a hook that leaves the body.
     pub(super) fn leaving(&mut self) -> Frame {
         self.body.uses_frame = true;
-        Frame { is_declared: self.has_frame(), is_blind: false, is_guarded: self.body.has_guard() }
+        Frame {
+            is_declared: self.has_frame(),
+            is_blind: false,
+            is_guarded: self.body.has_guard(),
+        }
     }
 
     /// The frame of a hook that only needs the filters.
     pub(super) fn filters(&mut self) -> Frame {
         let is_declared = !self.context.filters.is_empty();
         self.body.uses_frame |= is_declared;
-        Frame { is_declared, ..Frame::default() }
+        Frame {
+            is_declared,
+            ..Frame::default()
+        }
     }
 
     /// The steps that must start the body, now that it has been read.
@@ -320,10 +373,16 @@ impl Planner<'_> {
             return Vec::new();
         }
         let (output, may_probe) = match &body.setup.returns {
-            Returns::Declared { output, may_probe, .. } => (Some(output.clone()), *may_probe),
+            Returns::Declared {
+                output, may_probe, ..
+            } => (Some(output.clone()), *may_probe),
             _ => (None, false),
         };
-        let frame = FrameType { has_self: body.setup.has_self, output, may_probe };
+        let frame = FrameType {
+            has_self: body.setup.has_self,
+            output,
+            may_probe,
+        };
         vec![Step::Prelude(Prelude {
             frame: (body.uses_frame && self.has_frame()).then_some(frame),
             has_guard: body.uses_frame && body.has_guard(),

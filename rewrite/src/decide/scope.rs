@@ -102,7 +102,10 @@ impl Scope {
     }
 
     pub(super) fn find(&self, name: &(impl ToString + ?Sized)) -> Option<usize> {
-        self.visible.get(name.to_string().trim_start_matches("r#"))?.last().copied()
+        self.visible
+            .get(name.to_string().trim_start_matches("r#"))?
+            .last()
+            .copied()
     }
 
     /// The variable that `expr` is, if it is just the name of one.
@@ -117,7 +120,9 @@ impl Scope {
 
     /// Whether the variable's scope has not ended yet.
     pub(super) fn is_visible(&self, id: usize) -> bool {
-        self.declared.binary_search_by_key(&id, |(_, declared)| *declared).is_ok()
+        self.declared
+            .binary_search_by_key(&id, |(_, declared)| *declared)
+            .is_ok()
     }
 
     pub(super) fn mark(&self) -> usize {
@@ -134,8 +139,15 @@ impl Scope {
     /// Flags the sites that depend on what was learned about a variable after they were planned.
     pub(super) fn settle(&self, plan: &mut Plan) {
         for (id, variable) in self.variables.iter().enumerate() {
-            let doubted = variable.dependents.iter().map(|&site| (site, Flags::DOUBTFUL.when(variable.is_tainted)));
-            for (site, flag) in doubted.chain(variable.keeper.map(|site| (site, Flags::ESCAPES.when(variable.escapes)))) {
+            let doubted = variable
+                .dependents
+                .iter()
+                .map(|&site| (site, Flags::DOUBTFUL.when(variable.is_tainted)));
+            for (site, flag) in doubted.chain(
+                variable
+                    .keeper
+                    .map(|site| (site, Flags::ESCAPES.when(variable.escapes))),
+            ) {
                 plan.table.sites[site].row.flags |= flag;
             }
             plan.tainted.extend(variable.is_tainted.then_some(id));

@@ -37,10 +37,16 @@ impl Planner<'_> {
         let (local, value, name) = returned_local(statements)?;
         let mut is_built = true;
         shape::for_each_leaf(value, &mut |leaf| {
-            is_built &= shape::is_variant(leaf, Variant::Ok) || shape::is_variant(leaf, Variant::Err) || shape::diverges(leaf);
+            is_built &= shape::is_variant(leaf, Variant::Ok)
+                || shape::is_variant(leaf, Variant::Err)
+                || shape::diverges(leaf);
         });
         let has_break = || shape::has_word(&local.to_token_stream(), &["break"]);
-        let fits = matches!(sink, Some(Sink::Exit)) && local.attrs.is_empty() && is_built && self.can_keep(value) && !has_break();
+        let fits = matches!(sink, Some(Sink::Exit))
+            && local.attrs.is_empty()
+            && is_built
+            && self.can_keep(value)
+            && !has_break();
         fits.then(|| Sink::ExitThrough(name.span()))
     }
 }

@@ -43,7 +43,11 @@ pub(super) struct Held {
 
 impl Held {
     pub(super) fn variable(hold: usize) -> Self {
-        Self { since: Since::Hold(hold), fused: None, is_handler: false }
+        Self {
+            since: Since::Hold(hold),
+            fused: None,
+            is_handler: false,
+        }
     }
 }
 
@@ -52,15 +56,25 @@ impl Source {
         Self {
             origin,
             is_new: origin == Origin::New,
-            is_open: !matches!(origin, Origin::New | Origin::Variable | Origin::Stored | Origin::Parameter),
+            is_open: !matches!(
+                origin,
+                Origin::New | Origin::Variable | Origin::Stored | Origin::Parameter
+            ),
             ..Self::default()
         }
     }
 
     pub(super) fn called(origin: Origin, callee: Callee, setup: Vec<Step>) -> Self {
         match callee {
-            Callee::Unknown => Self { setup, ..Self::new(Origin::Unknown) },
-            callee => Self { callee, setup, ..Self::new(origin) },
+            Callee::Unknown => Self {
+                setup,
+                ..Self::new(Origin::Unknown)
+            },
+            callee => Self {
+                callee,
+                setup,
+                ..Self::new(origin)
+            },
         }
     }
 
@@ -98,7 +112,11 @@ impl Source {
     }
 
     pub(super) fn event(&self, site: usize) -> Event {
-        Event { site, since: self.since.clone(), callee: self.callee.clone() }
+        Event {
+            site,
+            since: self.since.clone(),
+            callee: self.callee.clone(),
+        }
     }
 }
 

@@ -18,14 +18,22 @@ impl Planner<'_> {
     pub(super) fn block(&mut self, block: &Block, sink: Option<Sink>) {
         let (mark, count) = (self.scope.mark(), block.stmts.len());
         // With `cfg`, several statements may each turn out to be the last.
-        let conditional = block.stmts.iter().rev().take_while(|statement| shape::has_cfg(shape::statement_attributes(statement))).count();
+        let conditional = block
+            .stmts
+            .iter()
+            .rev()
+            .take_while(|statement| shape::has_cfg(shape::statement_attributes(statement)))
+            .count();
         let through = self.exit_through(&block.stmts, sink);
         for (index, statement) in block.stmts.iter().enumerate() {
-            let is_open = matches!(statement, Stmt::Expr(_, None)) || matches!(statement, Stmt::Macro(call) if call.semi_token.is_none());
+            let is_open = matches!(statement, Stmt::Expr(_, None))
+                || matches!(statement, Stmt::Macro(call) if call.semi_token.is_none());
             match (through, sink, count - index) {
                 (Some(_), _, 2) => self.statement(statement, through),
                 (Some(_), _, 1) => {}
-                (_, _, left) if !is_open || left > conditional + 1 => self.statement(statement, None),
+                (_, _, left) if !is_open || left > conditional + 1 => {
+                    self.statement(statement, None)
+                }
                 (_, Some(Sink::Exit), 2..) => self.statement(statement, Some(Sink::PossibleExit)),
                 _ => self.statement(statement, sink),
             }
@@ -34,34 +42,47 @@ impl Planner<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt, sink: Option<Sink>) {
-        let (mark, first_site, edits) = (self.body.arming.len(), self.plan.table.sites.len(), self.counts.edits);
+        let (mark, first_site, edits) = (
+            self.body.arming.len(),
+            self.plan.table.sites.len(),
+            self.counts.edits,
+        );
         let expression = |this: &mut Self, expr: &Expr| match (expr, sink) {
             (_, Some(sink)) => this.leaf_or_branches(expr, sink),
             (Expr::Macro(call), None) => this.macro_statement(statement, expr, &call.mac),
             _ => this.walk(expr, Use::Move),
         };
-        self.attributed(shape::statement_attributes(statement), |this| match statement {
-            Stmt::Local(local) => match (&local.init, sink) {
-                (Some(init), Some(sink)) => this.leaf_or_branches(&init.expr, sink),
-                _ => this.local(statement, local),
-            },
-            Stmt::Macro(call) => {
-                let expr = Box::new(Expr::Macro(ExprMacro { attrs: call.attrs.clone(), mac: call.mac.clone() }));
-                expression(this, &expr);
-                if this.counts.edits > edits {
-                    this.plan.macro_statements.insert(Node::of(statement), expr);
+        self.attributed(
+            shape::statement_attributes(statement),
+            |this| match statement {
+                Stmt::Local(local) => match (&local.init, sink) {
+                    (Some(init), Some(sink)) => this.leaf_or_branches(&init.expr, sink),
+                    _ => this.local(statement, local),
+                },
+                Stmt::Macro(call) => {
+                    let expr = Box::new(Expr::Macro(ExprMacro {
+                        attrs: call.attrs.clone(),
+                        mac: call.mac.clone(),
+                    }));
+                    expression(this, &expr);
+                    if this.counts.edits > edits {
+                        this.plan.macro_statements.insert(Node::of(statement), expr);
+                    }
                 }
-            }
-            Stmt::Expr(expr, _) => expression(this, expr),
-            Stmt::Item(_) => {}
-        });
+                Stmt::Expr(expr, _) => expression(this, expr),
+                Stmt::Item(_) => {}
+            },
+        );
         let arming = self.take_arming(mark, first_site);
         self.around(statement, arming, Vec::new());
     }
 
     pub(super) fn around(&mut self, statement: &Stmt, before: Vec<Step>, after: Vec<Step>) {
         self.counts.edits += before.len() + after.len();
-        for (steps, all) in [(before, &mut self.plan.before_statements), (after, &mut self.plan.after_statements)] {
+        for (steps, all) in [
+            (before, &mut self.plan.before_statements),
+            (after, &mut self.plan.after_statements),
+        ] {
             if !steps.is_empty() {
                 all.entry(Node::of(statement)).or_default().extend(steps);
             }
@@ -82,14 +103,18 @@ impl Planner<'_> {
     fn unconditional_local(&mut self, statement: &Stmt, local: &Local) {
         let (name, annotation) = simple_binding(&local.pat);
         let Some(init) = &local.init else {
-            let hold = name.filter(|name| self.is_kept(&name.ident)).map(|_| self.new_hold());
+            let hold = name
+                .filter(|name| self.is_kept(&name.ident))
+                .map(|_| self.new_hold());
             return self.bind(&local.pat, hold);
         };
         if let Some((keyword, otherwise)) = &init.diverge {
             return self.let_else(statement, &local.pat, &init.expr, keyword.span, otherwise);
         }
         let is_ignored = matches!(shape::alternatives(&local.pat)[..], [Pat::Wild(_)]);
-        let is_unused = name.is_some_and(|name| name.ident.to_string().starts_with('_') && !self.is_kept(&name.ident));
+        let is_unused = name.is_some_and(|name| {
+            name.ident.to_string().starts_with('_') && !self.is_kept(&name.ident)
+        });
         if is_ignored || is_unused && !shape::is_place(&init.expr) {
             self.discard_any(&init.expr);
         } else if let Some(name) = name {
@@ -106,44 +131,85 @@ impl Planner<'_> {
         self.suspect_bindings(pattern);
         for name in patterns::irrefutable_bindings(pattern) {
             let variable = self.declare(name);
-            variable.tracked = hold.map(|hold| Tracked { content: Content::Result, held: Held::variable(hold) });
+            variable.tracked = hold.map(|hold| Tracked {
+                content: Content::Result,
+                held: Held::variable(hold),
+            });
             variable.own_hold = hold;
         }
     }
 
-    fn named_local(&mut self, statement: &Stmt, name: &PatIdent, annotation: Option<&Type>, init: &Expr) {
+    fn named_local(
+        &mut self,
+        statement: &Stmt,
+        name: &PatIdent,
+        annotation: Option<&Type>,
+        init: &Expr,
+    ) {
         let is_inert = annotation.is_some_and(shape::is_inert_type) || is_inert(init);
         let mut new = Variable::default();
-        if let Some((result, arguments)) = extracted_from(init).filter(|(result, _)| self.can_keep(result)) {
+        if let Some((result, arguments)) =
+            extracted_from(init).filter(|(result, _)| self.can_keep(result))
+        {
             let hold = self.new_hold();
             let kept = self.keep(result, hold);
             arguments.iter().for_each(|argument| self.value(argument));
             let (catch, held) = self.extraction(name, kept, hold);
-            (new.keeper, new.tracked) = (Some(catch.event.site), Some(Tracked { content: Content::Error, held }));
+            (new.keeper, new.tracked) = (
+                Some(catch.event.site),
+                Some(Tracked {
+                    content: Content::Error,
+                    held,
+                }),
+            );
             self.around(statement, Vec::new(), vec![Step::Catch(catch)]);
-        } else if (self.is_kept_result(init) || self.is_kept(&name.ident)) && !is_inert && self.can_keep(init) {
+        } else if (self.is_kept_result(init) || self.is_kept(&name.ident))
+            && !is_inert
+            && self.can_keep(init)
+        {
             let hold = self.new_hold();
             (new.keeper, new.own_hold) = (Some(self.keep(init, hold)), Some(hold));
-            new.tracked = Some(Tracked { content: Content::Result, held: Held::variable(hold) });
+            new.tracked = Some(Tracked {
+                content: Content::Result,
+                held: Held::variable(hold),
+            });
         } else {
             let effects = self.counts.effects;
-            if let Some(Source { variable: Some(from), flags, .. }) = self.derived(init, |this| this.place(init, Use::Move)) {
+            if let Some(Source {
+                variable: Some(from),
+                flags,
+                ..
+            }) = self.derived(init, |this| this.place(init, Use::Move))
+            {
                 let from = &mut self.scope.variables[from];
                 // What becomes of the new variable is not followed back to the old one.
                 from.escapes |= !is_inert;
                 from.is_relied_on = true;
-                new.is_tainted = from.is_mutable || from.is_tainted || flags.has(Flags::DOUBTFUL | Flags::DOUBTFUL_IF_SAME_TYPE) || self.counts.effects > effects;
+                new.is_tainted = from.is_mutable
+                    || from.is_tainted
+                    || flags.has(Flags::DOUBTFUL | Flags::DOUBTFUL_IF_SAME_TYPE)
+                    || self.counts.effects > effects;
                 new.tracked = from.tracked.clone().map(|tracked| Tracked {
-                    content: if flags.has(Flags::CONVERTED) { Content::Derived } else { tracked.content },
+                    content: if flags.has(Flags::CONVERTED) {
+                        Content::Derived
+                    } else {
+                        tracked.content
+                    },
                     ..tracked
                 });
             }
         }
         // With no declared type to coerce to, the variable can never be any other closure.
-        let body = Some(self.body_of(init)).filter(|&body| body != 0 && annotation.is_none() && shape::as_name(init).is_none());
+        let body = Some(self.body_of(init))
+            .filter(|&body| body != 0 && annotation.is_none() && shape::as_name(init).is_none());
         let may_be_kept = self.may_be_kept(init);
         let variable = self.declare(name);
-        (variable.tracked, variable.keeper, variable.own_hold, variable.is_tainted) = (new.tracked, new.keeper, new.own_hold, new.is_tainted);
+        (
+            variable.tracked,
+            variable.keeper,
+            variable.own_hold,
+            variable.is_tainted,
+        ) = (new.tracked, new.keeper, new.own_hold, new.is_tainted);
         (variable.body, variable.may_be_kept) = (body, may_be_kept);
         variable.note_value(init);
         annotation.inspect(|ty| variable.note_type(ty));
@@ -153,7 +219,10 @@ impl Planner<'_> {
     fn extraction(&mut self, name: &PatIdent, kept: usize, hold: usize) -> (Catch, Held) {
         let (source, span) = (Source::held(&Held::variable(hold)), self.site(kept).span);
         self.site(kept).numbering = Numbering::None;
-        let (site, hold) = (self.add_site(span, Action::Catch, 0, &source), self.new_local());
+        let (site, hold) = (
+            self.add_site(span, Action::Catch, 0, &source),
+            self.new_local(),
+        );
         let catch = Catch {
             event: source.event(site),
             frame: self.filters(),
@@ -178,18 +247,26 @@ impl Planner<'_> {
             can_keep &= match leaf {
                 _ if shape::diverges(leaf) => branches,
                 Expr::Call(call) if shape::is_constructor(call) => {
-                    let has_borrow = shape::any_token(&call.args.to_token_stream(), &mut |_, token, _| {
-                        shape::is_punct(Some(token), '&') || shape::is_punct(Some(token), '!')
-                    });
+                    let has_borrow =
+                        shape::any_token(&call.args.to_token_stream(), &mut |_, token, _| {
+                            shape::is_punct(Some(token), '&') || shape::is_punct(Some(token), '!')
+                        });
                     let is_text = matches!(call.args.first(), Some(Expr::Macro(text)) if known::macro_name(&text.mac) == "format");
-                    matches!(shape::built_variant(call), Some(Variant::Ok | Variant::Err)) && (!has_borrow || is_text)
+                    matches!(shape::built_variant(call), Some(Variant::Ok | Variant::Err))
+                        && (!has_borrow || is_text)
                 }
                 Expr::MethodCall(call) => !known::returns_no_result(&call.method.to_string()),
                 Expr::Call(_) | Expr::Await(_) | Expr::Try(_) | Expr::Loop(_) => true,
-                Expr::Macro(call) => matches!(&*known::macro_name(&call.mac), "write" | "writeln" | "try_join" | "select" | "bail"),
+                Expr::Macro(call) => matches!(
+                    &*known::macro_name(&call.mac),
+                    "write" | "writeln" | "try_join" | "select" | "bail"
+                ),
                 _ => match self.scope.named_by(leaf) {
                     // A hook would move a reference that a branch only reborrows.
-                    Some(id) => self.tracked(id).is_some() || branches && self.scope.variables[id].holding != Holding::Reference,
+                    Some(id) => {
+                        self.tracked(id).is_some()
+                            || branches && self.scope.variables[id].holding != Holding::Reference
+                    }
                     None => branches && shape::as_name(leaf).is_some(),
                 },
             };
@@ -202,7 +279,13 @@ impl Planner<'_> {
         let expr = shape::inside(expr);
         let source = self.source(expr);
         let site = self.add_site(shape::start(expr), Action::Keep, 0, &source);
-        self.hook_operand(expr, Hook::Keep { event: source.event(site), hold });
+        self.hook_operand(
+            expr,
+            Hook::Keep {
+                event: source.event(site),
+                hold,
+            },
+        );
         self.set_up(expr, source);
         site
     }
@@ -211,20 +294,50 @@ impl Planner<'_> {
         self.value(&each.expr);
         let (mark, first) = (self.scope.mark(), self.scope.variables.len());
         self.declare_pattern(&each.pat);
-        self.scope.variables[first..].iter_mut().for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
-        let is_result = |name: &&PatIdent| self.body.survey.results.contains(&name.ident.to_string()) && name.mutability.is_none();
-        if let Some(id) = simple_binding(&each.pat).0.filter(is_result).and_then(|name| self.scope.find(&name.ident)) {
+        self.scope.variables[first..]
+            .iter_mut()
+            .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
+        let is_result = |name: &&PatIdent| {
+            self.body.survey.results.contains(&name.ident.to_string()) && name.mutability.is_none()
+        };
+        if let Some(id) = simple_binding(&each.pat)
+            .0
+            .filter(is_result)
+            .and_then(|name| self.scope.find(&name.ident))
+        {
             let (items, hold) = (shape::inside(&each.expr), self.new_local());
-            let source = Source { callee_name: name_hash("next"), ..Source::new(Origin::Method) };
-            let site = self.add_site(shape::start(items), Action::Relay, 0, &source.with(Flags::CONSUMES | Flags::CALLBACK));
+            let source = Source {
+                callee_name: name_hash("next"),
+                ..Source::new(Origin::Method)
+            };
+            let site = self.add_site(
+                shape::start(items),
+                Action::Relay,
+                0,
+                &source.with(Flags::CONSUMES | Flags::CALLBACK),
+            );
             self.hook_operand(items, Hook::Items { site });
-            let given = Source { since: Since::Given(site), ..Source::new(Origin::Variable) };
+            let given = Source {
+                since: Since::Given(site),
+                ..Source::new(Origin::Variable)
+            };
             let kept = self.add_site(shape::start(items), Action::Keep, 0, &given);
             self.site(kept).numbering = Numbering::None;
-            self.start_block(&each.body, vec![Step::KeepAgain { event: given.event(kept), hold }]);
-            (self.scope.variables[id].item_hold, self.scope.variables[id].keeper) = (Some(hold), Some(kept));
+            self.start_block(
+                &each.body,
+                vec![Step::KeepAgain {
+                    event: given.event(kept),
+                    hold,
+                }],
+            );
+            (
+                self.scope.variables[id].item_hold,
+                self.scope.variables[id].keeper,
+            ) = (Some(hold), Some(kept));
         }
-        self.in_breakable(each.label.as_ref(), true, None, |this| this.block(&each.body, None));
+        self.in_breakable(each.label.as_ref(), true, None, |this| {
+            this.block(&each.body, None)
+        });
         self.scope.close(mark);
     }
 
@@ -232,7 +345,9 @@ impl Planner<'_> {
         if matches!(*assignment.left, Expr::Infer(_)) {
             return self.discard_any(&assignment.right);
         }
-        let target = self.scope.named_by(&assignment.left).filter(|_| self.is_kept_result(&assignment.left) && !shape::diverges(&assignment.right));
+        let target = self.scope.named_by(&assignment.left).filter(|_| {
+            self.is_kept_result(&assignment.left) && !shape::diverges(&assignment.right)
+        });
         match target.and_then(|id| self.scope.variables[id].own_hold) {
             Some(hold) => drop(self.keep(&assignment.right, hold)),
             None => {
@@ -247,7 +362,10 @@ impl Planner<'_> {
             Expr::Tuple(tuple) => tuple.elems.iter().for_each(|part| self.assignee(part)),
             Expr::Array(array) => array.elems.iter().for_each(|part| self.assignee(part)),
             Expr::Call(call) => call.args.iter().for_each(|part| self.assignee(part)),
-            Expr::Struct(literal) => literal.fields.iter().for_each(|field| self.assignee(&field.expr)),
+            Expr::Struct(literal) => literal
+                .fields
+                .iter()
+                .for_each(|field| self.assignee(&field.expr)),
             _ => self.place(expr, Use::Write),
         }
     }
@@ -260,7 +378,12 @@ impl Planner<'_> {
     /// The same where the value may have any type, and so may come from a call that never returns.
     fn discard_any(&mut self, expr: &Expr) {
         let is_call = matches!(shape::peel(expr), Expr::Call(_) | Expr::MethodCall(_));
-        self.discard_with(expr, Action::Discard, |this, expr| _ = is_call && this.shield(expr), |_, _, _, _| {});
+        self.discard_with(
+            expr,
+            Action::Discard,
+            |this, expr| _ = is_call && this.shield(expr),
+            |_, _, _, _| {},
+        );
     }
 
     /// If the value gets a hook, `inside` and `outside` can add edits on either side of it.
@@ -294,14 +417,28 @@ impl Variable {
         self.is_fresh = match init {
             Expr::MethodCall(call) => !known::fetches_stored(&call.method.to_string()),
             Expr::Path(_) => shape::as_name(init).is_none_or(|name| !shape::is_variable(name)),
-            other => matches!(other, Expr::Call(_) | Expr::Struct(_) | Expr::Macro(_) | Expr::Lit(_)),
+            other => matches!(
+                other,
+                Expr::Call(_) | Expr::Struct(_) | Expr::Macro(_) | Expr::Lit(_)
+            ),
         };
-        let made = if let Expr::Try(question) = init { &question.expr } else { init };
-        let builds = |name: String| ["new", "default", "from", "with", "open", "create"].contains(&name.split('_').next().unwrap_or_default());
+        let made = if let Expr::Try(question) = init {
+            &question.expr
+        } else {
+            init
+        };
+        let builds = |name: String| {
+            ["new", "default", "from", "with", "open", "create"]
+                .contains(&name.split('_').next().unwrap_or_default())
+        };
         self.holding = match made {
             Expr::Reference(_) => Holding::Reference,
             Expr::Struct(_) | Expr::Closure(_) => Holding::Value,
-            Expr::Call(call) if shape::is_constructor(call) || shape::called_name(call).is_some_and(builds) => Holding::Value,
+            Expr::Call(call)
+                if shape::is_constructor(call) || shape::called_name(call).is_some_and(builds) =>
+            {
+                Holding::Value
+            }
             _ => Holding::Unknown,
         };
         self.is_borrowed |= self.holding == Holding::Reference;
@@ -311,7 +448,10 @@ impl Variable {
             Expr::MethodCall(call) => call.method.to_token_stream(),
             _ => return,
         };
-        self.is_buffer = shape::has_word(&head, &["String", "Vec", "vec", "format", "to_string", "to_owned"]);
+        self.is_buffer = shape::has_word(
+            &head,
+            &["String", "Vec", "vec", "format", "to_string", "to_owned"],
+        );
     }
 }
 
@@ -330,10 +470,19 @@ fn is_inert(value: &Expr) -> bool {
 
 /// The `r` in `r.unwrap_err()`, `r.expect_err(..)` or `r.err().unwrap()`, and the last method's arguments.
 fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
-    let Expr::MethodCall(call) = expr else { return None };
-    let result = match (known::method_kind(&call.method.to_string(), call.args.len()), &*call.receiver) {
+    let Expr::MethodCall(call) = expr else {
+        return None;
+    };
+    let result = match (
+        known::method_kind(&call.method.to_string(), call.args.len()),
+        &*call.receiver,
+    ) {
         (MethodKind::Extracts, result) if call.method != "err" => result,
-        (MethodKind::Unwraps, Expr::MethodCall(inner)) if inner.method == "err" && inner.args.is_empty() => &inner.receiver,
+        (MethodKind::Unwraps, Expr::MethodCall(inner))
+            if inner.method == "err" && inner.args.is_empty() =>
+        {
+            &inner.receiver
+        }
         _ => return None,
     };
     Some((result, call.args.iter().collect()))

@@ -56,7 +56,11 @@ impl Value {
     pub(super) fn arm_source(&self) -> Source {
         let held = match self.hold {
             Some(hold) => Held::variable(hold),
-            None => Held { since: self.source.since.clone(), fused: Some((self.site, self.source.clone().delayed().callee)), is_handler: false },
+            None => Held {
+                since: self.source.since.clone(),
+                fused: Some((self.site, self.source.clone().delayed().callee)),
+                is_handler: false,
+            },
         };
         Source::held(&held)
     }
@@ -70,19 +74,37 @@ impl Value {
 impl Planner<'_> {
     /// Reads a matched expression. `is_late` says that other code may run before its arm does.
     pub(super) fn subject(&mut self, expr: &Expr, patterns: &[&Pat], is_late: bool) -> Subject {
-        let shapes: Vec<&Pat> = patterns.iter().flat_map(|pattern| shape::alternatives(pattern)).collect();
-        let mut names = patterns.iter().flat_map(|pattern| patterns::bindings(pattern));
+        let shapes: Vec<&Pat> = patterns
+            .iter()
+            .flat_map(|pattern| shape::alternatives(pattern))
+            .collect();
+        let mut names = patterns
+            .iter()
+            .flat_map(|pattern| patterns::bindings(pattern));
         let writes = names.any(|name| name.by_ref.is_some() && name.mutability.is_some());
-        let is_result = patterns.iter().any(|pattern| shape::matches_result(pattern));
-        let is_nested = !is_result && shapes.iter().any(|pattern| wrapped_pattern(pattern).is_some_and(shape::matches_result));
+        let is_result = patterns
+            .iter()
+            .any(|pattern| shape::matches_result(pattern));
+        let is_nested = !is_result
+            && shapes
+                .iter()
+                .any(|pattern| wrapped_pattern(pattern).is_some_and(shape::matches_result));
         match expr {
             Expr::Paren(inner) => self.subject(&inner.expr, patterns, is_late),
-            Expr::Reference(reference) if reference.mutability.is_none() => self.subject(&reference.expr, patterns, true),
+            Expr::Reference(reference) if reference.mutability.is_none() => {
+                self.subject(&reference.expr, patterns, true)
+            }
             Expr::Tuple(tuple) => {
                 let count = tuple.elems.len();
                 let elements = tuple.elems.iter().enumerate().map(|(index, element)| {
-                    let patterns: Vec<&Pat> = shapes.iter().filter_map(|pattern| element_pattern(pattern, index, count)).collect();
-                    if patterns.iter().any(|pattern| shape::matches_result(pattern)) {
+                    let patterns: Vec<&Pat> = shapes
+                        .iter()
+                        .filter_map(|pattern| element_pattern(pattern, index, count))
+                        .collect();
+                    if patterns
+                        .iter()
+                        .any(|pattern| shape::matches_result(pattern))
+                    {
                         return self.subject(element, &patterns, true);
                     }
                     self.value(element);
@@ -94,17 +116,28 @@ impl Planner<'_> {
                 self.mention(expr, if writes { Use::Write } else { Use::Read });
                 Subject::Other(self.variable_source(expr))
             }
-            _ if shape::is_place(expr) && !is_value_macro(expr) || !is_result && !is_nested || matches!(expr, Expr::Reference(_)) => {
+            _ if shape::is_place(expr) && !is_value_macro(expr)
+                || !is_result && !is_nested
+                || matches!(expr, Expr::Reference(_)) =>
+            {
                 self.place(expr, if writes { Use::Write } else { Use::Move });
                 Subject::Other(Source::new(Origin::Stored))
             }
             _ => {
-                let source = self.source(shape::inside(expr)).with(Flags::NESTED.when(is_nested));
-                if source.variable.is_some() && !source.is_open && source.flags.without(Flags::ADAPTED) == Flags::NONE {
+                let source = self
+                    .source(shape::inside(expr))
+                    .with(Flags::NESTED.when(is_nested));
+                if source.variable.is_some()
+                    && !source.is_open
+                    && source.flags.without(Flags::ADAPTED) == Flags::NONE
+                {
                     return Subject::Other(source);
                 }
                 // Without a mark, or with a mark that an `.await` in a guard would move, only a hook can tell.
-                let needs_hook = is_late || self.has_values() || !source.is_open || source.origin == Origin::Variable;
+                let needs_hook = is_late
+                    || self.has_values()
+                    || !source.is_open
+                    || source.origin == Origin::Variable;
                 Subject::Value(Box::new(Value {
                     site: self.add_site(shape::start(expr), Action::Keep, 0, &source),
                     hold: needs_hook.then(|| self.new_hold()),
@@ -125,7 +158,12 @@ impl Planner<'_> {
         match (expr, subject) {
             (Expr::Paren(inner), subject) => self.close_subject(&inner.expr, subject),
             (Expr::Reference(inner), subject) => self.close_subject(&inner.expr, subject),
-            (Expr::Tuple(tuple), Subject::Tuple(subjects)) => tuple.elems.iter().zip(subjects).flat_map(|(element, subject)| self.close_subject(element, subject)).collect(),
+            (Expr::Tuple(tuple), Subject::Tuple(subjects)) => tuple
+                .elems
+                .iter()
+                .zip(subjects)
+                .flat_map(|(element, subject)| self.close_subject(element, subject))
+                .collect(),
             (_, Subject::Value(value)) => self.close_value(shape::inside(expr), *value),
             (_, Subject::Other(source)) => {
                 self.set_up(shape::inside(expr), source);
@@ -136,21 +174,51 @@ impl Planner<'_> {
     }
 
     fn close_value(&mut self, expr: &Expr, value: Value) -> Vec<Step> {
-        let Value { mut source, site, hold, is_nested, variant, arms, .. } = value;
+        let Value {
+            mut source,
+            site,
+            hold,
+            is_nested,
+            variant,
+            arms,
+            ..
+        } = value;
         let is_hop = arms.is_followed || arms.is_printed;
         // A value that nothing follows has its code at the first `Err` pattern, if there is one.
         match arms.caught_at.filter(|_| !arms.is_followed) {
-            _ if is_nested || !arms.is_followed && !source.is_open => self.site(site).numbering = if is_hop { Numbering::Later } else { Numbering::None },
-            Some(pattern) => {
-                self.site(site).numbering = if is_hop { Numbering::Later } else { Numbering::None };
-                self.plan.table.reserved.extend((self.numbering == Numbering::First).then_some(pattern));
+            _ if is_nested || !arms.is_followed && !source.is_open => {
+                self.site(site).numbering = if is_hop {
+                    Numbering::Later
+                } else {
+                    Numbering::None
+                }
             }
-            None => self.flag(site, Flags::UNLISTED.when(!is_hop && (arms.is_claimed || hold.is_none()))),
+            Some(pattern) => {
+                self.site(site).numbering = if is_hop {
+                    Numbering::Later
+                } else {
+                    Numbering::None
+                };
+                self.plan
+                    .table
+                    .reserved
+                    .extend((self.numbering == Numbering::First).then_some(pattern));
+            }
+            None => self.flag(
+                site,
+                Flags::UNLISTED.when(!is_hop && (arms.is_claimed || hold.is_none())),
+            ),
         }
         match hold {
             None => return source.setup,
             Some(hold) if arms.is_claimed => {
-                self.hook_operand(expr, Hook::Keep { event: source.event(site), hold });
+                self.hook_operand(
+                    expr,
+                    Hook::Keep {
+                        event: source.event(site),
+                        hold,
+                    },
+                );
                 if self.has_values() && arms.is_replaced && !arms.is_examined && !is_nested {
                     self.note_text(expr, &mut source, site, variant);
                 }

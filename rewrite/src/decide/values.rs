@@ -19,25 +19,49 @@ impl Planner<'_> {
     }
 
     /// Has the operands of a call, which have been read, copied for the event of its site.
-    pub(super) fn capture_values(&mut self, source: &mut Source, receiver: Option<&Expr>, arguments: &Punctuated<Expr, Token![,]>) {
+    pub(super) fn capture_values(
+        &mut self,
+        source: &mut Source,
+        receiver: Option<&Expr>,
+        arguments: &Punctuated<Expr, Token![,]>,
+    ) {
         if !self.has_values() {
             return;
         }
         let (list, mut looks, edits) = (self.new_local(), Vec::new(), self.counts.edits);
         match receiver.map(shape::peel) {
-            Some(place) if self.may_look_at(place) => looks.extend(self.argument(list, place).map(|argument| Step::Look(place.clone(), argument))),
+            Some(place) if self.may_look_at(place) => looks.extend(
+                self.argument(list, place)
+                    .map(|argument| Step::Look(place.clone(), argument)),
+            ),
             Some(value) if self.is_computed(value) => self.pass(list, value),
             _ => {}
         }
         for (index, argument) in arguments.iter().enumerate() {
             // In `f(v, v.len())`, a `&mut` is reborrowed late, which it would not be as the argument of a hook.
             let root = self.scope.root_of(argument);
-            let is_used_later = || root.is_some_and(|root| arguments.iter().skip(index + 1).any(|later| self.mentions(later, &[root])));
+            let is_used_later = || {
+                root.is_some_and(|root| {
+                    arguments
+                        .iter()
+                        .skip(index + 1)
+                        .any(|later| self.mentions(later, &[root]))
+                })
+            };
             match shape::peel(argument) {
                 _ if !argument_may_be_shown(argument) => {}
                 place if !is_used_later() => self.pass(list, place),
-                place if self.may_look_at(place) && receiver.into_iter().chain(arguments.iter().take(index)).all(shape::is_place) => {
-                    looks.extend(self.argument(list, place).map(|argument| Step::Look(place.clone(), argument)));
+                place
+                    if self.may_look_at(place)
+                        && receiver
+                            .into_iter()
+                            .chain(arguments.iter().take(index))
+                            .all(shape::is_place) =>
+                {
+                    looks.extend(
+                        self.argument(list, place)
+                            .map(|argument| Step::Look(place.clone(), argument)),
+                    );
                 }
                 _ => {}
             }
@@ -52,8 +76,13 @@ impl Planner<'_> {
     /// Whether `place` can be read before the call. A longer path could run a `Deref` once more.
     fn may_look_at(&self, place: &Expr) -> bool {
         let is_self = |expr: &Expr| shape::as_name(expr).is_some_and(|name| name == "self");
-        let is_short = matches!(place, Expr::Path(_)) && !is_self(place) || matches!(place, Expr::Field(field) if is_self(&field.base));
-        is_short && self.scope.root_of(place).is_some_and(|id| self.may_borrow(id) && self.may_name(id))
+        let is_short = matches!(place, Expr::Path(_)) && !is_self(place)
+            || matches!(place, Expr::Field(field) if is_self(&field.base));
+        is_short
+            && self
+                .scope
+                .root_of(place)
+                .is_some_and(|id| self.may_borrow(id) && self.may_name(id))
     }
 
     fn pass(&mut self, list: usize, value: &Expr) {
@@ -63,19 +92,45 @@ impl Planner<'_> {
     }
 
     fn argument(&self, list: usize, value: &Expr) -> Option<Argument> {
-        let text = Some(spelled(value.to_token_stream())).filter(|text| text.len() <= LONGEST_TEXT)?;
+        let text =
+            Some(spelled(value.to_token_stream())).filter(|text| text.len() <= LONGEST_TEXT)?;
         let mut names = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        let is_listed = |name: &str| self.context.secrets.iter().any(|secret| name.to_lowercase().contains(&secret.to_lowercase()));
+        let is_listed = |name: &str| {
+            self.context
+                .secrets
+                .iter()
+                .any(|secret| name.to_lowercase().contains(&secret.to_lowercase()))
+        };
         let is_secret = names.any(|name| is_secret_name(name, false) || is_listed(name));
-        Some(Argument { arguments: list, text, is_secret })
+        Some(Argument {
+            arguments: list,
+            text,
+            is_secret,
+        })
     }
 
     /// Has the text of the error in `expr` noted at the event of `site`, which `expr` has just appended.
-    pub(super) fn note_text(&mut self, expr: &Expr, source: &mut Source, site: usize, variant: Option<Path>) {
+    pub(super) fn note_text(
+        &mut self,
+        expr: &Expr,
+        source: &mut Source,
+        site: usize,
+        variant: Option<Path>,
+    ) {
         let matcher = self.new_local();
-        let may_probe = source.may_probe && !source.flags.has(smartcatch_protocol::Flags::CONVERTED) && !self.context.is_generic(self.signature);
+        let may_probe = source.may_probe
+            && !source.flags.has(smartcatch_protocol::Flags::CONVERTED)
+            && !self.context.is_generic(self.signature);
         source.setup.push(Step::Matcher(matcher));
-        self.hook_operand(expr, Hook::Dropping(Dropping { site, matcher, variant, may_probe }));
+        self.hook_operand(
+            expr,
+            Hook::Dropping(Dropping {
+                site,
+                matcher,
+                variant,
+                may_probe,
+            }),
+        );
     }
 }
 
@@ -83,17 +138,34 @@ impl Planner<'_> {
 fn argument_may_be_shown(argument: &Expr) -> bool {
     match shape::peel(argument) {
         _ if !shape::attributes(argument).is_empty() || shape::diverges(argument) => false,
-        Expr::Reference(reference) => reference.mutability.is_none() && argument_may_be_shown(&reference.expr),
+        Expr::Reference(reference) => {
+            reference.mutability.is_none() && argument_may_be_shown(&reference.expr)
+        }
         Expr::Path(path) => path.path.segments.last().is_some_and(|last| {
             let name = last.ident.to_string();
-            let is_local = path.path.segments.len() == 1 && shape::is_variable(&last.ident) && name != "self";
+            let is_local =
+                path.path.segments.len() == 1 && shape::is_variable(&last.ident) && name != "self";
             is_local || !name.contains(char::is_lowercase)
         }),
-        Expr::Call(call) if shape::is_constructor(call) => shape::is_variant(argument, shape::Variant::Wrapper) && argument_may_be_shown(&call.args[0]),
+        Expr::Call(call) if shape::is_constructor(call) => {
+            shape::is_variant(argument, shape::Variant::Wrapper)
+                && argument_may_be_shown(&call.args[0])
+        }
         Expr::Macro(call) => call.mac.path.is_ident("format"),
         Expr::Unary(unary) => argument_may_be_shown(&unary.expr),
-        Expr::Binary(binary) => argument_may_be_shown(&binary.left) || argument_may_be_shown(&binary.right),
-        other => matches!(other, Expr::Call(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Index(_) | Expr::Cast(_) | Expr::Try(_) | Expr::Await(_)),
+        Expr::Binary(binary) => {
+            argument_may_be_shown(&binary.left) || argument_may_be_shown(&binary.right)
+        }
+        other => matches!(
+            other,
+            Expr::Call(_)
+                | Expr::MethodCall(_)
+                | Expr::Field(_)
+                | Expr::Index(_)
+                | Expr::Cast(_)
+                | Expr::Try(_)
+                | Expr::Await(_)
+        ),
     }
 }
 
@@ -116,15 +188,27 @@ fn spelled(tokens: TokenStream) -> String {
             }
             TokenTree::Punct(punct) => {
                 let sign = punct.as_char();
-                let is_operator = is_in_operator || follows_operand && ("+-*/%=&|^".contains(sign) || !is_generic && "<>".contains(sign));
-                let goes_on = punct.spacing() == Spacing::Joint && matches!(tokens.peek(), Some(TokenTree::Punct(next)) if [sign, '='].contains(&next.as_char()));
-                text.extend((is_operator && !is_in_operator).then_some(' ').into_iter().chain([sign]));
-                text.extend((is_operator && !goes_on || sign == ',' && tokens.peek().is_some()).then_some(' '));
+                let is_operator = is_in_operator
+                    || follows_operand
+                        && ("+-*/%=&|^".contains(sign) || !is_generic && "<>".contains(sign));
+                let goes_on = punct.spacing() == Spacing::Joint
+                    && matches!(tokens.peek(), Some(TokenTree::Punct(next)) if [sign, '='].contains(&next.as_char()));
+                text.extend(
+                    (is_operator && !is_in_operator)
+                        .then_some(' ')
+                        .into_iter()
+                        .chain([sign]),
+                );
+                text.extend(
+                    (is_operator && !goes_on || sign == ',' && tokens.peek().is_some())
+                        .then_some(' '),
+                );
                 is_in_operator = is_operator && goes_on;
             }
             word => text += &format!("{}{word}", if follows_operand { " " } else { "" }),
         }
-        follows_operand = is_word || matches!(token, TokenTree::Group(_)) || shape::is_punct(Some(&token), '?');
+        follows_operand =
+            is_word || matches!(token, TokenTree::Group(_)) || shape::is_punct(Some(&token), '?');
     }
     text
 }
@@ -133,7 +217,15 @@ fn spelled(tokens: TokenStream) -> String {
 mod tests {
     #[test]
     fn arguments_are_spelled_as_they_were_written() {
-        for text in ["&self.path", "dir.join(&name)", "n as u8", "a + 1 >= -b", "&bytes[1..]", "x.parse::<u8>()?", "format!(\"{a}\", b)"] {
+        for text in [
+            "&self.path",
+            "dir.join(&name)",
+            "n as u8",
+            "a + 1 >= -b",
+            "&bytes[1..]",
+            "x.parse::<u8>()?",
+            "format!(\"{a}\", b)",
+        ] {
             assert_eq!(super::spelled(text.parse().unwrap()), text);
         }
     }

@@ -27,14 +27,19 @@ impl Planner<'_> {
 
     /// Reads an expression that may be a place, and must then stay one.
     pub(super) fn place(&mut self, expr: &Expr, usage: Use) {
-        if shape::is_place(expr) { self.walk(expr, usage) } else { self.value(expr) }
+        if shape::is_place(expr) {
+            self.walk(expr, usage)
+        } else {
+            self.value(expr)
+        }
     }
 
     /// Runs `walk`, then arms the guard for the macros in `expr` that could not do it themselves.
     pub(super) fn armed(&mut self, expr: &Expr, walk: impl FnOnce(&mut Self)) {
         let (mark, first_site) = (self.body.arming.len(), self.plan.table.sites.len());
         walk(self);
-        if self.body.arming.len() > mark && !shape::is_condition(expr) && !self.body.may_be_constant {
+        if self.body.arming.len() > mark && !shape::is_condition(expr) && !self.body.may_be_constant
+        {
             let steps = self.take_arming(mark, first_site);
             self.edit(shape::inside(expr), Edit::Before(steps));
         }
@@ -44,7 +49,9 @@ impl Planner<'_> {
         let (sites, steps): (Vec<usize>, _) = self.body.arming.split_off(mark).into_iter().unzip();
         // A guard armed out of order may name another macro of the same expression.
         if let Some(&last) = sites.last()
-            && self.plan.table.sites[first_site..last].iter().any(|site| site.row.origin == Origin::Macro)
+            && self.plan.table.sites[first_site..last]
+                .iter()
+                .any(|site| site.row.origin == Origin::Macro)
         {
             self.doubt_macros(first_site..last + 1);
         }
@@ -59,7 +66,11 @@ impl Planner<'_> {
 
     pub(super) fn walk(&mut self, expr: &Expr, usage: Use) {
         // Reaching into a variable neither moves all of it nor, unless it writes, changes it.
-        let projected = if usage == Use::Write { Use::Write } else { Use::Read };
+        let projected = if usage == Use::Write {
+            Use::Write
+        } else {
+            Use::Read
+        };
         match expr {
             _ if shape::branches(expr) => self.branches(expr, None),
             Expr::Path(_) => self.mention(expr, usage),
@@ -69,18 +80,41 @@ impl Planner<'_> {
                 self.place(&index.expr, projected);
                 self.value(&index.index);
             }
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.place(&unary.expr, projected),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.place(&unary.expr, projected)
+            }
             // A macro may give a literal that is in range only with its sign.
             Expr::Unary(unary) => self.place(&unary.expr, Use::Move),
-            Expr::Reference(reference) => self.place(&reference.expr, if reference.mutability.is_some() { Use::Write } else { Use::Read }),
+            Expr::Reference(reference) => self.place(
+                &reference.expr,
+                if reference.mutability.is_some() {
+                    Use::Write
+                } else {
+                    Use::Read
+                },
+            ),
             Expr::RawAddr(address) => self.place(&address.expr, Use::Write),
             Expr::Binary(binary) => self.binary(binary),
             Expr::Assign(assignment) => self.assignment(assignment),
             Expr::Try(question) => self.question(question),
-            Expr::Return(exit) => exit.expr.iter().for_each(|value| self.flow(value, self.body.sink())),
+            Expr::Return(exit) => exit
+                .expr
+                .iter()
+                .for_each(|value| self.flow(value, self.body.sink())),
             Expr::Break(exit) => {
-                let is_target = |target: &&Breakable| if exit.label.is_some() { target.label == exit.label } else { target.is_loop };
-                let sink = self.body.breakables.iter().rfind(is_target).and_then(|target| target.sink);
+                let is_target = |target: &&Breakable| {
+                    if exit.label.is_some() {
+                        target.label == exit.label
+                    } else {
+                        target.is_loop
+                    }
+                };
+                let sink = self
+                    .body
+                    .breakables
+                    .iter()
+                    .rfind(is_target)
+                    .and_then(|target| target.sink);
                 exit.expr.iter().for_each(|value| self.flow(value, sink));
             }
             Expr::While(repeat) => self.while_loop(repeat),
@@ -109,7 +143,10 @@ impl Planner<'_> {
                 for field in &literal.fields {
                     self.attributed(&field.attrs, |this| this.value(&field.expr));
                 }
-                literal.rest.iter().for_each(|rest| self.place(rest, Use::Read));
+                literal
+                    .rest
+                    .iter()
+                    .for_each(|rest| self.place(rest, Use::Read));
             }
             // A macro may give a constant, which need not be `Copy`.
             Expr::Repeat(repeat) => self.place(&repeat.expr, Use::Move),
@@ -126,12 +163,24 @@ impl Planner<'_> {
 
     pub(super) fn awaited(&mut self, future: &Expr) {
         let future = shape::inside(future);
-        self.body.awaits.push(Await::Future(Node::of(future), shape::start(future)));
+        self.body
+            .awaits
+            .push(Await::Future(Node::of(future), shape::start(future)));
         self.counts.effects += 1;
     }
 
-    pub(super) fn in_breakable(&mut self, label: Option<&syn::Label>, is_loop: bool, sink: Option<Sink>, walk: impl FnOnce(&mut Self)) {
-        self.body.breakables.push(Breakable { label: label.map(|label| label.name.clone()), is_loop, sink });
+    pub(super) fn in_breakable(
+        &mut self,
+        label: Option<&syn::Label>,
+        is_loop: bool,
+        sink: Option<Sink>,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        self.body.breakables.push(Breakable {
+            label: label.map(|label| label.name.clone()),
+            is_loop,
+            sink,
+        });
         walk(self);
         self.body.breakables.pop();
     }
@@ -140,12 +189,18 @@ impl Planner<'_> {
         use BinOp::*;
         let (left, right) = match binary.op {
             Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_) => (Use::Read, Use::Read),
-            AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_) | BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_)
-            | ShlAssign(_) | ShrAssign(_) => (Use::Write, Use::Move),
+            AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_)
+            | BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_) => {
+                (Use::Write, Use::Move)
+            }
             _ => (Use::Move, Use::Move),
         };
         for (operand, usage) in [(&binary.left, left), (&binary.right, right)] {
-            if usage == Use::Move { self.value(operand) } else { self.place(operand, usage) }
+            if usage == Use::Move {
+                self.value(operand)
+            } else {
+                self.place(operand, usage)
+            }
         }
     }
 
@@ -158,7 +213,10 @@ impl Planner<'_> {
         self.call_parts(call);
         let is_in_process = matches!(&*call.func, Expr::Path(path) if path.path.segments.iter().any(|module| module.ident == "process"));
         // An `exit` of the user's own may take a value that borrows, which the hook cannot.
-        if name.as_deref() == Some("exit") && (is_in_process || shape::as_name(&call.func).is_some() && matches!(call.args[0], Expr::Lit(_))) {
+        if name.as_deref() == Some("exit")
+            && (is_in_process
+                || shape::as_name(&call.func).is_some() && matches!(call.args[0], Expr::Lit(_)))
+        {
             self.hook(shape::inside(&call.args[0]), Hook::Exiting);
         }
     }
@@ -170,7 +228,8 @@ impl Planner<'_> {
     }
 
     pub(super) fn count_call(&mut self, call: &ExprCall) {
-        let is_harmless = shape::is_constructor(call) || shape::called_name(call).is_some_and(|name| known::is_harmless(&name));
+        let is_harmless = shape::is_constructor(call)
+            || shape::called_name(call).is_some_and(|name| known::is_harmless(&name));
         self.counts.effects += usize::from(!is_harmless);
     }
 }

@@ -1,8 +1,8 @@
 //! The walk that makes a plan's edits, inner expressions first.
 
+use super::build;
 use super::spans::{self, RestoreSpans};
 use super::tokens::{Style, Writer};
-use super::build;
 use crate::macro_input::Piece;
 use crate::plan::{Edit, Node, Plan, Step};
 use crate::table::Table;
@@ -13,16 +13,35 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, Item, Macro, Stmt};
 
 /// Edits a function's own body, and starts it with `prelude`.
-pub(crate) fn carry_out(plan: Plan, prelude: Vec<Step>, block: &mut Block, style: Style<'_>) -> Table {
+pub(crate) fn carry_out(
+    plan: Plan,
+    prelude: Vec<Step>,
+    block: &mut Block,
+    style: Style<'_>,
+) -> Table {
     let shadows_names = block.stmts.len() > 1 && block.stmts.iter().any(may_declare_items);
-    let mut editor = Editor { plan, style, runtime_name: style.context.runtime_name() };
+    let mut editor = Editor {
+        plan,
+        style,
+        runtime_name: style.context.runtime_name(),
+    };
     editor.visit_block_mut(block);
     RestoreSpans.visit_block_mut(block);
     if shadows_names && !prelude.is_empty() {
         // The body's items and imports must not reach the return type named in the prelude.
         // With generated braces around it, lints would take the whole function for a macro's.
-        let inner = Block { brace_token: block.brace_token, stmts: std::mem::take(&mut block.stmts) };
-        block.stmts.push(Stmt::Expr(Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: inner }), None));
+        let inner = Block {
+            brace_token: block.brace_token,
+            stmts: std::mem::take(&mut block.stmts),
+        };
+        block.stmts.push(Stmt::Expr(
+            Expr::Block(ExprBlock {
+                attrs: Vec::new(),
+                label: None,
+                block: inner,
+            }),
+            None,
+        ));
     }
     build::prepend_to_block(block, editor.writer().steps(&prelude));
     editor.plan.table
@@ -36,7 +55,10 @@ struct Editor<'a> {
 
 impl Editor<'_> {
     fn writer(&self) -> Writer<'_> {
-        Writer { plan: &self.plan, style: self.style }
+        Writer {
+            plan: &self.plan,
+            style: self.style,
+        }
     }
 
     fn edit(&self, expr: &mut Expr, edit: &Edit) {
@@ -52,27 +74,46 @@ impl Editor<'_> {
                 let steps = writer.steps(steps);
                 if let Expr::If(branch) = expr {
                     // The `if` must end with a token of the user's, or it would change its edition.
-                    let block = Block { brace_token: branch.then_branch.brace_token, stmts: steps.into_iter().map(build::statement).collect() };
-                    let otherwise = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
-                    branch.else_branch = Some((syn::Token![else](branch.if_token.span), Box::new(otherwise)));
+                    let block = Block {
+                        brace_token: branch.then_branch.brace_token,
+                        stmts: steps.into_iter().map(build::statement).collect(),
+                    };
+                    let otherwise = Expr::Block(ExprBlock {
+                        attrs: Vec::new(),
+                        label: None,
+                        block,
+                    });
+                    branch.else_branch =
+                        Some((syn::Token![else](branch.if_token.span), Box::new(otherwise)));
                 }
             }
             Edit::Evaluated => {
                 let span = hygiene::near(shape::start(expr));
                 build::borrow(expr, span);
                 build::call(expr, "evaluated", span, &[], &[]);
-                let (op, inner) = (syn::UnOp::Deref(syn::Token![*](span)), Box::new(shape::take(expr)));
-                *expr = Expr::Unary(syn::ExprUnary { attrs: Vec::new(), op, expr: inner });
+                let (op, inner) = (
+                    syn::UnOp::Deref(syn::Token![*](span)),
+                    Box::new(shape::take(expr)),
+                );
+                *expr = Expr::Unary(syn::ExprUnary {
+                    attrs: Vec::new(),
+                    op,
+                    expr: inner,
+                });
             }
         }
     }
 
     /// The steps beside a statement, with the attributes that they must share with it.
     fn beside(&self, statement: &Stmt, steps: Option<Vec<Step>>) -> Vec<Stmt> {
-        let Some(steps) = steps else { return Vec::new() };
+        let Some(steps) = steps else {
+            return Vec::new();
+        };
         let shared = shared_attributes(shape::statement_attributes(statement));
         let steps = self.writer().steps(&steps).into_iter();
-        steps.map(|step| build::statement(quote!(#shared #step))).collect()
+        steps
+            .map(|step| build::statement(quote!(#shared #step)))
+            .collect()
     }
 }
 
@@ -86,7 +127,12 @@ impl VisitMut for Editor<'_> {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
-        for edit in self.plan.expressions.remove(&Node::of(expr)).unwrap_or_default() {
+        for edit in self
+            .plan
+            .expressions
+            .remove(&Node::of(expr))
+            .unwrap_or_default()
+        {
             self.edit(expr, &edit);
         }
     }
@@ -108,17 +154,30 @@ impl VisitMut for Editor<'_> {
             {
                 build::enclose(hooked, Vec::new(), None);
             }
-            let steps = [self.plan.before_statements.remove(&node), self.plan.after_statements.remove(&node)];
+            let steps = [
+                self.plan.before_statements.remove(&node),
+                self.plan.after_statements.remove(&node),
+            ];
             neighbours.push(steps.map(|steps| self.beside(statement, steps)));
         }
         let statements = std::mem::take(&mut block.stmts).into_iter().zip(neighbours);
-        block.stmts = statements.flat_map(|(statement, [before, after])| before.into_iter().chain([statement]).chain(after)).collect();
-        let start = self.plan.block_starts.remove(&Node::of(block)).unwrap_or_default();
+        block.stmts = statements
+            .flat_map(|(statement, [before, after])| {
+                before.into_iter().chain([statement]).chain(after)
+            })
+            .collect();
+        let start = self
+            .plan
+            .block_starts
+            .remove(&Node::of(block))
+            .unwrap_or_default();
         build::prepend_to_block(block, self.writer().steps(&start));
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
-        let Some(mut pieces) = self.plan.macro_inputs.remove(&Node::of(call)) else { return };
+        let Some(mut pieces) = self.plan.macro_inputs.remove(&Node::of(call)) else {
+            return;
+        };
         for piece in &mut pieces {
             if let Piece::Operand(expr) | Piece::Arm(expr) = piece {
                 self.visit_expr_mut(expr);
@@ -134,9 +193,14 @@ fn shared_attributes(attributes: &[Attribute]) -> TokenStream {
         let (path, shared) = (attribute.path(), ["cfg", "allow"]);
         let has = |words: &[&str]| shape::has_word(&attribute.to_token_stream(), words);
         matches!(attribute.style, AttrStyle::Outer)
-            && (shared.iter().any(|name| path.is_ident(name)) || path.is_ident("cfg_attr") && has(&shared) && !has(&["expect"]))
+            && (shared.iter().any(|name| path.is_ident(name))
+                || path.is_ident("cfg_attr") && has(&shared) && !has(&["expect"]))
     };
-    attributes.iter().filter(is_shared).map(ToTokens::to_token_stream).collect()
+    attributes
+        .iter()
+        .filter(is_shared)
+        .map(ToTokens::to_token_stream)
+        .collect()
 }
 
 fn may_declare_items(statement: &Stmt) -> bool {
@@ -147,4 +211,3 @@ fn may_declare_items(statement: &Stmt) -> bool {
         other => matches!(other, Stmt::Item(_)),
     }
 }
-

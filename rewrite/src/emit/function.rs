@@ -17,12 +17,18 @@ pub(crate) enum Entry {
 }
 
 pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runtime: &Path) {
-    let (files, count) = (table.files.join("\n"), Literal::usize_unsuffixed(table.rows.len()));
+    let (files, count) = (
+        table.files.join("\n"),
+        Literal::usize_unsuffixed(table.rows.len()),
+    );
     let rows = table.rows.iter().map(|row| {
         let words = row.pack().0.map(Literal::u64_unsuffixed);
         quote!(__sc::Site(&__SMARTCATCH, __sc::Packed([#(#words),*])))
     });
-    let is_too_long = table.rows.iter().any(|row| row.ordinal >= Row::LAST_ORDINAL);
+    let is_too_long = table
+        .rows
+        .iter()
+        .any(|row| row.ordinal >= Row::LAST_ORDINAL);
     let refusal = is_too_long.then(|| {
         quote!(::core::compile_error!("smartcatch cannot trace a function with this many sites; split it up, or mark it `skip`");)
     });
@@ -59,6 +65,9 @@ pub(crate) fn finish_entry(block: &mut Block, output: Option<&Type>, is_async: b
     let guard = hygiene::local("__entry");
     *block = Block {
         brace_token: Default::default(),
-        stmts: vec![Stmt::Expr(Expr::Verbatim(quote!(#guard.__finish(#value))), None)],
+        stmts: vec![Stmt::Expr(
+            Expr::Verbatim(quote!(#guard.__finish(#value))),
+            None,
+        )],
     };
 }

@@ -3,7 +3,10 @@
 use super::build;
 use crate::context::Context;
 use crate::hygiene::local;
-use crate::plan::{Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude, Printed, Since, Step, When};
+use crate::plan::{
+    Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude,
+    Printed, Since, Step, When,
+};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use syn::Expr;
@@ -68,11 +71,19 @@ fn callee(of: &Callee) -> TokenStream {
 
 fn frame(frame: Frame) -> TokenStream {
     let (declared, guard) = (local("__frame"), local("__guard"));
-    let mut tokens = if frame.is_declared { quote!(#declared) } else { quote!(()) };
+    let mut tokens = if frame.is_declared {
+        quote!(#declared)
+    } else {
+        quote!(())
+    };
     if frame.is_blind {
         tokens = quote!(__sc::Blindly(#tokens));
     }
-    if frame.is_guarded { quote!((#tokens, &mut #guard)) } else { tokens }
+    if frame.is_guarded {
+        quote!((#tokens, &mut #guard))
+    } else {
+        tokens
+    }
 }
 
 /// The arguments that follow the value, in a hook that notes a dropped error.
@@ -82,18 +93,34 @@ fn dropping(dropping: &Dropping) -> [TokenStream; 3] {
     let inference = dropping.variant.iter().map(|variant| {
         quote!(if false { match __sc::matching(&#matcher, __sc::never()) { #variant { .. } => loop {}, _ => loop {} } })
     });
-    let asked = if dropping.may_probe { quote!(|#error| __sc::Dropped(#error).__shown()) } else { quote!(__sc::unasked) };
-    [quote!({ #(#inference)* #matcher.__frame::<__sc::Unnamed, _>(()) }), asked, site(dropping.site)]
+    let asked = if dropping.may_probe {
+        quote!(|#error| __sc::Dropped(#error).__shown())
+    } else {
+        quote!(__sc::unasked)
+    };
+    [
+        quote!({ #(#inference)* #matcher.__frame::<__sc::Unnamed, _>(()) }),
+        asked,
+        site(dropping.site),
+    ]
 }
 
 impl Writer<'_> {
     fn mark(&self) -> TokenStream {
-        if self.style.is_generic { quote!(__sc::generic_mark()) } else { quote!(__sc::mark()) }
+        if self.style.is_generic {
+            quote!(__sc::generic_mark())
+        } else {
+            quote!(__sc::mark())
+        }
     }
 
     fn locator(&self, index: usize) -> TokenStream {
         let site = site(index);
-        if self.style.is_generic { quote!((#site,)) } else { site }
+        if self.style.is_generic {
+            quote!((#site,))
+        } else {
+            site
+        }
     }
 
     fn since(&self, since: &Since) -> TokenStream {
@@ -117,32 +144,46 @@ impl Writer<'_> {
             }
             Since::Either(all) => {
                 let all = all.iter().map(|since| self.since(since));
-                all.reduce(|first, next| quote!(#first.__or(#next))).unwrap_or_default()
+                all.reduce(|first, next| quote!(#first.__or(#next)))
+                    .unwrap_or_default()
             }
             Since::AloneSince(held, mark) => {
                 let mark = numbered("mark", *mark);
                 then(held, quote!(.__alone_since(#mark)))
             }
-            Since::OfVariable(held, variable) if !self.plan.tainted.contains(variable) => self.since(held),
+            Since::OfVariable(held, variable) if !self.plan.tainted.contains(variable) => {
+                self.since(held)
+            }
             Since::OfVariable(held, _) | Since::Doubted(held) => then(held, quote!(.__doubted())),
         }
     }
 
     /// The arguments that follow the value. `rest` has at least the site.
     fn event<const N: usize>(&self, event: &Event, rest: [TokenStream; N]) -> Vec<TokenStream> {
-        [self.since(&event.since), callee(&event.callee)].into_iter().chain(rest).collect()
+        [self.since(&event.since), callee(&event.callee)]
+            .into_iter()
+            .chain(rest)
+            .collect()
     }
 
     /// `None` if no site wants the values.
     fn argument(&self, argument: &Argument) -> Option<Vec<TokenStream>> {
-        let Argument { arguments, text, is_secret } = argument;
+        let Argument {
+            arguments,
+            text,
+            is_secret,
+        } = argument;
         let list = numbered("arguments", *arguments);
         self.plan.argument_sites.get(arguments)?;
         Some(vec![quote!(&mut #list), quote!(#text), quote!(#is_secret)])
     }
 
     fn printing(&self, printed: &Printed) -> TokenStream {
-        let Printed { name, since, is_conditional } = printed;
+        let Printed {
+            name,
+            since,
+            is_conditional,
+        } = printed;
         match since.as_ref().map(|since| self.since(since)) {
             Some(since) => quote!(__sc::printing(#since, #is_conditional)),
             None => quote!(__sc::printing_value(&#name, #is_conditional)),
@@ -150,7 +191,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn hook(&self, expr: &mut Expr, hook: &Hook, span: Span) {
-        let leaving = |event: &Event, from: &Frame| self.event(event, [frame(*from), self.locator(event.site)]);
+        let leaving = |event: &Event, from: &Frame| {
+            self.event(event, [frame(*from), self.locator(event.site)])
+        };
         let variable = |stem, number: &usize| {
             let name = numbered(stem, *number);
             quote!(#name)
@@ -158,20 +201,40 @@ impl Writer<'_> {
         let mut before = Vec::new();
         let (name, after) = match hook {
             Hook::Question(event, from) => ("question", leaving(event, from)),
-            Hook::Tried(event, from) => ("tried", self.event(event, [frame(*from), site(event.site)])),
-            Hook::Exit(event, from) if self.style.context.filters.is_empty() => ("exit", leaving(event, from)),
+            Hook::Tried(event, from) => {
+                ("tried", self.event(event, [frame(*from), site(event.site)]))
+            }
+            Hook::Exit(event, from) if self.style.context.filters.is_empty() => {
+                ("exit", leaving(event, from))
+            }
             Hook::Exit(event, from) => ("filtered_exit", leaving(event, from)),
             Hook::Raise(event, from) => ("raise", leaving(event, from)),
             Hook::Reraise(event, from) => ("reraise", leaving(event, from)),
             Hook::Succeed(from) => ("succeed", vec![frame(*from)]),
-            Hook::Returned { site: index, frame: from } => {
+            Hook::Returned {
+                site: index,
+                frame: from,
+            } => {
                 let guard = local("__guard");
-                ("MacroGuard::returned", vec![frame(Frame { is_guarded: false, ..*from }), quote!(&mut #guard), site(*index)])
+                (
+                    "MacroGuard::returned",
+                    vec![
+                        frame(Frame {
+                            is_guarded: false,
+                            ..*from
+                        }),
+                        quote!(&mut #guard),
+                        site(*index),
+                    ],
+                )
             }
             Hook::Take(event) => ("take", self.event(event, [self.locator(event.site)])),
             Hook::Keep { event, hold } => {
                 let hold = numbered("held", *hold);
-                ("keep", self.event(event, [site(event.site), quote!(&mut #hold)]))
+                (
+                    "keep",
+                    self.event(event, [site(event.site), quote!(&mut #hold)]),
+                )
             }
             Hook::Unwrap(event) => ("unwrap", self.event(event, [site(event.site)])),
             Hook::Tag(key) => {
@@ -198,8 +261,16 @@ impl Writer<'_> {
                 ("dropping_in", dropping(dropped).into())
             }
             Hook::Asserted { site: index } => ("asserted", vec![site(*index)]),
-            Hook::Hinted(Hint { name, since, offers_sources }) => {
-                let offer = if *offers_sources { quote!(__sc::probe(&#name).__offer()) } else { quote!(__sc::NO_OFFER) };
+            Hook::Hinted(Hint {
+                name,
+                since,
+                offers_sources,
+            }) => {
+                let offer = if *offers_sources {
+                    quote!(__sc::probe(&#name).__offer())
+                } else {
+                    quote!(__sc::NO_OFFER)
+                };
                 let since = self.since(since);
                 before.push(quote!(__sc::about(&#name, #since, #offer)));
                 ("hinted", Vec::new())
@@ -259,7 +330,9 @@ impl Writer<'_> {
                 quote!(__sc::look(&raw const #place, #(#rest),*);)
             }
             Step::Catch(catch) => self.catch(catch),
-            Step::KeepAgain { event, hold } => declare("held", hold, passing(quote!(keep_again), event)),
+            Step::KeepAgain { event, hold } => {
+                declare("held", hold, passing(quote!(keep_again), event))
+            }
             Step::PassOn(event) => statement(passing(quote!(pass_on), event)),
             Step::TriedPlace(place, event, from) => {
                 let rest = self.event(event, [frame(*from), site(event.site)]);
@@ -270,10 +343,22 @@ impl Writer<'_> {
                 quote!(__sc::unwrap_place(&#name, #(#rest),*);)
             }
             Step::UnwrapHeld(event) => statement(passing(quote!(unwrap_held), event)),
-            Step::Enter { site: index, held, may_call, may_await } => {
+            Step::Enter {
+                site: index,
+                held,
+                may_call,
+                may_await,
+            } => {
                 let (guard, site, held) = (local("__guard"), site(*index), self.since(held));
                 let since = if *may_call { mark } else { quote!(__sc::NONE) };
-                let function = Ident::new(if *may_await { "__enter_awaiting" } else { "__enter" }, Span::call_site());
+                let function = Ident::new(
+                    if *may_await {
+                        "__enter_awaiting"
+                    } else {
+                        "__enter"
+                    },
+                    Span::call_site(),
+                );
                 quote!(#guard.#function(#site, #since, #held);)
             }
             Step::Logging(printed) => {
@@ -290,7 +375,11 @@ impl Writer<'_> {
                 let guard = local("__asserting");
                 quote!(let #guard = __sc::Asserting;)
             }
-            Step::AssertedVariable { name, event, dropping: dropped } => {
+            Step::AssertedVariable {
+                name,
+                event,
+                dropping: dropped,
+            } => {
                 let (passed, site) = (passing(quote!(pass_on), event), site(event.site));
                 let text = dropped.iter().map(|dropped| {
                     let (matcher, rest) = (numbered("matched", dropped.matcher), dropping(dropped));
@@ -303,9 +392,19 @@ impl Writer<'_> {
 
     fn catch(&self, catch: &Catch) -> TokenStream {
         let (hold, since) = (numbered("held", catch.hold), self.since(&catch.event.since));
-        let error = catch.error.as_ref().map_or_else(|| quote!(__sc::UNNAMED), |name| quote!(__sc::named(&#name)));
-        let rest = self.event(&catch.event, [frame(catch.frame), self.locator(catch.event.site)]);
-        let function = if catch.is_lasting { quote!(catch) } else { quote!(glance) };
+        let error = catch
+            .error
+            .as_ref()
+            .map_or_else(|| quote!(__sc::UNNAMED), |name| quote!(__sc::named(&#name)));
+        let rest = self.event(
+            &catch.event,
+            [frame(catch.frame), self.locator(catch.event.site)],
+        );
+        let function = if catch.is_lasting {
+            quote!(catch)
+        } else {
+            quote!(glance)
+        };
         let call = quote!(__sc::#function(#error, #(#rest),*));
         let condition = match &catch.when {
             When::Always => return quote!(let #hold = #call;),
@@ -313,18 +412,37 @@ impl Writer<'_> {
             When::IsErr(name) => quote!(__sc::is_err(&#name, #since)),
             When::HasEvents => quote!(__sc::has_events(#since)),
         };
-        let nothing = if catch.is_lasting { quote!(Hold::EMPTY) } else { quote!(Seen::NOTHING) };
+        let nothing = if catch.is_lasting {
+            quote!(Hold::EMPTY)
+        } else {
+            quote!(Seen::NOTHING)
+        };
         quote!(let #hold = if #condition { #call } else { __sc::#nothing };)
     }
 
     fn prelude(&self, prelude: &Prelude) -> TokenStream {
         let (name, guard, polled) = (local("__frame"), local("__guard"), local("__polled"));
         let mut tokens = TokenStream::new();
-        if let Some(FrameType { has_self, output, may_probe }) = &prelude.frame {
-            let owner = if *has_self { quote!(Self) } else { quote!(__sc::Unnamed) };
+        if let Some(FrameType {
+            has_self,
+            output,
+            may_probe,
+        }) = &prelude.frame
+        {
+            let owner = if *has_self {
+                quote!(Self)
+            } else {
+                quote!(__sc::Unnamed)
+            };
             let values = self.style.context.values;
-            let known = if *may_probe { quote!(__sc::Declares::<#output, #values>::NEW.__known()) } else { quote!(()) };
-            let returns = output.as_ref().map_or_else(|| quote!(Opaque), |output| quote!(Returns::<#output>::NEW));
+            let known = if *may_probe {
+                quote!(__sc::Declares::<#output, #values>::NEW.__known())
+            } else {
+                quote!(())
+            };
+            let returns = output
+                .as_ref()
+                .map_or_else(|| quote!(Opaque), |output| quote!(Returns::<#output>::NEW));
             tokens.extend(quote!(let #name = __sc::#returns.__frame::<#owner, _>(#known);));
             for filter in &self.style.context.filters {
                 let filtered = filter.added_to(&quote!(#name));
@@ -334,10 +452,19 @@ impl Writer<'_> {
         // One `let` for all holds: each `let` nests a scope, and thousands would overflow the compiler's stack.
         let holds = prelude.holds.iter().map(|&hold| numbered("held", hold));
         let empty = prelude.holds.iter().map(|_| quote!(__sc::Hold::EMPTY));
-        tokens.extend((!prelude.holds.is_empty()).then(|| quote!(let (#(mut #holds,)*) = (#(#empty,)*);)));
+        tokens.extend(
+            (!prelude.holds.is_empty()).then(|| quote!(let (#(mut #holds,)*) = (#(#empty,)*);)),
+        );
         tokens.extend(prelude.has_polled.then(|| quote!(let mut #polled;)));
-        let own = frame(Frame { is_declared: prelude.frame.is_some(), ..Frame::default() });
-        tokens.extend(prelude.has_guard.then(|| quote!(let mut #guard = __sc::MacroGuard::new(#own);)));
+        let own = frame(Frame {
+            is_declared: prelude.frame.is_some(),
+            ..Frame::default()
+        });
+        tokens.extend(
+            prelude
+                .has_guard
+                .then(|| quote!(let mut #guard = __sc::MacroGuard::new(#own);)),
+        );
         tokens
     }
 }

@@ -263,4 +263,3 @@ extern "C" fn about_to_panic(site: &'static Site, types: Describe, since: Since)
         record::aside(|| announce::expect_panic(event.position, "unwrapped"));
     }
 }
-

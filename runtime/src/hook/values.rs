@@ -52,7 +52,6 @@ impl Arguments {
             self.all.push(Argument { source, value });
         }
     }
-
 }
 
 impl Drop for Arguments {

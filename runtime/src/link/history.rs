@@ -120,8 +120,10 @@ impl History {
             self.untraced_crate = callee.filter(is_dependency).or(self.untraced_crate);
         }
         let changes_type = differ(seen, outgoing);
-        let keeps_type =
-            [site, site.source()].iter().any(|site| site.has(Flags::DOUBTFUL_IF_SAME_TYPE)) && !differ(self.last.error_type, seen);
+        let keeps_type = [site, site.source()]
+            .iter()
+            .any(|site| site.has(Flags::DOUBTFUL_IF_SAME_TYPE))
+            && !differ(self.last.error_type, seen);
         let notes = events.notes(event.position);
         let mut step = Step {
             site,
