@@ -67,8 +67,13 @@ fn a_parse_error_shows_its_way_through_serde_json() {
     let project = Project::new("json");
     std::fs::copy(repository().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
     let mut command = project.command("--strict --deps=serde-json run");
-    let ran = Ran::of(command.env("CARGO_TARGET_DIR", kept("json"))).exits(1);
-    let ran = ran
+    Ran::of(command.env("CARGO_TARGET_DIR", kept("json")))
+        .exits(1)
+        .says("raised at serde_json-1.")
+        .says("(SMARTCATCH_UNFOLD=1 shows them)");
+    let ran = Ran::of(command.env("SMARTCATCH_UNFOLD", "1"))
+        .exits(1)
+        .never_says("SMARTCATCH_UNFOLD")
         .says("has_next_key")
         .says("src/de.rs:")
         .says("src/value/de.rs:");
