@@ -159,10 +159,10 @@ pub(crate) fn returns_no_result(name: &str) -> bool {
     ]
     .iter()
     .any(|start| name.starts_with(start))
+        || is_query(name)
         || matches!(
             name,
-            "len"
-                | "to_string"
+            "to_string"
                 | "to_owned"
                 | "to_vec"
                 | "to_lowercase"
@@ -173,25 +173,33 @@ pub(crate) fn returns_no_result(name: &str) -> bool {
                 | "iter_mut"
                 | "into_iter"
                 | "chars"
-                | "contains"
                 | "contains_key"
                 | "starts_with"
                 | "ends_with"
                 | "cmp"
                 | "partial_cmp"
                 | "eq"
-                | "any"
-                | "all"
-                | "count"
-                | "min"
-                | "max"
                 | "ok"
-                | "first"
-                | "last"
-                | "position"
                 | "strip_prefix"
                 | "strip_suffix"
         )
+}
+
+/// Methods that cannot fail on std's collections and iterators, but may on a project's own store.
+pub(crate) fn is_query(name: &str) -> bool {
+    matches!(
+        name,
+        "len"
+            | "contains"
+            | "any"
+            | "all"
+            | "count"
+            | "min"
+            | "max"
+            | "first"
+            | "last"
+            | "position"
+    )
 }
 
 /// Methods that take a value out of a collection, an `Option` or a cell.

@@ -52,13 +52,13 @@ impl Site {
         let has = |flag| self.row.flags.has(flag);
         match (self.row.action, self.row.origin) {
             (Action::Keep, _) if has(Flags::UNLISTED) => "discard",
-            (Action::Relay, _) | (Action::Exit | Action::Keep, Origin::New) => "raise",
+            (Action::Exit | Action::Keep | Action::Relay, Origin::New) => "raise",
             (Action::Exit, Origin::Macro) => "macro",
             (Action::Exit, _) if has(Flags::REPLACED) => "raise",
             (Action::Exit, _) if has(Flags::QUESTION) => "propagate",
             (Action::Exit, _) if self.follows_handler => "re-raise",
             (Action::Exit, _) => "return",
-            (Action::Keep, _) => "keep",
+            (Action::Keep | Action::Relay, _) => "keep",
             (Action::Catch, _) => "catch",
             (Action::Discard, _) => "discard",
             (Action::Unwrap, _) => "unwrap",

@@ -63,14 +63,11 @@ impl Planner<'_> {
                 .into_iter()
                 .map(Piece::Token),
         );
-        let (before, outer) = (
-            self.counts,
-            std::mem::replace(&mut self.numbering, Numbering::Later),
-        );
+        let before = self.counts;
         if let Some(condition) = pieces[0].operand() {
-            self.assertion(expr, |this| this.condition(condition));
+            self.numbered_later(|this| this.assertion(expr, |this| this.condition(condition)));
         }
-        (self.numbering, self.counts.effects) = (outer, before.effects);
+        self.counts.effects = before.effects;
         if self.counts.edits > before.edits {
             self.plan.macro_inputs.insert(Node::of(call), pieces);
         }

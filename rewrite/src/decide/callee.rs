@@ -176,8 +176,10 @@ impl Planner<'_> {
         if is_transposed && self.is_plain_call(&call.receiver) {
             return self.source(&call.receiver).delayed();
         }
-        let (callee, setup) =
-            self.capture_operand(&call.receiver, self.receiver_use(&call.receiver, &name));
+        let (callee, setup) = match shape::peel(&call.receiver) {
+            Expr::Lit(_) if name == "try_into" => self.tag(&call.receiver),
+            _ => self.capture_operand(&call.receiver, self.receiver_use(&call.receiver, &name)),
+        };
         call.args.iter().for_each(|argument| self.value(argument));
         let has_closure = call
             .args
@@ -232,6 +234,13 @@ impl Planner<'_> {
             Expr::Await(future) => self.is_plain_call(&future.base),
             _ => false,
         }
+    }
+
+    /// Whether `expr` is like `db.count()`, which may fail after all, and has no site inside.
+    pub(super) fn is_plain_query(&self, expr: &Expr) -> bool {
+        let is_plain =
+            |part: &Expr| shape::place_root(part).is_some() || matches!(part, Expr::Lit(_));
+        matches!(shape::inside(expr), Expr::MethodCall(call) if known::is_query(&call.method.to_string()) && call.method != "len" && is_plain(&call.receiver) && call.args.iter().all(is_plain))
     }
 
     /// What an unknown method may do to its receiver.

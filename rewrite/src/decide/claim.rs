@@ -101,6 +101,12 @@ impl Planner<'_> {
             }
             return;
         }
+        if let (Subject::Value(value), Some(item)) = (&mut *subject, self.item_in(shapes[0]))
+            && let Some(hold) = value.hold.filter(|_| value.is_nested)
+        {
+            value.arms.is_claimed = true;
+            self.hold_item(item, hold, value.site);
+        }
         let found: Vec<ErrorPattern<'_>> = shapes
             .iter()
             .filter_map(|pattern| find_error(pattern, Nesting::None))

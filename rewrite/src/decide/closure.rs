@@ -36,7 +36,12 @@ impl Planner<'_> {
 
     pub(super) fn closure(&mut self, closure: &ExprClosure, number: usize, can_fail: Option<bool>) {
         self.closure_with(closure, number, can_fail, |this| {
-            this.flow(&closure.body, this.body.sink());
+            if can_fail.is_none() && !this.body.can_fail() && this.is_plain_query(&closure.body) {
+                this.body.setup.returns = Returns::Unknown;
+                this.numbered_later(|this| this.flow(&closure.body, this.body.sink()));
+            } else {
+                this.flow(&closure.body, this.body.sink());
+            }
             Vec::new()
         });
     }

@@ -55,7 +55,12 @@ impl Planner<'_> {
         }
         let is_raise = handler.is_followed && received.is_new && !shape::is_place(&call.receiver);
         let (site, mut source) = self.relay_receiver(call, received, is_lost);
-        if handler.is_followed {
+        if let Some(catch) = handler.catch.as_ref().filter(|_| handler.is_followed) {
+            // The error goes on from the closure's event, which takes it from the receiver's.
+            site.inspect(|&site| self.site(site).row.action = Action::Keep);
+            let row = &mut self.site(catch.event.site).row;
+            (row.action, row.body) = (Action::Relay, source.from_body as u32);
+            row.flags |= Flags::CONVERTED.when(converts);
             (source.is_open, source.is_new) = (true, false);
         }
         site.filter(|_| is_raise)

@@ -7,7 +7,6 @@ use super::subject::Subject;
 use crate::plan::{Edit, Step};
 use crate::shape::{self, Variant};
 use crate::survey::Survey;
-use crate::table::Numbering;
 use proc_macro2::Span;
 use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, ExprWhile, Pat, Stmt};
 
@@ -74,14 +73,11 @@ impl Planner<'_> {
         if value.hold.is_some() || value.has_no_err || value.is_nested {
             return;
         }
-        let (site, outer) = (
-            value.site,
-            std::mem::replace(&mut self.numbering, Numbering::Later),
-        );
-        let span = self.site(site).span;
-        let entered = self.enter(&anything(span), subject, false);
-        let start = self.leave(entered, subject);
-        self.numbering = outer;
+        let span = self.site(value.site).span;
+        let start = self.numbered_later(|this| {
+            let entered = this.enter(&anything(span), subject, false);
+            this.leave(entered, subject)
+        });
         self.edit(expr, Edit::Else(start));
     }
 

@@ -27,7 +27,11 @@ impl Planner<'_> {
             let is_sole = |operand: &&Expr| {
                 is_literal(operand) || mentions(operand) && !matches!(operand, Expr::Reference(_))
             };
-            let own = Flags::DOUBTFUL.when(known::may_fetch(name))
+            let has_other = operands
+                .iter()
+                .any(|operand| !mentions(operand) && self.may_be_kept(operand))
+                || !operands.first().is_some_and(|first| mentions(first));
+            let own = Flags::DOUBTFUL.when(known::may_fetch(name) && has_other)
                 | Flags::DOUBTFUL_IF_SAME_TYPE.when(!operands.iter().all(is_sole));
             operands
                 .into_iter()
@@ -106,9 +110,7 @@ impl Planner<'_> {
                         !variable.is_fresh || variable.is_mutable || variable.may_be_kept
                     }
                     // The variable of a block that has ended.
-                    None => {
-                        !shape::is_constant(leaf) && shape::branches(shape::peel(result_of(value)))
-                    }
+                    None => !shape::is_constant(leaf),
                 },
                 Expr::MethodCall(call) if call.method == "clone" || call.method == "into" => {
                     self.may_be_kept(&call.receiver)

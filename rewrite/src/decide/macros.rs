@@ -276,9 +276,7 @@ impl Planner<'_> {
                 (_, 0) if kind == MacroKind::Matches && is_asserted => {
                     self.asserted_value(expr, operand, !wants_error())
                 }
-                (_, 0) if kind == MacroKind::Matches => {
-                    drop(self.discard(operand, Action::Discard))
-                }
+                (_, 0) if kind == MacroKind::Matches => _ = self.discard(operand, Action::Discard),
                 (_, 0) if kind == MacroKind::Assert => {
                     self.assertion(expr, |this| this.condition(operand))
                 }
@@ -287,7 +285,7 @@ impl Planner<'_> {
                     this.compared_value(expr, operand, &call.tokens)
                 }),
                 _ if is_comparison && !shape::is_place(operand) && wants_error() => {
-                    drop(self.discard(operand, Action::Discard))
+                    _ = self.discard(operand, Action::Discard)
                 }
                 _ => self.place(operand, if moves { Use::Move } else { Use::Read }),
             }

@@ -6,6 +6,7 @@ use super::planner::{Planner, Sink};
 use super::scope::Use;
 use super::source::Source;
 use crate::known::{self, MethodKind};
+use crate::patterns;
 use crate::plan::{Edit, Hook, Node, Since, Step};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
@@ -88,7 +89,9 @@ impl Planner<'_> {
             MethodKind::Borrows if self.is_kept_result(&call.receiver) => {
                 self.variable_source(&call.receiver)
             }
-            MethodKind::Passes => self.passing(call),
+            MethodKind::Passes => self
+                .mapping_item(call)
+                .unwrap_or_else(|| self.passing(call)),
             MethodKind::Wraps => self.wrapping(call),
             MethodKind::Or => match shape::peel(&call.args[0]) {
                 Expr::Call(raise) if shape::is_variant(&call.args[0], Variant::Err) => self
@@ -154,6 +157,40 @@ impl Planner<'_> {
         let (source, first_await) = (self.receiver_source(&call.receiver), self.body.awaits.len());
         call.args.iter().for_each(|argument| self.value(argument));
         self.adapted(source, first_await)
+    }
+
+    /// `items.next().map(|item| item.map_err(..))`, whose closure is given the `Result`.
+    fn mapping_item(&mut self, call: &ExprMethodCall) -> Option<Source> {
+        let function @ Expr::Closure(closure) =
+            call.args.first().filter(|_| call.method == "map")?
+        else {
+            return None;
+        };
+        let item = &patterns::simple_binding(closure.inputs.first()?).0?.ident;
+        let Expr::MethodCall(adapter) = shape::inside(&closure.body) else {
+            return None;
+        };
+        let is_adapter = matches!(
+            kind(adapter),
+            MethodKind::Passes | MethodKind::MapsError | MethodKind::AndThen | MethodKind::Wraps
+        );
+        if !is_adapter
+            || shape::as_name(&adapter.receiver) != Some(item)
+            || !self.is_plain_call(&call.receiver)
+        {
+            return None;
+        }
+        let (received, body) = (
+            self.source(&call.receiver).with(Flags::NESTED),
+            self.number_body(function),
+        );
+        let (site, source) = self.take_receiver(call, received, Action::Relay, body, false);
+        self.closure_with(closure, body, None, |this| {
+            let start = Vec::from_iter(site.map(|site| this.given_item(item, site)));
+            this.flow(&closure.body, this.body.sink());
+            start
+        });
+        Some(source.or_from_body(body).with(Flags::FORWARDS))
     }
 
     /// The source of a receiver, for a hook that comes after the method's arguments.
@@ -305,7 +342,7 @@ impl Planner<'_> {
             if source.variable.is_some() || may_borrow {
                 let event = source.event(self.add_site(span, Action::Unwrap, 0, &source));
                 report = match source.origin {
-                    Origin::Variable => Some(Step::UnwrapHeld(event)),
+                    Origin::Variable if source.variable.is_some() => Some(Step::UnwrapHeld(event)),
                     _ => self
                         .scope
                         .find(name)
@@ -313,13 +350,18 @@ impl Planner<'_> {
                         .map(|_| Step::UnwrapPlace(name.clone(), event)),
                 };
             }
-        } else if is_option || shape::is_place(&call.receiver) && !is_value_macro(&call.receiver) {
+        } else if is_option && !self.is_plain_query(receiver)
+            || shape::is_place(&call.receiver) && !is_value_macro(&call.receiver)
+        {
             self.place(&call.receiver, Use::Move);
         } else {
             let source = self
                 .source(receiver)
                 .with(Flags::MAYBE_OK.when(self.has_values()));
             let site = self.add_site(span, Action::Unwrap, 0, &source);
+            if is_option {
+                self.site(site).numbering = Numbering::Later;
+            }
             self.edit(
                 receiver,
                 Edit::Hook(

@@ -4,6 +4,7 @@ use super::look_up::is_look_up;
 use super::planner::{Await, Planner, Sink};
 use super::scope::{Content, Use};
 use super::source::{Held, Source};
+use super::statement::extracted_from;
 use crate::plan::{Edit, Hook, Since, Step};
 use crate::shape::{self, Variant};
 use crate::{hygiene, known};
@@ -163,6 +164,14 @@ impl Planner<'_> {
             (self.counts.effects, self.body.awaits.len()),
         );
         let Some(mut source) = self.derived(error, |this| this.value(error)) else {
+            let result = extracted_from(error)
+                .map(|(result, _)| result)
+                .filter(|result| self.is_kept_result(result));
+            if let Some(kept) =
+                result.and_then(|result| self.held_source(self.scope.named_by(result)?))
+            {
+                return kept;
+            }
             let source = stored.unwrap_or_else(|| self.fresh());
             return match source.origin {
                 _ if !self.may_be_kept(error) => source,

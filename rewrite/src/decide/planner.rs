@@ -261,6 +261,14 @@ impl Planner<'_> {
         index
     }
 
+    /// Runs `walk` on code whose sites must not renumber the others.
+    pub(super) fn numbered_later<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.numbering, Numbering::Later);
+        let outcome = walk(self);
+        self.numbering = outer;
+        outcome
+    }
+
     pub(super) fn site(&mut self, index: usize) -> &mut Site {
         &mut self.plan.table.sites[index]
     }

@@ -49,7 +49,7 @@ pub(super) struct Variable {
     pub(super) tracked: Option<Tracked>,
     /// A hold that is its alone, so that an assignment may replace it.
     pub(super) own_hold: Option<usize>,
-    /// For the variable of a `for` loop, the hold of its item.
+    /// For an item of an iterator, the hold of its error.
     pub(super) item_hold: Option<usize>,
     pub(super) holding: Holding,
     pub(super) is_mutable: bool,

@@ -297,15 +297,10 @@ impl Planner<'_> {
         self.scope.variables[first..]
             .iter_mut()
             .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
-        let is_result = |name: &&PatIdent| {
-            self.body.survey.results.contains(&name.ident.to_string()) && name.mutability.is_none()
-        };
-        if let Some(id) = simple_binding(&each.pat)
-            .0
-            .filter(is_result)
-            .and_then(|name| self.scope.find(&name.ident))
-        {
-            let (items, hold) = (shape::inside(&each.expr), self.new_local());
+        let is_result =
+            |name: &&PatIdent| self.body.survey.results.contains(&name.ident.to_string());
+        if let Some(item) = simple_binding(&each.pat).0.filter(is_result) {
+            let items = shape::inside(&each.expr);
             let source = Source {
                 callee_name: name_hash("next"),
                 ..Source::new(Origin::Method)
@@ -317,28 +312,42 @@ impl Planner<'_> {
                 &source.with(Flags::CONSUMES | Flags::CALLBACK),
             );
             self.hook_operand(items, Hook::Items { site });
-            let given = Source {
-                since: Since::Given(site),
-                ..Source::new(Origin::Variable)
-            };
-            let kept = self.add_site(shape::start(items), Action::Keep, 0, &given);
-            self.site(kept).numbering = Numbering::None;
-            self.start_block(
-                &each.body,
-                vec![Step::KeepAgain {
-                    event: given.event(kept),
-                    hold,
-                }],
-            );
-            (
-                self.scope.variables[id].item_hold,
-                self.scope.variables[id].keeper,
-            ) = (Some(hold), Some(kept));
+            let start = self.given_item(&item.ident, site);
+            self.start_block(&each.body, vec![start]);
         }
         self.in_breakable(each.label.as_ref(), true, None, |this| {
             this.block(&each.body, None)
         });
         self.scope.close(mark);
+    }
+
+    /// The step by which the variable `item` takes over the error that `site` has just seen.
+    pub(super) fn given_item(&mut self, item: &Ident, site: usize) -> Step {
+        let (given, hold) = (
+            Source {
+                since: Since::Given(site),
+                ..Source::new(Origin::Variable)
+            },
+            self.new_local(),
+        );
+        let kept = self.add_site(item.span(), Action::Keep, 0, &given);
+        self.site(kept).numbering = Numbering::None;
+        self.hold_item(item, hold, kept);
+        Step::KeepAgain {
+            event: given.event(kept),
+            hold,
+        }
+    }
+
+    pub(super) fn hold_item(&mut self, item: &Ident, hold: usize, keeper: usize) {
+        if let Some(variable) = self
+            .scope
+            .find(item)
+            .map(|id| &mut self.scope.variables[id])
+            .filter(|variable| !variable.is_mutable)
+        {
+            (variable.item_hold, variable.keeper) = (Some(hold), Some(keeper));
+        }
     }
 
     pub(super) fn assignment(&mut self, assignment: &ExprAssign) {
@@ -349,7 +358,7 @@ impl Planner<'_> {
             self.is_kept_result(&assignment.left) && !shape::diverges(&assignment.right)
         });
         match target.and_then(|id| self.scope.variables[id].own_hold) {
-            Some(hold) => drop(self.keep(&assignment.right, hold)),
+            Some(hold) => _ = self.keep(&assignment.right, hold),
             None => {
                 self.value(&assignment.right);
                 self.assignee(&assignment.left);
@@ -469,7 +478,7 @@ fn is_inert(value: &Expr) -> bool {
 }
 
 /// The `r` in `r.unwrap_err()`, `r.expect_err(..)` or `r.err().unwrap()`, and the last method's arguments.
-fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
+pub(super) fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
     let Expr::MethodCall(call) = expr else {
         return None;
     };

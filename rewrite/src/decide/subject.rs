@@ -11,7 +11,7 @@ use crate::patterns::{self, element_pattern, wrapped_pattern};
 use crate::plan::{Hook, Step};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
-use proc_macro2::Span;
+use proc_macro2::{Ident, Span};
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::{Expr, Pat, Path};
 
@@ -89,6 +89,11 @@ impl Planner<'_> {
             && shapes
                 .iter()
                 .any(|pattern| wrapped_pattern(pattern).is_some_and(shape::matches_result));
+        let has_item = !is_result
+            && !is_nested
+            && self.is_plain_call(expr)
+            && shapes.iter().any(|pattern| self.item_in(pattern).is_some());
+        let (is_nested, is_late) = (is_nested || has_item, is_late || has_item);
         match expr {
             Expr::Paren(inner) => self.subject(&inner.expr, patterns, is_late),
             Expr::Reference(reference) if reference.mutability.is_none() => {
@@ -150,6 +155,13 @@ impl Planner<'_> {
                 }))
             }
         }
+    }
+
+    /// The `item` of `Some(item)`, if it is used as a `Result`.
+    pub(super) fn item_in<'p>(&self, pattern: &'p Pat) -> Option<&'p Ident> {
+        wrapped_pattern(pattern)
+            .and_then(patterns::whole_binding)
+            .filter(|name| self.body.survey.results.contains(&name.to_string()))
     }
 
     /// Finishes a matched expression, now that its arms are known. Returns the steps that must come

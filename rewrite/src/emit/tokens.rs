@@ -409,7 +409,7 @@ impl Writer<'_> {
         let condition = match &catch.when {
             When::Always => return quote!(let #hold = #call;),
             When::Never => return quote!(let #hold = __sc::Seen::NOTHING;),
-            When::IsErr(name) => quote!(__sc::is_err(&#name, #since)),
+            When::IsErr(name) => quote!(__sc::is_err(&#name)),
             When::HasEvents => quote!(__sc::has_events(#since)),
         };
         let nothing = if catch.is_lasting {

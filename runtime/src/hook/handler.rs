@@ -21,7 +21,7 @@ fn whole<C: ?Sized, R>() -> Describe {
 /// A value that is dropped, or handed to the next site.
 #[inline]
 pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, locator: L) -> R {
-    if fingerprint::is_err(&result) {
+    if has_failed(&result, since, locator.site()) {
         let site = Tagged::new(locator.site());
         append::<R, L>(
             Record {
@@ -36,9 +36,14 @@ pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, loc
     result
 }
 
+/// A `Result` inside another value shows only by the events of its call.
 #[inline(always)]
-fn may_have_failed<R>(result: &R, since: Since) -> bool {
-    fingerprint::is_err(result) || !fingerprint::is_result::<R>() && has_events(since)
+fn has_failed<R>(result: &R, since: Since, site: &'static Site) -> bool {
+    fingerprint::is_err(result)
+        || !fingerprint::is_result::<R>()
+            && site.has(Flags::NESTED)
+            && site.action() != crate::site::Action::Discard
+            && has_events(since)
 }
 
 /// Whether `since` names a held event, or a mark that events have followed.
@@ -56,12 +61,7 @@ pub fn keep<R, C: ?Sized>(
     site: &'static Site,
     held: &mut Hold,
 ) -> R {
-    let has_failed = if site.has(Flags::NESTED) {
-        may_have_failed(&result, since)
-    } else {
-        fingerprint::is_err(&result)
-    };
-    *held = if has_failed {
+    *held = if has_failed(&result, since, site) {
         Hold(record::append(
             Tagged::new(site).with(HELD),
             whole::<C, R>(),
@@ -174,8 +174,8 @@ pub fn glance<E, C: ?Sized, F: Frame, L: Locator>(
 
 /// Whether a variable that takes a whole value has an error.
 #[inline(always)]
-pub fn is_err<R>(result: &R, since: Since) -> bool {
-    may_have_failed(result, since)
+pub fn is_err<R>(result: &R) -> bool {
+    fingerprint::is_err(result)
 }
 
 /// In a closure or a loop's body: the event of `site`, if that has just handed it an error.

@@ -202,12 +202,14 @@ impl History {
         if let Some(before) = before {
             self.add_sites(event, before, first_kind.take(), false);
         }
-        let is_after_handler = || {
-            let last = self.steps.last();
-            last.is_some_and(|last| {
-                last.site.action() == Action::Catch && last.site.shares_function(site)
-            })
+        let last = self
+            .steps
+            .last()
+            .filter(|last| last.site.shares_function(site));
+        let is_after = |action, kind| {
+            last.is_some_and(|last| last.site.action() == action && last.kind == kind)
         };
+        let is_after_handler = || last.is_some_and(|last| last.site.action() == Action::Catch);
         let kind = match (first_kind, site.action()) {
             (Some(HopKind::Received), Action::Unwrap) | (None, Action::Unwrap) => {
                 HopKind::Unwrapped
@@ -218,6 +220,8 @@ impl History {
             }
             (_, Action::Catch) => HopKind::Caught,
             (_, Action::Discard) => HopKind::Discarded,
+            // The closure of `map_err` has said so already.
+            (_, Action::Keep) if is_after(Action::Relay, HopKind::Converted) => HopKind::Propagated,
             _ if site.has(Flags::CONVERTED | Flags::WRAPS) || changes_type => HopKind::Converted,
             (_, Action::Exit) if site.origin() == Origin::Variable && is_after_handler() => {
                 HopKind::Reraised

@@ -275,8 +275,11 @@ pub(super) fn may_pass_through(call: &Event, exit: &Event) -> bool {
     let callee = (call.types)().callee();
     // `parse` and `try_into` look as if they ran only std's code.
     let is_conversion = matches!(exit.site.function().last_name(), "from_str" | "try_from");
-    let is_closed =
-        !site.has(Flags::CALLBACK) && !is_conversion && callee.is_some_and(names::is_plain_std);
+    // A method on one of std's types may be any trait's.
+    let is_closed = site.origin() == Origin::Call
+        && !site.has(Flags::CALLBACK)
+        && !is_conversion
+        && callee.is_some_and(names::is_plain_std);
     let is_foreign = callee
         .is_some_and(|callee| !names::is_std(names::peel_pointers(callee).trim_start_matches('<')));
     let may_convert = is_foreign && exit.position + crate::event::STEP == call.position;
