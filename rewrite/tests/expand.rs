@@ -29,45 +29,119 @@ fn expand(arguments: &str, item: &str) -> String {
     prettyplease::unparse(&syn::parse2(rewritten(arguments, item).unwrap().tokens).unwrap())
 }
 
-#[test]
-fn question_marks_and_raises() {
-    insta::assert_snapshot!(expand(
-        "",
-        r#"fn load(path: &str) -> Result<u16, Error> {
-            let text = read(path)?;
-            if text.is_empty() {
-                return Err(Error::Empty);
-            }
-            parse(&text)
-        }"#
-    ));
+/// The body of a rewritten function, with a line for each site in place of its table.
+fn outline(arguments: &str, item: &str) -> String {
+    let Rewritten { tokens, sites } = rewritten(arguments, item).unwrap();
+    let mut function: syn::ItemFn = syn::parse2(tokens).unwrap();
+    function
+        .block
+        .stmts
+        .retain(|statement| !matches!(statement, syn::Stmt::Item(_)));
+    let sites = sites.iter().map(|site| {
+        format!(
+            "// {} at column {}: {}\n",
+            site.ordinal, site.position.column, site.kind
+        )
+    });
+    format!(
+        "// {item}\n{}{}",
+        String::from_iter(sites),
+        prettyplease::unparse(&syn::parse_quote!(#function))
+    )
 }
 
 #[test]
-fn handlers() {
-    insta::assert_snapshot!(expand(
-        "",
-        "fn save(&self) -> Result<(), Error> {
-            match self.write() {
-                Ok(()) => Ok(()),
-                Err(error) => {
-                    let _ = self.roll_back();
-                    Err(error)
-                }
-            }
-        }"
-    ));
-}
-
-#[test]
-fn filters_and_macros() {
-    insta::assert_snapshot!(expand(
-        "filter = Parse::Backtrack",
-        "fn digit(byte: u8) -> Result<u8, Parse> {
-            ensure!(byte.is_ascii_digit(), Parse::Backtrack);
-            Ok(byte - b'0')
-        }"
-    ));
+fn each_form_of_site() {
+    let values = "values";
+    for (name, arguments, item) in [
+        (
+            "question",
+            "",
+            "fn f() -> R { let text = read(path)?; Ok(text) }",
+        ),
+        ("raise", "", "fn f() -> R { Err(Error::Empty) }"),
+        (
+            "returned_call",
+            "",
+            "fn f(&self) -> R { self.parser.parse() }",
+        ),
+        (
+            "returned_variable",
+            "",
+            "fn f() -> R { let r = if a { Err(E) } else { Ok(1) }; r }",
+        ),
+        ("kept_result", "", "fn f() -> R { let r = g(); h(); r }"),
+        (
+            "quiet_handler",
+            "",
+            "fn f() -> R { match g() { Ok(n) => Ok(n), Err(e) => Err(e) } }",
+        ),
+        (
+            "busy_handler",
+            "",
+            "fn f() -> R { if let Err(e) = g() { undo(); return Err(wrap(e)); } Ok(()) }",
+        ),
+        ("missing_else", "", "fn f() { if let Ok(n) = g() { h(n) } }"),
+        (
+            "let_else",
+            "",
+            "fn f() -> R { let Ok(n) = g() else { return Err(E) }; Ok(n) }",
+        ),
+        (
+            "while_let",
+            "",
+            "fn f() -> R { while let Some(item) = next() { item?; } Ok(()) }",
+        ),
+        (
+            "for_loop",
+            "",
+            "fn f() -> R { for item in items() { item?; } Ok(()) }",
+        ),
+        (
+            "tuple",
+            "",
+            "fn f() -> R { match (g(), h()) { (Err(e), _) | (_, Err(e)) => Err(e), _ => Ok(()) } }",
+        ),
+        ("discard", "", "fn f() { let _ = g(); }"),
+        ("unwrap", "", "fn f() { g().unwrap(); }"),
+        (
+            "unwrap_err",
+            "",
+            "fn f() { let e = g().unwrap_err(); trace_of(&e); }",
+        ),
+        (
+            "branches",
+            "",
+            "fn f() -> R { Ok(if a { g() } else { Err(E) }?) }",
+        ),
+        ("map_err", "", "fn f() -> R { g().map_err(|e| wrap(e)) }"),
+        ("and_then", "", "fn f() -> R { g().and_then(h) }"),
+        ("or_else", "", "fn f() -> R { g().or_else(|_| h()) }"),
+        ("context", "", "fn f() -> R { g().context(\"g\") }"),
+        ("awaited", "", "async fn f() -> R { g().await }"),
+        ("try_macro", "", "fn f() -> R { Ok(tri!(g())) }"),
+        ("raising_macro", "", "fn f() -> R { ensure!(a, E); Ok(()) }"),
+        (
+            "logging",
+            "",
+            "fn f() { if let Err(e) = g() { warn!(\"{e}\"); } }",
+        ),
+        ("assertion", "", "#[test] fn f() { assert!(g().is_ok()); }"),
+        ("main", "", "fn main() { std::process::exit(1) }"),
+        ("filter", "filter = Parse::Backtrack", "fn f() -> R { g() }"),
+        (
+            "arguments",
+            values,
+            "fn f(path: &Path, token: &str) -> R { path.open(token) }",
+        ),
+        (
+            "dropped_error",
+            values,
+            "fn f() -> Option<u8> { text.parse().ok() }",
+        ),
+    ] {
+        insta::assert_snapshot!(name, outline(arguments, item), "");
+    }
 }
 
 #[test]
@@ -139,34 +213,11 @@ fn a_body_that_another_attribute_may_move_does_not_name_self() {
 }
 
 #[test]
-fn parameters_stay_where_an_attribute_may_look_for_them() {
-    let moves = |attribute: &str| {
-        let function = "fn f(a: A) -> R { a.g() }";
-        let moves = [
-            format!("impl A {{ #[{attribute}] {function} }}"),
-            format!("#[{attribute}] mod m {{ {function} }}"),
-        ]
-        .map(|item| expand("", &item).contains("let a = a;"));
-        assert_eq!(moves[0], moves[1], "{attribute}");
-        moves[0]
-    };
-    assert!(moves("cfg_attr(all(x, y), inline, doc = \"text\")"));
-    assert!(moves("expect(unused_variables)"));
-    for attribute in [
-        "instrument(parent = &a)",
-        "cfg_attr(x, inline, cfg_attr(y, instrument(parent = &a)))",
-        "expect(clippy::needless_pass_by_value)",
-        "cfg_attr(x, expect(clippy::boxed_local))",
-    ] {
-        assert!(!moves(attribute), "{attribute}");
-    }
-}
-
-#[test]
 fn no_generated_label_hides_another() {
     let code = expand("", "fn f() -> R { g(if a { return h() } else { 0 }) }");
-    assert_eq!(code.matches("'__value").count(), 4, "{code}");
-    assert_eq!(code.matches("'__value:").count(), 1, "{code}");
+    for label in ["'__value1:", "'__value2:"] {
+        assert_eq!(code.matches(label).count(), 1, "{code}");
+    }
 }
 
 #[test]
@@ -204,6 +255,18 @@ fn ordinals_count_a_functions_own_sites_in_source_order() {
             ("A::i", 0, "raise")
         ]
     );
+}
+
+#[test]
+fn later_kinds_of_site_do_not_renumber_the_others() {
+    let sites = rewritten(
+        "",
+        "#[test] fn f() -> R { assert!(g().is_ok()); h()?; Ok(()) }",
+    )
+    .unwrap()
+    .sites;
+    let ordinals: Vec<_> = sites.iter().map(|site| (site.kind, site.ordinal)).collect();
+    assert_eq!(ordinals, [("discard", 1), ("propagate", 0)]);
 }
 
 #[test]

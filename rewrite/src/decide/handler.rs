@@ -3,11 +3,13 @@
 use super::claim::Arm;
 use super::planner::{Planner, Sink};
 use super::shortcut;
+use super::source::Source;
 use super::subject::Subject;
 use crate::plan::{Edit, Step};
 use crate::shape::{self, Variant};
 use crate::survey::Survey;
 use proc_macro2::Span;
+use smartcatch_protocol::Origin;
 use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, ExprWhile, Pat, Stmt};
 
 impl Planner<'_> {
@@ -102,7 +104,12 @@ impl Planner<'_> {
         keyword: Span,
         otherwise: &Expr,
     ) {
-        let mut subject = self.subject(init, &[pattern], true);
+        let mut subject = if extends_temporary(init) {
+            self.value(init);
+            Subject::Other(Source::new(Origin::Stored))
+        } else {
+            self.subject(init, &[pattern], true)
+        };
         self.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None);
         let entered = self.enter(pattern, &mut subject, false);
         let start = self.leave_open(entered, &mut subject);
@@ -191,6 +198,29 @@ impl Planner<'_> {
         let start = self.leave(entered, subject);
         self.edit(branch, Edit::Inside(start));
     }
+}
+
+/// Whether a `let` keeps a temporary of `value` alive, as in `Ok(&String::new())`. Under a hook it would not.
+fn extends_temporary(value: &Expr) -> bool {
+    let mut extends = false;
+    shape::for_each_leaf(value, &mut |leaf| {
+        extends |= match leaf {
+            Expr::Call(call) if shape::is_constructor(call) => {
+                call.args.iter().any(borrows_temporary)
+            }
+            Expr::Struct(literal) => literal
+                .fields
+                .iter()
+                .any(|field| borrows_temporary(&field.expr)),
+            _ => false,
+        }
+    });
+    extends
+}
+
+fn borrows_temporary(value: &Expr) -> bool {
+    matches!(value, Expr::Reference(reference) if !shape::is_place(&reference.expr))
+        || extends_temporary(value)
 }
 
 fn anything(span: Span) -> Pat {

@@ -151,10 +151,8 @@ impl Planner<'_> {
         if let Some((result, arguments)) =
             extracted_from(init).filter(|(result, _)| self.can_keep(result))
         {
-            let hold = self.new_hold();
-            let kept = self.keep(result, hold);
+            let (catch, held) = self.extraction(name, result);
             arguments.iter().for_each(|argument| self.value(argument));
-            let (catch, held) = self.extraction(name, kept, hold);
             (new.keeper, new.tracked) = (
                 Some(catch.event.site),
                 Some(Tracked {
@@ -215,12 +213,24 @@ impl Planner<'_> {
         annotation.inspect(|ty| variable.note_type(ty));
     }
 
-    /// The handler that `let e = f().unwrap_err()` is. It takes the place and the code of the site `kept`.
-    fn extraction(&mut self, name: &PatIdent, kept: usize, hold: usize) -> (Catch, Held) {
-        let (source, span) = (Source::held(&Held::variable(hold)), self.site(kept).span);
-        self.site(kept).numbering = Numbering::None;
+    /// The handler that `let name = result.unwrap_err()` is.
+    fn extraction(&mut self, name: &PatIdent, result: &Expr) -> (Catch, Held) {
+        // A variable may be a guard that the call does not move.
+        let source = if shape::as_name(result).is_some() {
+            self.variable_source(result)
+        } else {
+            let hold = self.new_hold();
+            let kept = self.keep(result, hold);
+            self.site(kept).numbering = Numbering::None;
+            Source::held(&Held::variable(hold))
+        };
         let (site, hold) = (
-            self.add_site(span, Action::Catch, 0, &source),
+            self.add_site(
+                shape::start(shape::inside(result)),
+                Action::Catch,
+                0,
+                &source,
+            ),
             self.new_local(),
         );
         let catch = Catch {
