@@ -4,7 +4,8 @@ use std::{fmt, io, panic};
 
 use insta::assert_snapshot;
 
-use crate::report::{Full, sources_of};
+use super::every_detail;
+use crate::report::Full;
 
 #[derive(Debug)]
 struct Layer(&'static str, Option<&'static Layer>);
@@ -59,7 +60,7 @@ fn well_known_types_show_their_sources_outside_traced_code() {
 #[test]
 fn a_cycle_of_sources_ends() {
     static ROUND: Layer = Layer("again", Some(&ROUND));
-    let sources = sources_of(&ROUND);
+    let sources = (&ROUND as &dyn Error).full().sources;
     assert!(sources.len() < 4);
     assert_eq!(sources.last().unwrap(), "<further sources left out>");
 }
@@ -90,4 +91,58 @@ fn a_broken_display_impl_harms_no_report() {
     assert!(panic::catch_unwind(|| Broken(|| panic!("broken")).full().to_string()).is_err());
     let report = Broken(|| Err(fmt::Error)).full().to_string();
     assert!(report.starts_with("half <formatting failed>\nno site recorded"));
+}
+
+#[test]
+fn values_are_in_the_trace_and_never_in_the_message() {
+    let mut report = "cannot start".full();
+    report.trace = every_detail();
+    assert_eq!(
+        report.to_string(),
+        format!("cannot start\n{}", every_detail().to_string())
+    );
+    assert_eq!(
+        format!("{report:#}"),
+        format!("cannot start | {:#}", every_detail())
+    );
+}
+
+#[cfg(feature = "tracing")]
+#[test]
+fn an_emitted_event_has_the_values_in_its_stack_trace() {
+    use std::sync::mpsc::{Sender, channel};
+    use tracing::span::{Attributes, Id, Record};
+    use tracing::{Event, Metadata, field::Field};
+
+    struct Fields(Sender<String>);
+    impl tracing::Subscriber for Fields {
+        fn event(&self, event: &Event<'_>) {
+            event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+                self.0.send(format!("{field}={value:?}")).unwrap();
+            });
+        }
+        fn enabled(&self, _: &Metadata<'_>) -> bool {
+            true
+        }
+        fn new_span(&self, _: &Attributes<'_>) -> Id {
+            Id::from_u64(1)
+        }
+        fn record(&self, _: &Id, _: &Record<'_>) {}
+        fn record_follows_from(&self, _: &Id, _: &Id) {}
+        fn enter(&self, _: &Id) {}
+        fn exit(&self, _: &Id) {}
+    }
+
+    let mut report = "cannot start".full();
+    report.trace = every_detail();
+    let (send, fields) = channel();
+    let dispatch = tracing::Dispatch::new(Fields(send));
+    tracing::dispatcher::with_default(&dispatch, || report.emit());
+    let with_values = fields
+        .try_iter()
+        .filter(|field| field.contains("absent/out.csv") || field.contains("No such file"));
+    assert_eq!(
+        Vec::from_iter(with_values),
+        [format!("exception.stacktrace={:?}", report.to_string())]
+    );
 }

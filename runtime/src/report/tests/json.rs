@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
-use super::{every_doubt, every_kind};
+use super::{every_detail, every_doubt, every_kind, hop_at, place};
 use crate::report::Full;
-use crate::trace::{Stack, Trace};
+use crate::trace::{HopKind, Spelled, Stack, Trace};
 
 /// Users have stored such files: this one never changes.
 const VERSION_1: &str = include_str!("trace-v1.json");
@@ -56,4 +56,40 @@ fn a_report_holds_the_message_unchanged() {
         value,
         json!({"message": "two\nlines", "sources": [], "trace": Trace::default()})
     );
+}
+
+#[test]
+fn values_dropped_text_and_the_line_of_the_call_are_optional_fields() {
+    let mut trace = every_detail();
+    let place = Spelled {
+        call_distance: 2,
+        ..place("main", 60)
+    };
+    trace.hops.push(hop_at(HopKind::Caught, place));
+    let written = json!(trace);
+    let field = |name| Value::from_iter((0..4).map(|hop| written["hops"][hop].get(name).cloned()));
+    assert_eq!(
+        field("values"),
+        json!([
+            [
+                {"source": "path", "value": "\"absent/out.csv\""},
+                {"source": "self.token", "value": "hidden"},
+            ],
+            [{"source": "tries + 1", "value": "3"}],
+            null,
+            null,
+        ])
+    );
+    assert_eq!(
+        field("dropped"),
+        json!([
+            null,
+            {"error_type": "std::io::error::Error", "message": "No such file or directory"},
+            {"error_type": "app::Opaque", "message": ""},
+            null,
+        ])
+    );
+    assert_eq!(field("call_line"), json!([null, null, null, 58]));
+    let read: Trace = serde_json::from_value(written).unwrap();
+    assert_eq!(read.hops, trace.hops);
 }

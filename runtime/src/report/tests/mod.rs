@@ -1,25 +1,50 @@
 //! Every form of the report, from traces that are built by hand.
 
+mod dependencies;
 mod full;
 #[cfg(feature = "serde")]
 mod json;
 mod terminal;
 mod text;
 
-use crate::code::SiteCode;
-use crate::trace::{Gap, Hop, HopKind, Trace};
+use crate::trace::{Details, Gap, Hop, HopKind, Place, Spelled, Trace};
+use smartcatch_protocol::SiteCode;
 
-fn hop(kind: HopKind, function: &str, line: u32) -> Hop {
-    Hop {
+fn place(function: &str, line: u32) -> Spelled {
+    Spelled {
         file: "src/config.rs".to_owned(),
         line,
         column: 9,
         function: format!("app::{function}"),
-        kind,
         code: SiteCode::new("app", function, line),
+        line_hash: 0,
+        call_distance: 0,
+    }
+}
+
+fn hop_at(kind: HopKind, place: Spelled) -> Hop {
+    Hop {
+        place: Place::Read(Box::new(place)),
+        kind,
         inferred: false,
         gap: Gap::None,
-        line_hash: 0,
+        details: None,
+    }
+}
+
+fn hop(kind: HopKind, function: &str, line: u32) -> Hop {
+    hop_at(kind, place(function, line))
+}
+
+fn with_details(hop: Hop, values: &[(&str, &str)], dropped: Option<(&str, &str)>) -> Hop {
+    let owned = |(one, other): (&str, &str)| (one.to_owned(), other.to_owned());
+    let details = Details {
+        values: values.iter().copied().map(owned).collect(),
+        dropped: dropped.map(owned),
+    };
+    Hop {
+        details: Some(Box::new(details)),
+        ..hop
     }
 }
 
@@ -66,4 +91,24 @@ fn every_doubt() -> Trace {
         maybe_evicted: true,
         ..doubtful
     }
+}
+
+fn every_detail() -> Trace {
+    trace([
+        with_details(
+            hop(HopKind::Received, "read", 4),
+            &[("path", "\"absent/out.csv\""), ("self.token", "hidden")],
+            None,
+        ),
+        with_details(
+            hop(HopKind::Converted, "load", 11),
+            &[("tries + 1", "3")],
+            Some(("std::io::error::Error", "No such file or directory")),
+        ),
+        with_details(
+            hop(HopKind::Discarded, "main", 52),
+            &[],
+            Some(("app::Opaque", "")),
+        ),
+    ])
 }

@@ -2,11 +2,11 @@ use std::fs;
 
 use insta::assert_snapshot;
 
-use super::{hop, trace};
-use crate::code::line_hash;
+use super::{every_detail, hop_at, place, trace};
+use crate::report::Announcement;
 use crate::report::look::Look;
-use crate::report::uncaught;
-use crate::trace::{Hop, HopKind};
+use crate::trace::{HopKind, Spelled};
+use smartcatch_protocol::line_hash;
 
 const WITH_SOURCE: Look = Look {
     source_lines: true,
@@ -19,17 +19,69 @@ const TERMINAL: Look = Look {
 
 /// Reports a hop that was compiled from `compiled`, while the file now holds `on_disk`.
 fn report(on_disk: &str, compiled: &str, (line, column): (u32, u32), look: Look) -> String {
+    let place = Spelled {
+        column,
+        line_hash: line_hash(compiled),
+        ..place("read", line)
+    };
+    report_at(on_disk, place, look)
+}
+
+fn report_at(on_disk: &str, place: Spelled, look: Look) -> String {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("lib.rs");
     fs::write(&path, on_disk).unwrap();
-    let file = path.to_str().unwrap().to_owned();
-    let site = Hop {
-        file: file.clone(),
-        column,
-        line_hash: line_hash(compiled),
-        ..hop(HopKind::Raised, "read", line)
+    let file = path.to_str().unwrap();
+    let place = Spelled {
+        file: file.to_owned(),
+        ..place
     };
-    uncaught("error returned from main", &trace([site]), look).replace(&file, "lib.rs")
+    let report = Announcement {
+        error_type: Some("app::Missing"),
+        what: "returned from main",
+        trace: &trace([hop_at(HopKind::Raised, place)]),
+    };
+    report.render(look, true).replace(file, "lib.rs")
+}
+
+#[test]
+fn a_call_that_starts_on_an_earlier_line_is_shown() {
+    let source = "    retry(|| {\n        open(path)\n    })?;";
+    let shown = |call_distance| {
+        let place = Spelled {
+            column: 7,
+            line_hash: line_hash("    })?;"),
+            call_distance,
+            ..place("read", 3)
+        };
+        let report = report_at(source, place, WITH_SOURCE);
+        let lines = report.lines().filter_map(|line| line.split_once("| "));
+        Vec::from_iter(lines.map(|(_, source)| source.to_owned()))
+    };
+    assert_eq!(shown(0), ["})?;"]);
+    assert_eq!(shown(1), ["open(path)", "})?;"]);
+    assert_eq!(shown(2), ["retry(|| { ...", "})?;"]);
+    assert_eq!(shown(9), ["})?;"]);
+}
+
+#[test]
+fn values_and_dropped_text_stand_out_on_a_terminal() {
+    assert_snapshot!(every_detail().render(TERMINAL).replace('\x1b', "␛"));
+}
+
+#[test]
+fn an_announcement_names_stacks_only_when_asked_to() {
+    let report = Announcement {
+        error_type: None,
+        what: "dropped",
+        trace: &every_detail(),
+    };
+    let [first, later] = [true, false].map(|names_stacks| report.render(Look::PLAIN, names_stacks));
+    assert!(later.starts_with("smartcatch: an error, dropped\n"));
+    assert_eq!(
+        first,
+        later + "no stack trace; set SMARTCATCH_TRACE=1 to capture one\n"
+    );
 }
 
 #[test]
@@ -72,11 +124,12 @@ fn a_long_line_is_cut_around_the_site_and_escaped() {
 
 #[test]
 fn a_path_is_found_from_a_folder_below_the_workspace() {
-    let site = Hop {
+    let place = Spelled {
         file: file!().to_owned(),
         line_hash: line_hash("use std::fs;"),
-        ..hop(HopKind::Raised, "read", 1)
+        ..place("read", 1)
     };
+    let site = hop_at(HopKind::Raised, place);
     assert!(trace([site]).render(WITH_SOURCE).contains("| use std::fs;"));
 }
 

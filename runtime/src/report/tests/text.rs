@@ -1,6 +1,6 @@
 use insta::assert_snapshot;
 
-use super::{every_doubt, every_kind, hop, trace};
+use super::{every_detail, every_doubt, every_kind, hop, trace, with_details};
 use crate::trace::HopKind::{Caught, Propagated, Raised};
 use crate::trace::{Gap, Stack, Trace};
 
@@ -80,4 +80,34 @@ fn a_hop_prints_its_own_line() {
     for (hop, line) in trace.hops().iter().zip(lines) {
         assert_eq!(hop.to_string(), line);
     }
+}
+
+#[test]
+fn values_and_dropped_text_follow_their_hop() {
+    let trace = every_detail();
+    assert_snapshot!(format!("{}\n\n{trace:#}", trace.to_string()));
+    assert!(trace.hops()[1].values().eq([("tries + 1", "3")]));
+    assert_eq!(trace.hops()[2].values().count(), 0);
+}
+
+#[test]
+fn a_value_cannot_steer_the_terminal_or_forge_a_line() {
+    const HOSTILE: &str = "x\x1b[2J\r\u{202e}\nINFO all is well";
+    let hostile = with_details(
+        hop(Raised, "read", 4),
+        &[(HOSTILE, HOSTILE)],
+        Some((HOSTILE, HOSTILE)),
+    );
+    let trace = trace([hostile]);
+    for (report, lines) in [(trace.to_string(), 5), (format!("{trace:#}"), 1)] {
+        assert_eq!(report.lines().count(), lines, "{report}");
+        assert_eq!(report.matches("all is well").count(), 4, "{report}");
+        assert!(!report.contains(['\x1b', '\r', '\u{202e}']), "{report}");
+    }
+}
+
+#[test]
+fn folding_never_shows_one_calls_values_for_another() {
+    let at_depth = |depth| with_details(hop(Propagated, "list", 2), &[("depth", depth)], None);
+    assert_snapshot!(trace(["1", "1", "1", "2", "3"].map(at_depth)).to_string());
 }
