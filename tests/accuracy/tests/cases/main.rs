@@ -86,9 +86,11 @@ fn assert_proven(trace: Trace, path: &[&str]) {
     );
 }
 
-/// The trace shows nothing off this path, or else states its doubt.
+/// The trace shows nothing off this path, or else states its doubt. It is empty only if the path is.
 #[track_caller]
 fn assert_honest(trace: Trace, path: &[&str]) {
+    let is_empty = trace.hops().is_empty() && !trace.to_string().contains("ambiguous");
+    assert!(path.is_empty() || !is_empty, "hops are due\n{trace}");
     let mut path = path.iter();
     let is_true = marks(&trace)
         .iter()
@@ -98,4 +100,10 @@ fn assert_honest(trace: Trace, path: &[&str]) {
         "{:?}\n{trace}",
         marks(&trace)
     );
+}
+
+#[test]
+#[should_panic = "hops are due"]
+fn an_empty_trace_is_not_honest_where_hops_are_due() {
+    assert_honest(Trace::default(), &["left"]);
 }
