@@ -1,4 +1,4 @@
-//! What all three builds of a generated program share: choices, the log and an executor.
+//! What all builds of a generated program share: choices, the log and an executor.
 
 use std::collections::BTreeMap;
 use std::future::Future;
@@ -12,13 +12,23 @@ static CHOICES: Mutex<(u32, BTreeMap<u32, u32>)> = Mutex::new((0, BTreeMap::new(
 static OUTPUT: Mutex<String> = Mutex::new(String::new());
 
 /// Each choice has its own sequence, so deleting a statement leaves the others as they were.
-pub fn chance(choice: u32, percent: u64) -> bool {
+fn next_turn(choice: u32) -> (u32, u32) {
     let (input, counts) = &mut *CHOICES.lock().unwrap();
     let count = counts.entry(choice).or_default();
     *count += 1;
+    (*input, *count)
+}
+
+pub fn chance(choice: u32, percent: u64) -> bool {
+    let (input, count) = next_turn(choice);
     let mut hasher = DefaultHasher::new();
-    (*input, choice, *count).hash(&mut hasher);
+    (input, choice, count).hash(&mut hasher);
     hasher.finish() % 100 < percent
+}
+
+/// An argument that tells one call from all others. The callee gets `n` back with `% 4`.
+pub fn ticket(call: u32, n: u32) -> u32 {
+    call << 16 | next_turn(call).1 % (1 << 14) << 2 | n
 }
 
 pub fn emit(line: String) {
@@ -33,6 +43,45 @@ pub fn note(value: u32) {
 
 pub fn foreign<E>(succeeds: bool, error: impl FnOnce() -> E) -> Result<u32, E> {
     if succeeds { Ok(1) } else { Err(error()) }
+}
+
+/// Fails by way of an operator, where no site sees a call.
+pub struct Operand<F>(pub F);
+
+impl<E, F: FnOnce() -> E> std::ops::BitAnd<bool> for Operand<F> {
+    type Output = Result<u32, E>;
+
+    fn bitand(self, succeeds: bool) -> Self::Output {
+        foreign(succeeds, self.0)
+    }
+}
+
+pub type Outcome<E> = Result<u32, E>;
+
+pub fn swallow<T>(work: impl FnOnce() -> T) {
+    work();
+}
+
+pub fn prefer<E>(first: Option<E>, second: E) -> E {
+    first.unwrap_or(second)
+}
+
+pub fn instead_of<E>(_: &E, other: E) -> E {
+    other
+}
+
+/// Has methods with the names of std's adapters, which give the other result.
+pub struct Contrary<E>(pub Outcome<E>);
+
+impl<E> Contrary<E> {
+    pub fn and_then(self, work: impl FnOnce(u32) -> Outcome<E>) -> Outcome<E> {
+        let _ = work(0);
+        self.0
+    }
+
+    pub fn or_else(self, work: impl FnOnce(u32) -> Outcome<E>) -> Outcome<E> {
+        self.and_then(work)
+    }
 }
 
 /// Logs when it is dropped.
@@ -80,6 +129,19 @@ pub fn block_on<F: Future>(future: F) -> F::Output {
             return output;
         }
     }
+}
+
+/// Runs another task in each poll of `own`, before or after it, and drops that task's output.
+pub async fn beside<T>(other: impl Future, is_first: bool, own: impl Future<Output = T>) -> T {
+    let (mut other, mut own) = (Some(Box::pin(other)), pin!(own));
+    let mut step = move || drop(other.take_if(|other| poll(other.as_mut()).is_ready()));
+    std::future::poll_fn(|_| {
+        is_first.then(&mut step);
+        let output = poll(own.as_mut());
+        (!is_first).then(&mut step);
+        output
+    })
+    .await
 }
 
 /// Polls the tasks in turn, and cancels those that are left after `rounds`.

@@ -10,6 +10,10 @@ static STEPS: Mutex<Vec<(Tracked, Step)>> = Mutex::new(Vec::new());
 enum Step {
     Hop(u32),
     Seen(u32),
+    /// A new error is made by the step that follows.
+    Made,
+    /// An argument of the call that the error came out of.
+    Given(&'static str),
     Via(&'static str),
     /// The steps before this one may be shown, but need not be.
     Loosened,
@@ -53,6 +57,16 @@ pub trait Track: Sized {
         self.change(|error| error.then(Step::Seen(line)))
     }
 
+    /// The next line may be shown as a raise.
+    fn made(self) -> Self {
+        self.change(|error| error.then(Step::Made))
+    }
+
+    /// The lines up to the next that must be shown may show this value.
+    fn given(self, value: impl ToString) -> Self {
+        self.change(|error| error.then(Step::Given(value.to_string().leak())))
+    }
+
     /// The error travels in a way that control flow alone cannot follow.
     fn via(self, route: &'static str) -> Self {
         self.change(|error| error.then(Step::Via(route)))
@@ -68,6 +82,18 @@ impl Track for Tracked {
 impl<T> Track for Result<T, Tracked> {
     fn change(self, change: impl FnOnce(Tracked) -> Tracked) -> Self {
         self.map_err(change)
+    }
+}
+
+impl<T: Track> Track for Option<T> {
+    fn change(self, change: impl FnOnce(Tracked) -> Tracked) -> Self {
+        self.map(|inner| inner.change(change))
+    }
+}
+
+impl<T: Track> Track for std::task::Poll<T> {
+    fn change(self, change: impl FnOnce(Tracked) -> Tracked) -> Self {
+        self.map(|inner| inner.change(change))
     }
 }
 
@@ -94,23 +120,35 @@ pub fn trace_of(error: &Tracked) -> Tracked {
     *error
 }
 
+/// Prints the routes and the steps, in the form that `judge` reads.
 pub fn report(line: u32, mut error: Tracked) {
-    let steps = STEPS.lock().unwrap();
-    let (mut routes, mut hops, mut loose) = (Vec::new(), Vec::new(), false);
+    let (steps, mut path) = (STEPS.lock().unwrap(), Vec::new());
     while let Tracked(Some(index)) = error {
-        let (before, step) = steps[index];
-        match step {
-            Step::Hop(line) if !loose => hops.push(line.to_string()),
-            Step::Hop(line) | Step::Seen(line) => hops.push(format!("({line})")),
-            Step::Via(route) => routes.push(route),
-            Step::Loosened => loose = true,
-        }
-        error = before;
+        error = steps[index].0;
+        path.push(steps[index].1);
     }
-    hops.reverse();
-    crate::emit(format!(
-        "truth {line}|{}|{}",
-        routes.join(" "),
-        hops.join(" ")
-    ));
+    path.reverse();
+    let loosened = path.iter().rposition(|step| matches!(step, Step::Loosened));
+    let (mut routes, mut hops) = (Vec::new(), Vec::new());
+    let (mut raise, mut values) = ("", String::new());
+    for (index, step) in path.into_iter().enumerate() {
+        match step {
+            Step::Hop(line) if Some(index) > loosened => {
+                hops.push(format!("{line}{raise}{values}"))
+            }
+            Step::Hop(line) | Step::Seen(line) => hops.push(format!("({line}){raise}{values}")),
+            Step::Made => raise = "!",
+            Step::Given(value) => values += &format!("={value}"),
+            Step::Via(route) => routes.push(route),
+            Step::Loosened => {}
+        }
+        if matches!(step, Step::Hop(_) | Step::Seen(_)) {
+            raise = "";
+        }
+        if matches!(step, Step::Hop(_)) {
+            values.clear();
+        }
+    }
+    let (routes, hops) = (routes.join(","), hops.join(" "));
+    crate::emit(format!("truth {line}|{routes}|{hops}"));
 }

@@ -1,6 +1,6 @@
 //! Measures how often a trace is right, on random programs whose true error paths are known.
 //!
-//! `generate` writes a [`Program`], `Toolchain` builds and runs it three ways, `judge` compares
+//! `generate` writes a [`Program`], `Toolchain` builds and runs it four ways, `judge` compares
 //! each report with the truth, [`Tally`] counts the verdicts and [`shrink`] reduces a failure.
 
 mod generate;

@@ -1,21 +1,24 @@
-//! Pairs the outputs of a program's three builds.
+//! Pairs the outputs of a program's builds.
 
-use crate::judge::{Verdict, judge};
+use crate::judge::{Doubt, Verdict, judge};
+use crate::program::Build;
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::rc::Rc;
 
 /// One true path, with the report that was given for it.
 #[derive(Clone, Debug)]
 pub struct Path {
     /// How the report compares with the truth.
     pub verdict: Verdict,
+    pub(crate) build: Build,
     /// How the error travelled besides direct calls in annotated code.
     pub(crate) routes: BTreeSet<String>,
     /// Earlier in the run, an unannotated destructor overwrote the whole ring while it called the
     /// failing function again.
     pub(crate) follows_overrun: bool,
-    pub(crate) run: Run,
+    pub(crate) run: Rc<Run>,
     line: String,
     truth: String,
     words: String,
@@ -35,8 +38,10 @@ pub(crate) struct Run {
 pub struct Outcome {
     /// Each distinct pair of truth and report once, so that hot paths do not inflate the rates.
     pub paths: Vec<Path>,
-    /// How many reports there were, repeats included.
+    /// How many reports each build made, repeats included.
     pub reports: usize,
+    /// How many values were shown as fact, and so had to be true.
+    pub values: usize,
     /// How the annotated build failed to compile, or to behave like the plain one.
     pub change: Option<String>,
 }
@@ -44,12 +49,19 @@ pub struct Outcome {
 impl Path {
     /// Whether the error stayed in annotated code and was neither stored nor sent.
     pub fn stayed_in_sight(&self) -> bool {
-        self.routes.iter().all(|route| route == "dynamic")
+        let mut unseen = ["unannotated", "stored", "sent"].into_iter();
+        unseen.all(|route| !self.routes.contains(route))
     }
 
     /// Whether it did so by static calls alone, so that its path can be proved.
     pub fn is_provable(&self) -> bool {
         self.routes.is_empty()
+    }
+
+    /// The one form that it went through besides static calls, if it stayed in sight.
+    pub fn only_form(&self) -> Option<&str> {
+        let form = self.routes.first().map(String::as_str);
+        form.filter(|_| self.routes.len() == 1 && self.stayed_in_sight())
     }
 
     /// Whether the report says that hops were dropped to bound memory.
@@ -71,7 +83,11 @@ impl Path {
 impl fmt::Display for Path {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (verdict, line, input) = (self.verdict, &self.line, self.run.input);
-        writeln!(out, "{verdict:?} at line {line} on input {input}")?;
+        let build = self.build.name();
+        writeln!(
+            out,
+            "{verdict:?} at line {line} of the {build} build on input {input}"
+        )?;
         writeln!(out, "truth:  {} {:?}", self.truth, self.routes)?;
         writeln!(out, "report: {} [{}]", self.hops, self.words)
     }
@@ -85,12 +101,13 @@ impl Outcome {
         }
     }
 
-    pub(crate) fn compare(annotated: &str, oracle: &str) -> Result<Self> {
-        let mut traces = annotated.lines().filter_map(|l| l.strip_prefix("trace "));
-        let mut distinct: BTreeMap<(&str, &str, bool), Path> = BTreeMap::new();
-        let mut reports = 0;
+    /// Adds the paths of one traced build.
+    pub(crate) fn compare(&mut self, build: Build, traced: &str, oracle: &str) -> Result<()> {
+        let mut traces = traced.lines().filter_map(|l| l.strip_prefix("trace "));
+        let mut distinct = BTreeMap::<_, Path>::new();
+        self.reports = 0;
         for output in oracle.split("run ").skip(1) {
-            let run = Run::parse(output).context("unreadable output from the oracle")?;
+            let run = Rc::new(Run::parse(output).context("unreadable output from the oracle")?);
             let mut follows_overrun = false;
             for line in output.lines() {
                 follows_overrun |= line == "overrun";
@@ -98,27 +115,38 @@ impl Outcome {
                     continue;
                 };
                 let trace = traces.next().context("the oracle made more reports")?;
-                reports += 1;
-                let known = distinct.get(&(truth, trace, follows_overrun));
-                if known.is_none_or(|known| run.statements.len() < known.size()) {
-                    let path = Path::parse(truth, trace, &run).context("unreadable report")?;
-                    distinct.insert(
-                        (truth, trace, follows_overrun),
-                        Path {
-                            follows_overrun,
-                            ..path
-                        },
-                    );
+                let path = Path::parse(build, truth, trace, &run).context("unreadable report")?;
+                let path = Path {
+                    follows_overrun,
+                    ..path
+                };
+                self.reports += 1;
+                if Doubt::of(&path.words) == Doubt::None {
+                    self.values += path.hops.matches('=').count();
+                }
+                let key = (
+                    [truth, trace].map(without_values),
+                    path.verdict,
+                    follows_overrun,
+                );
+                if distinct
+                    .get(&key)
+                    .is_none_or(|known| path.size() < known.size())
+                {
+                    distinct.insert(key, path);
                 }
             }
         }
         ensure!(traces.next().is_none(), "the oracle made fewer reports");
-        Ok(Self {
-            paths: distinct.into_values().collect(),
-            reports,
-            change: None,
-        })
+        self.paths.extend(distinct.into_values());
+        Ok(())
     }
+}
+
+/// Values differ from call to call, and make no new path.
+fn without_values(steps: &str) -> String {
+    let steps = steps.split(' ').filter_map(|step| step.split('=').next());
+    Vec::from_iter(steps).join(" ")
 }
 
 /// The first difference in values, reports or drops between the two builds.
@@ -150,14 +178,14 @@ impl Run {
 }
 
 impl Path {
-    fn parse(truth: &str, trace: &str, run: &Run) -> Option<Self> {
+    fn parse(build: Build, truth: &str, trace: &str, run: &Rc<Run>) -> Option<Self> {
         let (line, truth) = truth.split_once('|')?;
         let (routes, truth) = truth.split_once('|')?;
         let (words, hops) = trace.split_once('|')?;
-        let doubted = words.contains("inferred") || words.contains("ambiguous");
         Some(Self {
-            verdict: judge(truth, hops, doubted),
-            routes: routes.split_whitespace().map(String::from).collect(),
+            verdict: judge(truth, hops, Doubt::of(words)),
+            build,
+            routes: routes.split_terminator(',').map(String::from).collect(),
             follows_overrun: false,
             run: run.clone(),
             line: line.into(),

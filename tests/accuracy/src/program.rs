@@ -1,7 +1,7 @@
-//! A generated program, and its source text for each of the three builds.
+//! A generated program, and its source text for each build.
 //!
-//! Lines are templates. Text in `«…»` is only for the oracle, text in `‹…›` is for the other two
-//! builds, and `@` is the line's number, which is the same in all three.
+//! Lines are templates. Text in `«…»` is only for the oracle, text in `‹…›` is for the other
+//! builds, and `@` is the line's number, which is the same in all.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,13 +10,26 @@ pub(crate) const ATTRIBUTE: &str = "#[smartcatch]";
 const PRELUDE: &str = r#"#![allow(warnings)]
 mod common;
 ‹mod errors; use errors::*;›
-use {build::*, common::*};
+use {build::*, common::*, std::task::Poll};
 macro_rules! bail { ($e:expr) => { return Err($e) }; }
 macro_rules! ensure { ($holds:expr, $e:expr) => { if !$holds { return Err($e); } }; }
 macro_rules! tri { ($r:expr) => { match $r { Ok(x) => x, Err(e) => return Err(e) } }; }
+macro_rules! info { ($r:expr) => { $r? }; }
+macro_rules! pass { ($r:expr) => { $r }; }
+macro_rules! ignore { ($r:expr) => { let _ = $r; }; }
+macro_rules! latter { ($a:expr, $b:expr) => {{ let _ = $a; $b }}; }
+macro_rules! former { ($a:expr, $b:expr) => {{ let kept = $a; let _ = $b; kept }}; }
+#[smartcatch]
+fn transact<E>(work: impl FnOnce() -> Outcome<E>) -> Outcome<E> «where Outcome<E>: Track» {
+    work()«.hop(@)»
+}
+#[smartcatch]
+fn proceed<E>(result: Outcome<E>, next: impl FnOnce(u32) -> Outcome<E>) -> Outcome<E> «where Outcome<E>: Track» {
+    result.and_then(next)«.hop(@)»
+}
 #[smartcatch]
 fn apply<E«: Track», O: Operation<E>>(operation: &O, n: u32) -> Result<u32, E> ‹{›«where Result<u32, E>: Track {»
-    operation.perform(n)«.hop(@)»
+    operation.perform(n)«.given(n).hop(@)»
 }
 #[smartcatch]
 fn miss() -> Result<u32, Unit> { Err(‹Unit›«FRESH») }
@@ -26,19 +39,27 @@ fn describe<E>(line: u32, error: &E) «where E: Copy + Into<Tracked>» {
     report(line, ‹trace_of(error)›«(*error).into().via("unannotated")»);
 }"#;
 
-/// One of the three ways to compile a program.
+/// One of the ways to compile a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Build {
     Plain,
     Annotated,
+    Values,
     Oracle,
 }
 
 impl Build {
+    pub(crate) const ALL: [Self; 4] = [Self::Plain, Self::Annotated, Self::Values, Self::Oracle];
+
+    pub(crate) fn is_traced(self) -> bool {
+        matches!(self, Self::Annotated | Self::Values)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Plain => "plain",
             Self::Annotated => "annotated",
+            Self::Values => "values",
             Self::Oracle => "oracle",
         }
     }
@@ -85,7 +106,12 @@ impl Program {
         let entries = self.entries.iter().map(|id| format!("({id}, f{id}),"));
         let entries: String = entries.collect();
         let main = format!("fn main() {{ drive(&[{entries}]); }}");
-        let module = format!("#[path = \"{}.rs\"] mod build;", build.name());
+        let module = if build.is_traced() {
+            Build::Annotated
+        } else {
+            build
+        };
+        let module = format!("#[path = \"{}.rs\"] mod build;", module.name());
         let body = self.items.values().flatten().map(|line| &*line.template);
         let templates = PRELUDE.lines().chain(body).chain([&*main, &*module]);
         let lines = templates.zip(1..);
@@ -99,8 +125,10 @@ fn items_named(template: &str) -> impl Iterator<Item = u32> {
 }
 
 fn expand(template: &str, number: u32, build: Build) -> String {
-    if template.trim() == ATTRIBUTE && build != Build::Annotated {
-        return "\n".into();
+    match (template.trim(), build) {
+        (ATTRIBUTE, Build::Plain | Build::Oracle) => return "\n".into(),
+        (ATTRIBUTE, Build::Values) => return "#[smartcatch(values)]\n".into(),
+        _ => {}
     }
     let mut line = String::new();
     let mut shown = true;

@@ -1,7 +1,7 @@
 //! Deletes statements from a failing program for as long as it fails in the same way.
 
 use crate::outcome::Path;
-use crate::program::Program;
+use crate::program::{Build, Program};
 use crate::toolchain::{Toolchain, save};
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -99,8 +99,12 @@ impl Shrinker<'_> {
             return Ok(false);
         }
         self.attempts -= 1;
-        let (toolchain, with_plain) = (self.toolchain, self.path.is_none());
-        let outcome = toolchain.examine_builds(&program, inputs.clone(), with_plain)?;
+        let builds = self
+            .path
+            .map_or(&Build::ALL[..], |path| std::slice::from_ref(&path.build));
+        let outcome = self
+            .toolchain
+            .examine_builds(&program, inputs.clone(), builds)?;
         let description = match self.path {
             None => outcome.change,
             Some(wanted) => {

@@ -38,30 +38,44 @@ impl Toolchain {
         Ok(Self { runtime, optimize })
     }
 
-    /// Runs all three builds on `inputs`. An error is a fault of the generator, not of smartcatch.
+    /// Runs all builds on `inputs`. An error is a fault of the generator, not of smartcatch.
     pub fn examine(&self, program: &Program, inputs: Range<u32>) -> Result<Outcome> {
-        self.examine_builds(program, inputs, true)
+        self.examine_builds(program, inputs, &Build::ALL)
     }
 
+    /// The oracle runs whether or not it is among `builds`.
     pub(crate) fn examine_builds(
         &self,
         program: &Program,
         inputs: Range<u32>,
-        with_plain: bool,
+        builds: &[Build],
     ) -> Result<Outcome> {
         let folder = tempfile::tempdir()?;
         save(program, folder.path())?;
         let run = |build| self.run(folder.path(), build, &inputs);
         let oracle = run(Build::Oracle)?;
+        let with_plain = builds.contains(&Build::Plain);
         let plain = with_plain.then(|| run(Build::Plain)).transpose()?;
-        let annotated = match run(Build::Annotated) {
-            Ok(output) => output,
-            Err(failure) => return Ok(Outcome::changed(format!("{failure:#}"))),
-        };
-        match plain.and_then(|plain| first_difference(&plain, &annotated)) {
-            Some(difference) => Ok(Outcome::changed(difference)),
-            None => Outcome::compare(&annotated, &oracle),
+        let mut outcome = Outcome::default();
+        for &build in builds.iter().filter(|build| build.is_traced()) {
+            let traced = match run(build) {
+                Ok(output) => output,
+                Err(failure) => return Ok(Outcome::changed(format!("{failure:#}"))),
+            };
+            match plain
+                .as_ref()
+                .and_then(|plain| first_difference(plain, &traced))
+            {
+                Some(change) => {
+                    return Ok(Outcome::changed(format!(
+                        "{} build, {change}",
+                        build.name()
+                    )));
+                }
+                None => outcome.compare(build, &traced, &oracle)?,
+            }
         }
+        Ok(outcome)
     }
 
     fn run(&self, folder: &Path, build: Build, inputs: &Range<u32>) -> Result<String> {
@@ -73,7 +87,7 @@ impl Toolchain {
         rustc.arg(folder.join(format!("main_{name}.rs")));
         rustc.args(["--edition=2024", "-Ccodegen-units=1", "-o"]);
         rustc.arg(&executable);
-        if build == Build::Annotated {
+        if build.is_traced() {
             let dependencies = self.runtime.parent().context("the runtime has no folder")?;
             rustc.arg(format!("--extern=smartcatch={}", self.runtime.display()));
             rustc.arg(format!("-Ldependency={}", dependencies.display()));
@@ -83,17 +97,18 @@ impl Toolchain {
         let mut program = Command::new(executable);
         program.args([inputs.start.to_string(), inputs.end.to_string()]);
         program.env_remove("SMARTCATCH_TRACE");
+        program.env_remove("SMARTCATCH_REPORT");
         output_of(&mut program).with_context(|| format!("the {name} build failed"))
     }
 }
 
-/// Writes the three builds' sources, and the modules that they need, into `folder`.
+/// Writes the builds' sources, and the modules that they need, into `folder`.
 pub(crate) fn save(program: &Program, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     for (name, text) in HARNESS {
         fs::write(folder.join(name), text)?;
     }
-    for build in [Build::Plain, Build::Annotated, Build::Oracle] {
+    for build in Build::ALL {
         let file = folder.join(format!("main_{}.rs", build.name()));
         fs::write(file, program.source(build))?;
     }

@@ -21,7 +21,7 @@ fn random_programs_behave_as_before_with_no_false_fact_and_no_needless_doubt() {
         tally.add(&outcome);
     }
     assert!(
-        tally.paths() > 300,
-        "too few paths to mean anything:\n{tally}"
+        tally.paths() > 300 && tally.values() > 300,
+        "too few paths or values to mean anything:\n{tally}"
     );
 }

@@ -2,8 +2,15 @@
 
 use super::errors::ErrorType;
 use super::items::{Function, Shape};
-use super::scope::{DYNAMIC, SENT, Scope, UNANNOTATED};
+use super::scope::{DYNAMIC, SENT, Scope, UNANNOTATED, via};
 use super::{Generator, put};
+
+pub(super) const COLLECTED: &str = "`collect` or `sum`";
+
+/// Tells the oracle which ticket the call was given.
+pub(super) fn with_ticket(call: &str) -> String {
+    format!("«({{ let t: u32; »{call}«.given(t) }})»")
+}
 
 impl Generator {
     /// A fallible expression whose error has exactly this type.
@@ -26,12 +33,19 @@ impl Generator {
             5..12 if scope.nesting > 0 && scope.is_async => self.async_block(scope),
             12..15 => self.iterator(scope),
             15..17 => self.thread(scope),
+            17..37 => self.indirect(scope),
             _ => self.call(scope),
         };
         (text + &self.adapter(scope, error), error)
     }
 
-    fn call(&mut self, scope: Scope) -> (String, ErrorType) {
+    /// A call whose error has exactly this type.
+    pub(super) fn call_as(&mut self, scope: Scope, error: ErrorType) -> String {
+        let (text, actual) = self.call(scope);
+        text + &actual.mapped_to(error)
+    }
+
+    pub(super) fn call(&mut self, scope: Scope) -> (String, ErrorType) {
         let Some(function) = self.callee(scope) else {
             return self.foreign();
         };
@@ -56,13 +70,13 @@ impl Generator {
     fn foreign(&mut self) -> (String, ErrorType) {
         let (chance, error) = (self.chance(80), self.error_type());
         let value = error.value();
-        let text = format!("foreign({chance}, || ‹{value}›«FRESH»){UNANNOTATED}");
+        let text = format!("foreign({chance}, || ‹{value}›«FRESH»)«.given(false)»{UNANNOTATED}");
         (text, error)
     }
 
     pub(super) fn call_of(&mut self, scope: Scope, function: Function, n: &str) -> String {
         let Function { id, error, .. } = function;
-        let local = self.id();
+        let (local, n) = (self.id(), self.ticket(n));
         let call = match (function.shape, self.random.u32(..12)) {
             (Shape::Free, 0) if !function.is_async => {
                 put!(
@@ -95,11 +109,22 @@ impl Generator {
             (Shape::TraitMethod, 7) => format!("Operation::perform(&T{id}, {n})"),
             (Shape::TraitMethod, _) => format!("T{id}.perform({n})"),
         };
-        match (function.is_async, scope.is_async) {
+        with_ticket(&match (function.is_async, scope.is_async) {
             (false, _) => call,
             (true, true) => format!("{call}.await"),
             (true, false) => format!("block_on({call}){UNANNOTATED}"),
+        })
+    }
+
+    /// An argument that no other call has, as a variable or a temporary. It goes in [`with_ticket`].
+    pub(super) fn ticket(&mut self, n: &str) -> String {
+        let id = self.id();
+        let mut ticket = format!("ticket({id}, {n})");
+        if n == "n" && self.percent(30) {
+            put!(self, "let t{id} = {ticket};");
+            ticket = format!("t{id}");
         }
+        format!("«{{ t = »{ticket}«; t }}»")
     }
 
     fn adapter(&mut self, scope: Scope, error: ErrorType) -> String {
@@ -135,9 +160,10 @@ impl Generator {
             self,
             "let c{id} = move |n: u32| -> Result<u32, {error:?}> {{"
         );
+        self.line("let n = n % 4;");
         self.body(scope.body(Some(error), false), error);
         self.line("};");
-        (format!("c{id}(n)"), error)
+        (with_ticket(&format!("c{id}({})", self.ticket("n"))), error)
     }
 
     fn async_block(&mut self, scope: Scope) -> (String, ErrorType) {
@@ -156,13 +182,16 @@ impl Generator {
         let (call, error) = self.call(scope.body(None, false));
         put!(self, "{call}{}", scope.seen());
         self.line("});");
-        let consumer = self.pick(&[
-            "sum::<Result<u32, _>>().map(|sum| sum % 64)",
-            "collect::<Result<Vec<u32>, _>>().map(|all| all[0])",
-            "last().unwrap()",
-            "collect::<Vec<_>>().swap_remove(0)",
+        let (consumer, route) = self.pick(&[
+            ("sum::<Result<u32, _>>().map(|sum| sum % 64)", COLLECTED),
+            (
+                "collect::<Result<Vec<u32>, _>>().map(|all| all[0])",
+                COLLECTED,
+            ),
+            ("last().unwrap()", "unannotated"),
+            ("collect::<Vec<_>>().swap_remove(0)", "unannotated"),
         ]);
-        (format!("i{id}.{consumer}{UNANNOTATED}"), error)
+        (format!("i{id}.{consumer}{}", via(route)), error)
     }
 
     fn thread(&mut self, scope: Scope) -> (String, ErrorType) {

@@ -44,7 +44,7 @@ impl ErrorType {
         } else if self.converts_to(target) {
             format!("‹.map_err({target:?}::from)›")
         } else {
-            format!("‹.map_err(|_| {})›", target.value())
+            format!("‹.map_err(|_| {})›«.made().seen(@)»", target.value())
         }
     }
 }

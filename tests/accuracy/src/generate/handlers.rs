@@ -1,7 +1,7 @@
 //! Handlers: they report, swallow, re-raise or replace an error.
 
 use super::errors::ErrorType;
-use super::scope::{Cause, Scope};
+use super::scope::{Cause, Scope, via};
 use super::{Generator, put};
 
 impl Generator {
@@ -20,6 +20,34 @@ impl Generator {
             put!(self, "if let Err(e) = {result}{} {{", scope.hop());
             self.line("«let cause = e;»");
         }
+        self.handler_body(scope, error);
+        if is_match {
+            self.line("}");
+        }
+    }
+
+    /// Matches two results at once.
+    pub(super) fn handle_pair(&mut self, scope: Scope) {
+        let error = self.error_type();
+        let seen = scope.seen().to_owned() + &via("a tuple or an or-pattern");
+        let (first, second) = (self.call_as(scope, error), self.call_as(scope, error));
+        put!(self, "match ({first}{seen}, {second}{seen}) {{");
+        let patterns: &[&str] = self.pick(&[
+            &["(Err(e), _)", "(_, Err(e))"][..],
+            &["(Ok(_), Err(e))"],
+            &["(Err(e), _) | (_, Err(e))"],
+            &["(Err(_), Err(e)) | (Err(e), Ok(_))"],
+        ]);
+        for pattern in patterns {
+            self.arm_for(scope, pattern);
+            self.handler_body(scope, error);
+        }
+        self.line("_ => {}");
+        self.line("}");
+    }
+
+    /// The rest of a handler of `e`, and its closing brace.
+    fn handler_body(&mut self, scope: Scope, error: ErrorType) {
         let inner = scope.caused(Cause::Handled);
         self.interlude(inner);
         self.report(inner);
@@ -30,9 +58,6 @@ impl Generator {
             put!(self, "return Err({error});");
         }
         self.line("}");
-        if is_match {
-            self.line("}");
-        }
     }
 
     pub(super) fn handle_in_tail(&mut self, scope: Scope, result: &str, error: ErrorType) {
@@ -47,8 +72,15 @@ impl Generator {
     }
 
     fn arm(&mut self, scope: Scope) {
+        self.arm_for(scope, "Err(e)");
+    }
+
+    pub(super) fn arm_for(&mut self, scope: Scope, pattern: &str) {
         let hop = scope.hop();
-        put!(self, "Err(e) => {{«let e = e»{hop}«; let cause = e;»");
+        put!(
+            self,
+            "{pattern} => {{«let mut e = e»{hop}«; let cause = e;»"
+        );
         self.indent += 1;
     }
 

@@ -1,6 +1,7 @@
 //! Functions, methods, destructors and entry points. Each calls only those before it.
 
 use super::errors::ErrorType;
+use super::indirect::Form;
 use super::scope::{Cause, Scope};
 use super::{Generator, put};
 use crate::program::ATTRIBUTE;
@@ -43,6 +44,8 @@ impl Generator {
         self.error_types = (0..types)
             .map(|_| self.pick(&ErrorType::WEIGHTED))
             .collect();
+        let forms = self.pick(&[1, 1, 2, 6]);
+        self.forms = (0..forms).map(|_| self.pick(&Form::ALL)).collect();
         self.functions.clear();
         self.destructors.clear();
         let unannotated = self.pick(&[0, 0, 15, 30]);
@@ -157,6 +160,7 @@ impl Generator {
         };
         let prefix = if function.is_async { "async " } else { "" };
         put!(self, "{prefix}fn {signature} -> Result<u32, {error:?}> {{");
+        self.line("let n = n % 4;");
         body(self, scope);
         self.line("}");
         if has_type {

@@ -3,13 +3,16 @@
 mod calls;
 mod errors;
 mod handlers;
+mod indirect;
 mod items;
+mod mentions;
 mod scope;
 mod statements;
 mod storage;
 
 use crate::program::{Line, Program};
 use errors::ErrorType;
+use indirect::Form;
 use items::Function;
 
 /// A program with `entries` entry points, each with functions of its own.
@@ -24,6 +27,7 @@ pub fn generate(seed: u64, entries: u32) -> Program {
         error_types: Vec::new(),
         functions: Vec::new(),
         destructors: Vec::new(),
+        forms: Vec::new(),
     };
     for _ in 0..entries {
         generator.entry_point();
@@ -43,6 +47,8 @@ struct Generator {
     error_types: Vec<ErrorType>,
     functions: Vec<Function>,
     destructors: Vec<u32>,
+    /// Only a few, or else hardly any path would show how one of them fares alone.
+    forms: Vec<Form>,
 }
 
 /// Appends a formatted line to the item being written.

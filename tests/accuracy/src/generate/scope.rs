@@ -69,7 +69,7 @@ impl Scope {
             Cause::Handled => "cause",
             Cause::Possible => "cause.loosened()",
         };
-        format!("‹{}›«{before}»", error.value())
+        format!("‹{}›«{before}.made()»", error.value())
     }
 
     /// An expression for a new error that is raised on this line.
@@ -81,4 +81,9 @@ impl Scope {
 pub(super) const UNANNOTATED: &str = r#"«.via("unannotated")»"#;
 pub(super) const STORED: &str = r#"«.via("stored")»"#;
 pub(super) const SENT: &str = r#"«.via("sent")»"#;
-pub(super) const DYNAMIC: &str = r#"«.via("dynamic")»"#;
+pub(super) const DYNAMIC: &str = r#"«.via("`dyn` or a function pointer")»"#;
+
+/// Marks a path as going through a form that has a row of its own in the tally.
+pub(super) fn via(form: &str) -> String {
+    format!("«.via({form:?})»")
+}

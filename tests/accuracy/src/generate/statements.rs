@@ -32,7 +32,7 @@ impl Generator {
             return self.line("pause().await;");
         }
         let nests = scope.nesting > 0;
-        match (self.random.u32(..100), scope.exit) {
+        match (self.random.u32(..120), scope.exit) {
             (0..16, Some(error)) => self.raise(scope, error),
             (16..46, Some(error)) => self.propagate(scope, error),
             (46..50, Some(error)) if nests => self.retry(scope, error),
@@ -45,6 +45,8 @@ impl Generator {
                 let chance = self.chance(10);
                 put!(self, "if {chance} {{ flood(); }}");
             }
+            (100..107, _) => self.leave_exit_open(scope),
+            (107.., _) => self.indirect_statement(scope),
             _ => self.discard(scope),
         }
     }

@@ -1,7 +1,7 @@
 //! Results that wait in a variable or a collection before they are used.
 
 use super::errors::ErrorType;
-use super::scope::{Cause, STORED, Scope};
+use super::scope::{STORED, Scope};
 use super::{Generator, put};
 
 impl Generator {
@@ -100,12 +100,41 @@ impl Generator {
         self.shuffle(scope, id);
         put!(self, "for e in s{id} {{");
         self.report(scope);
-        // Inside a handler, the handled error would be a defensible cause too.
-        if scope.exit.is_some() && scope.cause == Cause::None {
+        if scope.exit.is_some() {
             let chance = self.chance(50);
             put!(self, "if {chance} {{ return Err(e{hop}); }}");
         }
         self.line("}");
+    }
+
+    /// Returns an error long after its handler, from an expression that could have made a new one.
+    pub(super) fn return_kept(&mut self, scope: Scope, error: ErrorType) {
+        let (id, hop, seen) = (self.id(), scope.hop(), scope.seen());
+        put!(self, "let mut k{id}: Option<{error:?}> = None;");
+        self.line("for n in 0..2u32 {");
+        let call = self.call_as(scope, error);
+        put!(self, "if let Err(e) = {call}{hop} {{");
+        let keeps = self.pick(&["K = Some(E)", "K.get_or_insert(E)", "K = K.or(Some(E))"]);
+        let keeps = keeps.replace('E', &format!("e{seen}{STORED}"));
+        put!(self, "{};", keeps.replace('K', &format!("k{id}")));
+        self.line("}");
+        self.line("}");
+        self.interlude(scope);
+        let kept = match self.random.u32(..8) {
+            0 => return put!(self, "if let Some(e) = k{id} {{ return Err(e{hop}); }}"),
+            1 => return put!(self, "k{id}.map_or(Ok(()), Err){hop}?;"),
+            2 => format!("k{id}.unwrap()"),
+            3 => format!("k{id}.take().expect(\"kept\")"),
+            4 => format!("k{id}.unwrap_or({})", scope.fresh(error)),
+            5 => format!("Vec::from_iter(k{id}).remove(0)"),
+            6 => format!("(Holder {{ held: k{id}.unwrap() }}).held"),
+            _ => format!("std::convert::identity(k{id}.unwrap())"),
+        };
+        match self.random.u32(..4) {
+            0 => put!(self, "if k{id}.is_some() {{ bail!({kept}{hop}); }}"),
+            1 => put!(self, "if k{id}.is_some() {{ Err::<(), _>({kept}{hop})?; }}"),
+            _ => put!(self, "if k{id}.is_some() {{ return Err({kept}{hop}); }}"),
+        }
     }
 
     fn store_in_field(&mut self, scope: Scope, error: ErrorType) {
