@@ -406,6 +406,16 @@ mod brackets {
     }
 
     #[test]
+    fn a_remembered_exit_from_before_the_mark_is_not_the_origin() {
+        let noise = plain(Origin::Stored).doing(Action::Discard);
+        let journal = Journal {
+            overwritten: (3, &[0]),
+            ..Journal::of(&[exit_of_load(), noise, noise, call(load).since(1)])
+        };
+        assert_eq!(journal.link(), Received);
+    }
+
+    #[test]
     fn a_doubt_in_the_source_outweighs_any_proof() {
         let with = |flags| linked(&[exit_of_load(), call(load).with(flags)]);
         assert_eq!(with(Flags::DOUBTFUL), guessed(0));
@@ -435,6 +445,8 @@ mod brackets {
         assert_eq!(linked(&[exit.seeing(&twin), site]), Received);
         let both = [exit.seeing(&error), exit.seeing(&twin), site];
         assert_eq!(linked(&both), proven(0));
+        let converted = site.with(Flags::CONVERTED);
+        assert_eq!(linked(&[exit.seeing(&twin), converted]), proven(0));
     }
 }
 
@@ -461,6 +473,7 @@ mod callees {
         let noise = plain(Origin::Stored).doing(Action::Discard);
         assert_eq!(linked(&[other, call(untraced)]), guessed(0));
         assert_eq!(linked(&[other, noise, call(untraced)]), Received);
+        assert_eq!(linked(&[other, call(std::mem::drop::<Disk>)]), Received);
     }
 
     #[test]
@@ -530,14 +543,16 @@ mod callees {
 
     #[test]
     fn a_unit_struct_is_known_by_both_names() {
-        let on = |owner, name| {
+        let on = |exit, owner, name| {
             let mut site = site::<Unnamed>(Origin::UnitMethod);
             site.row.callee_name = name_hash(owner) ^ name_hash(name);
-            linked(&[exit_of_read(), site])
+            linked(&[exit, site])
         };
-        assert_eq!(on("Disk", "read"), proven(0));
-        assert_eq!(on("Tape", "read"), guessed(0));
-        assert_eq!(on("Disk", "write"), guessed(0));
+        let exit = exit_of_read();
+        assert_eq!(on(exit, "Disk", "read"), proven(0));
+        assert_eq!(on(exit, "Tape", "read"), guessed(0));
+        assert_eq!(on(exit, "Disk", "write"), guessed(0));
+        assert_eq!(on(exit.in_body(1), "Disk", "read"), guessed(0));
     }
 
     #[test]
@@ -571,6 +586,8 @@ mod callees {
         let site = site::<Unnamed>(Origin::Macro).named("load");
         assert_eq!(linked(&[own, site]), proven(0));
         assert_eq!(linked(&[other, site]), guessed(0));
+        assert_eq!(linked(&[own.with(Flags::ASYNC), site]), proven(0));
+        assert_eq!(linked(&[own.in_body(1), site]), guessed(0));
         assert_eq!(linked(&[other, own, site]), guessed(1));
         assert_eq!(linked(&[own, site.with(Flags::STALE_MARK)]), guessed(0));
     }
@@ -625,6 +642,14 @@ mod adapters {
         assert_eq!(linked(&[exit, relay, named]), proven(1));
         assert_eq!(linked(&[exit, relay, site]), Received);
         assert_eq!(linked(&[exit, relay.in_body(2), named]), Received);
+    }
+
+    #[test]
+    fn a_relay_and_an_exit_of_the_callee_are_no_rivals() {
+        let relay = plain(Origin::Stored).doing(Action::Relay).in_body(1);
+        let site = call(load).naming(relay);
+        assert_eq!(linked(&[exit_of_load(), relay, site]), proven(1));
+        assert_eq!(linked(&[relay, relay, site]), guessed(1));
     }
 
     fn fails() -> Marker {
