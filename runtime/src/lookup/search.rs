@@ -158,13 +158,23 @@ impl Search<'_> {
         for event in newest.into_iter().chain(handlers) {
             // Most threads' newest events are about other errors, and a history is slow to build.
             let seen = Sighting {
-                error_type: event.outgoing(),
-                fingerprint: window
-                    .fingerprint(event.position)
-                    .copied()
-                    .filter(|_| event.outgoing() == (event.types)().seen()),
+                error_type: (event.types)().seen(),
+                fingerprint: window.fingerprint(event.position).copied(),
             };
-            if self.likeness(&seen, event.is_held) == Likeness::None {
+            let is_converted = event.outgoing() != seen.error_type;
+            let outgoing = if is_converted {
+                Sighting {
+                    error_type: event.outgoing(),
+                    fingerprint: None,
+                }
+            } else {
+                seen
+            };
+            // The `From` impl that a `?` calls has the error as the `?` saw it.
+            let in_conversion = (is_at_hand && is_converted && seen.error_type.is_some())
+                .then(|| self.likeness(&seen, false));
+            let in_conversion = in_conversion.unwrap_or(Likeness::None);
+            if self.likeness(&outgoing, event.is_held).max(in_conversion) == Likeness::None {
                 continue;
             }
             let history = History::of(&window, event.position);
@@ -176,7 +186,9 @@ impl Search<'_> {
                 ends_thread: false,
                 is_claimed: false,
             };
-            let likeness = self.likeness(&error.history.last, event.is_held);
+            let likeness = self
+                .likeness(&error.history.last, event.is_held)
+                .max(in_conversion);
             if self.consider(&error, likeness, is_at_hand, found) {
                 is_at_hand = false;
             }

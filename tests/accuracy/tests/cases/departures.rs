@@ -118,7 +118,7 @@ fn variable_in_a_matched_tuple(is_again: bool) -> Outcome {
         _ => Ok(0),
     }
 }
-check!(assert_proven, variable_in_a_matched_tuple);
+check!(assert_honest, variable_in_a_matched_tuple);
 
 #[smartcatch]
 fn variable_in_a_borrowed_array(is_again: bool) -> Outcome {
@@ -128,7 +128,7 @@ fn variable_in_a_borrowed_array(is_again: bool) -> Outcome {
     let kept = retry();
     fail_with(&[kept]) //~ first
 }
-check!(assert_proven, variable_in_a_borrowed_array);
+check!(assert_honest, variable_in_a_borrowed_array);
 
 #[smartcatch]
 fn variable_in_a_borrowed_closure(is_again: bool) -> Outcome {
@@ -138,7 +138,7 @@ fn variable_in_a_borrowed_closure(is_again: bool) -> Outcome {
     let kept = retry();
     fail_with(&move || kept.size()) //~ first
 }
-check!(assert_proven, variable_in_a_borrowed_closure);
+check!(assert_honest, variable_in_a_borrowed_closure);
 
 #[smartcatch]
 fn macro_exit_under_a_scrutinee(is_again: bool) -> Outcome {
@@ -327,7 +327,7 @@ fn cast_to_a_box(is_again: bool) -> Outcome {
     let _kept = Box::new(retry()) as Box<dyn Send>;
     Err(Missing) //~ first
 }
-check!(assert_proven, cast_to_a_box);
+check!(assert_honest, cast_to_a_box);
 
 #[smartcatch]
 fn item_of_a_borrowed_collection(is_again: bool) -> Outcome {

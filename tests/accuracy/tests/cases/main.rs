@@ -15,7 +15,7 @@ mod departures;
 mod destructors;
 mod macros;
 mod namesakes;
-mod resumptions;
+mod second_errors;
 mod variables;
 
 use smartcatch::{Trace, smartcatch};

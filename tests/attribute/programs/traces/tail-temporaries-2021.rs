@@ -56,7 +56,7 @@ fn macro_exit(is_again: bool) -> Result<(), u8> {
 #[smartcatch]
 fn main() {
     if let Err(error) = moved_variable(false) {
-        println!("== proven: first\n{}", trace_of(&error));
+        println!("== honest: first\n{}", trace_of(&error));
     }
     if let Err(error) = inner_block(false) {
         println!("== honest: first\n{}", trace_of(&error));

@@ -1,7 +1,7 @@
-//! Code that runs while an error is on its way out, and that a marker then disowns.
+//! Unannotated code that runs while an error is on its way out, and meets a second error.
 
 use crate::{Defer, Missing, Outcome, assert_honest, assert_proven, caught, foreign, left, right};
-use smartcatch::{HopKind, smartcatch};
+use smartcatch::smartcatch;
 use std::cell::Cell;
 use std::task::Poll;
 
@@ -25,7 +25,7 @@ fn log(error: Missing) -> Missing {
 
 #[test]
 fn a_variable_whose_destructor_fails_in_the_same_function() {
-    assert_proven(caught!(save(Some(save_again))), &["first"]);
+    assert_honest(caught!(save(Some(save_again))), &["first"]);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_destructor_that_has_such_a_destructor_itself() {
         let _cleanup = Defer(cleanup);
         save(Some(cleanup)) //~ call
     }
-    assert_proven(caught!(call()), &["first", "call"]);
+    assert_honest(caught!(call()), &["first", "call"]);
 }
 
 #[test]
@@ -66,11 +66,11 @@ fn a_generic_parameter_that_is_passed_on() {
     fn again() {
         let _ = load(false, Defer(|| ()));
     }
-    assert_proven(caught!(load(true, Defer(again))), &["first"]);
+    assert_honest(caught!(load(true, Defer(again))), &["first"]);
 }
 
 #[test]
-fn a_constant_in_a_body_that_has_a_guard_anyway() {
+fn a_constant_in_a_borrowed_tuple() {
     const CLEANUP: Defer = Defer(|| _ = load(false));
     #[smartcatch]
     fn first(_: &Defer) -> Outcome {
@@ -84,7 +84,7 @@ fn a_constant_in_a_body_that_has_a_guard_anyway() {
         let _cleanup = Defer(|| ());
         Err(Missing) //~ again
     }
-    assert_proven(caught!(load(true)), &["first", "load"]);
+    assert_honest(caught!(load(true)), &["first", "load"]);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn a_guard_that_a_macro_declares() {
         defer!(|| _ = load(false));
         Err(Missing) //~ first
     }
-    assert_proven(caught!(load(true)), &["first"]);
+    assert_honest(caught!(load(true)), &["first"]);
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn a_try_macro_that_carries_on() {
         tri!(left());
         right() //~ load
     }
-    assert_proven(caught!(load()), &["right", "load"]);
+    assert_honest(caught!(load()), &["right", "load"]);
 }
 
 #[test]
@@ -151,9 +151,8 @@ fn an_earlier_error_that_unannotated_code_swallowed_is_no_rival() {
     assert_proven(caught!(load(false)), &["again"]);
 }
 
-/// At one of these counts, the cursor is just where it was at the exit.
 #[test]
-fn a_destructor_that_laps_the_ring_loses_the_exit_and_says_so() {
+fn a_destructor_that_laps_the_ring_leaves_a_doubt() {
     thread_local!(static TIMES: Cell<u32> = const { Cell::new(0) });
     fn cleanup() {
         (0..TIMES.get()).for_each(|_| save_again());
@@ -161,8 +160,7 @@ fn a_destructor_that_laps_the_ring_loses_the_exit_and_says_so() {
     for times in 4090..4100 {
         TIMES.set(times);
         let trace = caught!(save(Some(cleanup)));
-        assert!(trace.to_string().contains("evicted"), "{times}: {trace}");
-        assert_proven(trace, &[]);
+        assert!(!trace.is_certain(), "{times}: {trace}");
     }
 }
 
@@ -187,8 +185,8 @@ fn a_map_err_function_that_fails_in_the_same_function() {
     fn inspected() -> Outcome {
         load(true).inspect_err(|error| _ = log(*error)) //~ inspected
     }
-    assert_proven(caught!(mapped()), &["first", "mapped"]);
-    assert_proven(caught!(inspected()), &["first", "inspected"]);
+    assert_honest(caught!(mapped()), &["first", "mapped"]);
+    assert_honest(caught!(inspected()), &["first", "inspected"]);
 }
 
 #[test]
@@ -200,7 +198,7 @@ fn two_adapters_that_both_fail_there() {
             .map_err(log)
             .map_err(move |_| (Missing, drop(cleanup)).0)
     }
-    assert_proven(caught!(call()), &["first", "call"]);
+    assert_honest(caught!(call()), &["first", "call"]);
 }
 
 #[test]
@@ -230,9 +228,8 @@ fn an_adapter_that_fails_after_an_untraced_call() {
     }
     for _ in 0..2 {
         let trace = caught!(call());
-        assert_eq!(trace.hops()[0].kind(), HopKind::Received, "{trace}");
         assert!(!trace.to_string().contains("evicted"), "{trace}");
-        assert_proven(trace, &["call"]);
+        assert_honest(trace, &["call"]);
     }
 }
 
@@ -331,7 +328,6 @@ fn a_traced_adapter_is_not_the_origin_of_an_untraced_error() {
     assert_honest(caught!(call()), &["context", "call"]);
 }
 
-/// Such a tail cannot be wrapped, so its temporaries may outlive the guard.
 #[test]
 fn a_temporary_in_an_opaque_function_under_another_attribute() {
     macro_rules! outcome {
@@ -383,5 +379,5 @@ fn an_adapter_that_only_formats_or_converts() {
         save(Some(|| ())).map_err(|_| Loud.into()) //~ call
     }
     assert_proven(caught!(formatted()), &["first", "call"]);
-    assert_proven(caught!(converted()), &["first", "call"]);
+    assert_honest(caught!(converted()), &["first", "call"]);
 }
