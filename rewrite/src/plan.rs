@@ -36,6 +36,8 @@ pub(crate) struct Plan {
     pub(crate) argument_sites: HashMap<usize, usize>,
     /// The user's variables that may have been given another value unseen.
     pub(crate) tainted: HashSet<usize>,
+    /// The generated variables that may be in a future.
+    pub(crate) in_futures: HashSet<usize>,
 }
 
 /// Which events an error can have come from.

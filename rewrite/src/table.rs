@@ -96,7 +96,7 @@ impl Table {
             Err(_) => first.partition_point(|&other| other < place),
         };
 
-        let (mut rows, mut listing) = (Vec::new(), Vec::new());
+        let (mut rows, mut listing) = (Vec::<Row>::new(), Vec::new());
         for (index, (site, &(file, line, column))) in self.sites.iter().zip(&places).enumerate() {
             let call = site.call.map(|call| host.locate(call));
             let call = call.filter(|call| call.file == files[file as usize]);
@@ -117,6 +117,9 @@ impl Table {
             row.flags |= shared
                 | Flags::UNLISTED.when(site.numbering == Numbering::None)
                 | Flags::DOUBTFUL.when(row.from_body >= Row::LAST_BODY);
+            // Its event has the mark of the site before.
+            let is_stale = |previous: usize| rows[previous].flags.has(Flags::STALE_MARK);
+            row.flags |= Flags::STALE_MARK.when(site.previous.is_some_and(is_stale));
             if row.previous > Row::FARTHEST_PREVIOUS {
                 (row.previous, row.origin) = (0, Origin::Unknown);
             }

@@ -71,7 +71,7 @@ impl Event {
     /// The first of the events that this one settles: nothing later can take an error from those.
     #[inline]
     pub(crate) fn start(&self) -> Position {
-        if self.site.source().has(Flags::STALE_MARK) {
+        if self.site.has(Flags::STALE_MARK) {
             self.position
         } else {
             self.mark

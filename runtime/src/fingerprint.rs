@@ -59,8 +59,8 @@ pub(crate) struct Fingerprint {
     words: [MaybeUninit<usize>; WORDS],
     variant: u8,
     shape: &'static Shape,
-    /// Where the error lay.
-    pub(crate) address: usize,
+    /// Where the error lay. Only a handler writes it.
+    address: MaybeUninit<usize>,
 }
 
 /// What the fingerprints of one type share.
@@ -116,8 +116,21 @@ impl Fingerprint {
                     behind: Self::behind::<E>,
                 }
             },
-            address: 0,
+            address: MaybeUninit::uninit(),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(self, address: usize) -> Self {
+        Self {
+            address: MaybeUninit::new(address),
+            ..self
+        }
+    }
+
+    /// For the fingerprint of a handler's event.
+    pub(crate) fn address(&self) -> usize {
+        freeze(self.address)
     }
 
     /// # Safety

@@ -55,9 +55,9 @@ pub(crate) extern "C" fn append_fingerprinted(
     site: Tagged,
     types: Describe,
     since: Since,
-    error: &Fingerprint,
+    error: Option<&Fingerprint>,
 ) -> Appended {
-    append_with(Record { site, types, since }, || Some(*error))
+    append_with(Record { site, types, since }, || error.copied())
 }
 
 #[inline(always)]
@@ -202,7 +202,7 @@ fn journal_of(ring: &Ring) -> Option<&'static Journal> {
         .find(|journal| ptr::eq(journal.ring, ring))
 }
 
-/// Ends a hold.
+/// Ends a hold, from any thread.
 #[inline(never)]
 pub(crate) extern "C" fn release(ring: &'static Ring, position: Position) {
     if ptr::eq(ring, journal::ring::<false>()) && position >= ring.swept() {

@@ -114,6 +114,11 @@ impl Writer<'_> {
         }
     }
 
+    fn hold_type(&self, hold: usize) -> TokenStream {
+        let is_in_future = self.plan.in_futures.contains(&hold);
+        quote!(__sc::Hold::<#is_in_future>)
+    }
+
     fn locator(&self, index: usize) -> TokenStream {
         let site = site(index);
         if self.style.is_generic {
@@ -331,7 +336,12 @@ impl Writer<'_> {
             }
             Step::Catch(catch) => self.catch(catch),
             Step::KeepAgain { event, hold } => {
-                declare("held", hold, passing(quote!(keep_again), event))
+                let (name, kind, value) = (
+                    numbered("held", *hold),
+                    self.hold_type(*hold),
+                    passing(quote!(keep_again), event),
+                );
+                quote!(let #name: #kind = #value;)
             }
             Step::PassOn(event) => statement(passing(quote!(pass_on), event)),
             Step::TriedPlace(place, event, from) => {
@@ -400,24 +410,19 @@ impl Writer<'_> {
             &catch.event,
             [frame(catch.frame), self.locator(catch.event.site)],
         );
-        let function = if catch.is_lasting {
-            quote!(catch)
-        } else {
-            quote!(glance)
+        let (function, kind, nothing) = match catch.is_lasting {
+            true => (quote!(catch), self.hold_type(catch.hold), quote!(EMPTY)),
+            false => (quote!(glance), quote!(__sc::Seen), quote!(NOTHING)),
         };
         let call = quote!(__sc::#function(#error, #(#rest),*));
         let condition = match &catch.when {
-            When::Always => return quote!(let #hold = #call;),
+            When::Always => return quote!(let #hold: #kind = #call;),
             When::Never => return quote!(let #hold = __sc::Seen::NOTHING;),
             When::IsErr(name) => quote!(__sc::is_err(&#name)),
             When::HasEvents => quote!(__sc::has_events(#since)),
         };
-        let nothing = if catch.is_lasting {
-            quote!(Hold::EMPTY)
-        } else {
-            quote!(Seen::NOTHING)
-        };
-        quote!(let #hold = if #condition { #call } else { __sc::#nothing };)
+
+        quote!(let #hold = if #condition { #call } else { #kind::#nothing };)
     }
 
     fn prelude(&self, prelude: &Prelude) -> TokenStream {
@@ -451,9 +456,10 @@ impl Writer<'_> {
         }
         // One `let` for all holds: each `let` nests a scope, and thousands would overflow the compiler's stack.
         let holds = prelude.holds.iter().map(|&hold| numbered("held", hold));
-        let empty = prelude.holds.iter().map(|_| quote!(__sc::Hold::EMPTY));
+        let kinds = prelude.holds.iter().map(|&hold| self.hold_type(hold));
         tokens.extend(
-            (!prelude.holds.is_empty()).then(|| quote!(let (#(mut #holds,)*) = (#(#empty,)*);)),
+            (!prelude.holds.is_empty())
+                .then(|| quote!(let (#(mut #holds,)*) = (#(#kinds::EMPTY,)*);)),
         );
         tokens.extend(prelude.has_polled.then(|| quote!(let mut #polled;)));
         let own = frame(Frame {

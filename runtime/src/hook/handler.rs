@@ -54,12 +54,12 @@ pub fn has_events(since: Since) -> bool {
 
 /// A value that is bound or matched. `held` gets its error's history, if it has an error.
 #[inline]
-pub fn keep<R, C: ?Sized>(
+pub fn keep<R, C: ?Sized, const IN_FUTURE: bool>(
     result: R,
     since: Since,
     _: Callee<C>,
     site: &'static Site,
-    held: &mut Hold,
+    held: &mut Hold<IN_FUTURE>,
 ) -> R {
     *held = if has_failed(&result, since, site) {
         Hold(record::append(
@@ -75,7 +75,7 @@ pub fn keep<R, C: ?Sized>(
 
 /// The hold for a variable that takes over the value of another.
 #[inline]
-pub fn keep_again(since: Since, site: &'static Site) -> Hold {
+pub fn keep_again<const IN_FUTURE: bool>(since: Since, site: &'static Site) -> Hold<IN_FUTURE> {
     match since == Since::NONE {
         true => Hold::EMPTY,
         false => Hold(record::append(
@@ -96,13 +96,13 @@ pub fn named<E>(error: &E) -> Option<&E> {
 
 /// The start of a handler that runs other code, or moves its error away.
 #[inline]
-pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(
+pub fn catch<E, C: ?Sized, F: Frame, L: Locator, const IN_FUTURE: bool>(
     error: Option<&E>,
     since: Since,
     _: Callee<C>,
     frame: F,
     locator: L,
-) -> Hold {
+) -> Hold<IN_FUTURE> {
     let site = tagged(
         locator.site(),
         error.is_some_and(|error| frame.hides(error, false)),
@@ -124,13 +124,11 @@ pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(
 /// The fingerprint of a handler's variable. An address does not tell apart values with no size.
 #[inline(always)]
 fn in_place<E>(error: &E) -> Fingerprint {
-    let mut fingerprint = Fingerprint::of(error);
-    fingerprint.address = if size_of::<E>() == 0 {
+    Fingerprint::of(error).at(if size_of::<E>() == 0 {
         0
     } else {
         std::ptr::from_ref(error).addr()
-    };
-    fingerprint
+    })
 }
 
 #[cold]

@@ -5,6 +5,7 @@
 //! implements could take the call.
 
 pub(crate) mod assertion;
+mod detour;
 pub(crate) mod entry;
 pub(crate) mod exit;
 pub(crate) mod filter;
@@ -58,20 +59,20 @@ fn tagged(site: &'static Site, is_filtered: bool) -> Tagged {
 /// Appends an event that sees an error of type `E`. `wants_fingerprint` asks for one even if the
 /// error is on no heap.
 ///
-/// An error with a destructor is costly anyway, so its sites get the smaller code.
-#[inline(always)]
+/// A large error is costly anyway, and one from formatting is rare, so their sites get the smaller code.
+#[inline]
 fn append<E, L: Locator>(record: Record, error: Option<&E>, wants_fingerprint: bool) -> Appended {
     let Record { site, types, since } = record;
-    if const { needs_drop::<E>() } || typeid::of::<E>() == typeid::of::<std::fmt::Error>() {
-        return match error.filter(|_| needs_drop::<E>() || wants_fingerprint) {
+    let error = error.filter(|_| needs_drop::<E>() || wants_fingerprint);
+    if const { needs_drop::<E>() && size_of::<E>() > size_of::<String>() }
+        || typeid::of::<E>() == typeid::of::<std::fmt::Error>()
+    {
+        return match error {
             Some(error) => append_outlined(site, types, since, error),
             None => record::append(site, types, since),
         };
     }
-    append_in_place::<L>(
-        record,
-        error.filter(|_| wants_fingerprint).map(Fingerprint::of),
-    )
+    append_in_place::<L>(record, error.map(Fingerprint::of))
 }
 
 #[cold]
@@ -94,14 +95,14 @@ fn append_in_place<L: Locator>(record: Record, fingerprint: Option<Fingerprint>)
     } else {
         journal::ring::<false>()
     };
-    let Record { site, types, since } = record;
-    match (ring.quick_vacancy(), fingerprint) {
-        (Some(vacancy), _) => Appended {
+    // With native stacks on, only an error's first event needs more than writing.
+    let is_continued = || (!L::IS_GENERIC).then(|| ring.vacancy_if_continued(record.since))?;
+    match ring.quick_vacancy().or_else(is_continued) {
+        Some(vacancy) => Appended {
             ring: Some(ring),
             position: vacancy.fill(record, fingerprint, None),
         },
-        (None, Some(error)) => record::append_fingerprinted(site, types, since, &{ error }),
-        (None, None) => record::append(site, types, since),
+        None => detour::append(record, { fingerprint }.as_ref()),
     }
 }
 

@@ -117,32 +117,39 @@ pub fn tag_function<C>(_: Callee<C>, function: &C) -> &C {
     function
 }
 
-/// Keeps an error's history alive for as long as a variable or a handler has the error.
-pub struct Hold(pub(super) Appended);
+/// Keeps an error's history alive for as long as a variable or a handler has the error. One that
+/// is `IN_FUTURE` may be used and dropped on another thread.
+pub struct Hold<const IN_FUTURE: bool>(pub(super) Appended);
 
-impl Hold {
+impl<const IN_FUTURE: bool> Hold<IN_FUTURE> {
     pub const EMPTY: Self = Self(Appended::NOWHERE);
 
     #[inline(always)]
     pub fn __since(&self) -> Since {
-        self.0
-            .ring
-            .map_or(Since::NONE, |ring| record::locate(ring, self.0.position))
+        match self.0.ring {
+            Some(ring) if IN_FUTURE => record::locate(ring, self.0.position),
+            Some(_) => Since::held(self.0.position),
+            None => Since::NONE,
+        }
     }
 }
 
-impl Drop for Hold {
-    #[inline(always)]
+impl<const IN_FUTURE: bool> Drop for Hold<IN_FUTURE> {
+    #[inline]
     fn drop(&mut self) {
-        if let Some(ring) = self.0.ring {
-            record::release(ring, self.0.position);
+        match self.0.ring {
+            Some(ring) if !IN_FUTURE && self.0.position >= ring.swept() => {
+                ring.release(self.0.position)
+            }
+            Some(ring) => record::release(ring, self.0.position),
+            None => {}
         }
     }
 }
 
 // A hold must not take these traits from a future that contains it, and a panic cannot break it.
-impl UnwindSafe for Hold {}
-impl RefUnwindSafe for Hold {}
+impl<const IN_FUTURE: bool> UnwindSafe for Hold<IN_FUTURE> {}
+impl<const IN_FUTURE: bool> RefUnwindSafe for Hold<IN_FUTURE> {}
 
 /// Stands for the hold of a handler that runs too little code to need one.
 #[derive(Clone, Copy)]

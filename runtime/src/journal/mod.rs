@@ -1,6 +1,7 @@
 //! Each thread's events: a ring that the thread appends to, and what is remembered beside it.
 
 mod current;
+mod recent;
 mod ring;
 mod window;
 

@@ -7,7 +7,7 @@
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::memory;
-use crate::site::{Origin, Site};
+use crate::site::{Flags, Origin, Site};
 use crate::stack::{RawStack, Unwinder};
 use crate::types::Describe;
 use std::cell::{Cell, UnsafeCell};
@@ -37,6 +37,12 @@ impl Tagged {
     #[inline(always)]
     pub(crate) fn new(site: &'static Site) -> Self {
         Self(ptr::from_ref(site).cast_mut())
+    }
+
+    #[inline(always)]
+    #[allow(dead_code, reason = "only for assembly")]
+    pub(crate) fn as_ptr(self) -> *const () {
+        self.0.cast()
     }
 
     /// `tag` must not be set yet: adding folds into the address at compile time, where `|` would not.
@@ -77,6 +83,10 @@ struct Entry {
     held: Slot<Since>,
 }
 
+/// Its size is a multiple of an entry's.
+#[repr(align(32))]
+struct Padded(Slot<Fingerprint>);
+
 struct Stacks {
     stacks: [Slot<RawStack>; LEN],
     unwinder: Cell<MaybeUninit<Unwinder>>,
@@ -93,7 +103,7 @@ pub(crate) struct Ring {
     swept: AtomicU64,
     stacks: Option<&'static Stacks>,
     entries: [Entry; LEN],
-    fingerprints: [Slot<Fingerprint>; LEN],
+    fingerprints: [Padded; LEN],
 }
 
 // SAFETY: see the module's comment. Only the ring's thread touches the unwinder.
@@ -249,13 +259,80 @@ impl Ring {
         }
     }
 
+    /// A hash of all that the linker reads of the events `first..=last`. `None` if one has a stack.
+    ///
+    /// # Safety
+    /// As for [`Self::event`], for each of them.
+    #[inline]
+    pub(super) unsafe fn shape(&self, first: Position, last: Position) -> Option<u64> {
+        let mix = |hash: u64, word: u64| {
+            (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        let distance = |position: Position, since: Since| {
+            if since == Since::NONE {
+                1
+            } else {
+                position.wrapping_sub(since.0)
+            }
+        };
+        let (mut hash, mut before, mut position) = (0, None, first);
+        while position <= last {
+            let entry = &self.entries[index(position)];
+            let site =
+                Some(Tagged(entry.site.load(Relaxed))).filter(|site| !site.has(HAS_STACK))?;
+            // SAFETY: the caller's promise. What is read was written, as in `event` and `fingerprint`.
+            unsafe {
+                hash = mix(
+                    hash,
+                    site.0.addr() as u64 ^ distance(position, *read(&entry.since)) << 47,
+                );
+                hash = mix(hash, *read(&entry.types) as usize as u64);
+                if site.site().origin() == Origin::Macro {
+                    hash = mix(hash, distance(position, *read(&entry.held)));
+                }
+                if site.has(HAS_FINGERPRINT) {
+                    let own = read(&self.fingerprints[index(position)].0);
+                    hash ^= u64::from(
+                        before
+                            .replace(own)
+                            .is_some_and(|before| own.differs_from(before)),
+                    );
+                }
+            }
+            position += STEP;
+        }
+        Some(hash)
+    }
+
+    /// Steps back from `end` over the calls whose errors are over, but not into the last sweep's events.
+    ///
+    /// # Safety
+    /// The caller has the journal's lock, and `end` is not beyond the ring's position.
+    #[inline]
+    pub(super) unsafe fn skip_ended(&self, mut end: Position) -> Position {
+        let swept = self.swept();
+        while end > swept {
+            let entry = &self.entries[index(end - STEP)];
+            let site = Tagged(entry.site.load(Relaxed));
+            if site.has(HELD)
+                || site.site().passes_on()
+                || site.site().has(Flags::ESCAPES | Flags::STALE_MARK)
+            {
+                break;
+            }
+            // SAFETY: the entry was written, and is not being overwritten.
+            end = unsafe { read(&entry.since) }.mark(end - STEP);
+        }
+        end
+    }
+
     /// # Safety
     /// As for [`Self::event`], for as long as the reference lives.
     #[inline]
     pub(super) unsafe fn fingerprint(&self, position: Position) -> Option<&Fingerprint> {
         // SAFETY: the tag says that it was written with the entry.
         self.has(position, HAS_FINGERPRINT)
-            .then(|| unsafe { read(&self.fingerprints[index(position)]) })
+            .then(|| unsafe { read(&self.fingerprints[index(position)].0) })
     }
 
     /// # Safety
@@ -302,7 +379,12 @@ impl Vacancy {
         let entry = unsafe { &*self.ring.entries.as_ptr().byte_add(offset) };
         let mut site = record.site;
         if let Some(fingerprint) = fingerprint {
-            self.write(&self.ring.fingerprints[offset / STEP as usize], fingerprint);
+            let scale = const { size_of::<Padded>() / size_of::<Entry>() };
+            // SAFETY: as above, and a fingerprint's slot is that many times as large.
+            self.write(
+                unsafe { &(*self.ring.fingerprints.as_ptr().byte_add(offset * scale)).0 },
+                fingerprint,
+            );
             site = site.with(HAS_FINGERPRINT);
         }
         if let Some(held) = held {

@@ -1,6 +1,7 @@
 //! A locked view of one journal, for the linker.
 
 use super::Journal;
+use super::recent::Recent;
 use super::ring::HALF;
 use crate::event::{Event, Position, STEP};
 use crate::fingerprint::Fingerprint;
@@ -22,6 +23,8 @@ pub(crate) struct Past {
     pub(crate) forgotten: Option<Position>,
     /// For each place in the ring, the position of its event and that event's notes.
     notes: List<Option<(Position, Boxed<Notes>)>>,
+    /// The paths that were looked up last.
+    recent: Recent,
     /// The newest event, if a trace has been built on it before it could go to the table.
     pub(crate) claimed: Option<Position>,
     /// How much more copying the sweeps may do for errors that may have been stored.
@@ -41,6 +44,7 @@ impl Default for Past {
             open: list(),
             forgotten: None,
             notes: list(),
+            recent: Recent::default(),
             claimed: None,
             allowance: 0,
         }
@@ -88,6 +92,12 @@ impl Window {
         numbers.rev().filter_map(|number| self.get(number * STEP))
     }
 
+    /// The start of the recent events before `end` that have left no error open, held or stored.
+    pub(crate) fn skip_ended(&self, end: Position) -> Position {
+        // SAFETY: the window has the lock.
+        unsafe { self.journal.ring.skip_ended(end.min(self.end)) }
+    }
+
     /// Whether some of the present thread's events have been overwritten.
     pub(crate) fn has_wrapped(&self) -> bool {
         self.start > self.past.first
@@ -99,6 +109,41 @@ impl Window {
         let recent = unsettled(self, self.journal.ring.swept(), self.end).take(reach);
         let older = self.past.saved.iter().rev().map(|saved| saved.event);
         recent.chain(older).filter(|event| event.is_held)
+    }
+
+    /// The history of the error at `last`, for a report.
+    #[inline]
+    pub(crate) fn path_to(&mut self, last: Position) -> History {
+        let site = self.get(last).map(|event| event.site);
+        if let Some(known) = site.and_then(|site| {
+            self.past
+                .recent
+                .find(site, last, |run| self.shape(last, run))
+        }) {
+            return known;
+        }
+        let history = History::of(self, last);
+        let run = Recent::run_of(self, last, &history);
+        if let Some(((site, run), shape)) =
+            site.zip(run).zip(run.and_then(|run| self.shape(last, run)))
+        {
+            self.past.recent.add(site, last, run, shape, &history);
+        }
+        history
+    }
+
+    /// A hash of the events from `run` before `last` up to it. `None` if one has details of its own.
+    #[inline]
+    fn shape(&self, last: Position, run: Position) -> Option<u64> {
+        let first = last
+            .checked_sub(run)
+            .filter(|&first| self.has(first) && self.has(last) && first >= self.past.first)?;
+        let has_notes = |position| self.notes(position).is_some();
+        if !self.past.notes.is_empty() && (first..=last).step_by(STEP as usize).any(has_notes) {
+            return None;
+        }
+        // SAFETY: as in `get`.
+        unsafe { self.journal.ring.shape(first, last) }
     }
 
     /// The error's fingerprint at an event that is held.

@@ -291,6 +291,30 @@ impl History {
         };
     }
 
+    /// The same path for another error, whose first event is at `start`.
+    #[inline]
+    pub(crate) fn outline(&self, start: Position) -> Self {
+        let mut steps = list();
+        steps.reserve_exact(self.steps.len());
+        self.steps.iter().for_each(|step| {
+            steps.push(Step {
+                notes: None,
+                ..*step
+            })
+        });
+        let last = Sighting {
+            error_type: self.last.error_type,
+            fingerprint: None,
+        };
+        Self {
+            steps,
+            start,
+            last,
+            untraced_crate: self.untraced_crate,
+            ..Self::default()
+        }
+    }
+
     /// Whether two histories would read the same.
     pub(crate) fn has_path_of(&self, other: &Self) -> bool {
         let sites = |history| Self::sites(history).map(std::ptr::from_ref);

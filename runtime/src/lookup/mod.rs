@@ -11,9 +11,10 @@ use crate::fingerprint::{Erased, Likeness};
 use crate::journal::{self, Journal, Pause};
 use crate::link::{History, Sighting};
 use crate::names;
+use crate::notes::Notes;
 use crate::site::Flags;
 use crate::stack::NativeStack;
-use crate::trace::{Gap, Hop, Place, Stack, Trace};
+use crate::trace::{Details, Gap, Hop, Place, Stack, Trace};
 use crate::types::Traits;
 use search::Search;
 use std::any::TypeId;
@@ -107,7 +108,7 @@ pub(crate) fn printed(value: Erased<'_>) -> Option<Found> {
 
 /// The running handler whose variable `error` is, or whose box holds it.
 fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Option<Found> {
-    let window = journal.read()?;
+    let mut window = journal.read()?;
     let (wanted, address) = (names::peel_references(error.name), error.target());
     let is_object = wanted.starts_with("dyn ");
     let handler = window.held(reach).find(|event| {
@@ -115,12 +116,12 @@ fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Opt
             .fingerprint_of_held(event.position)
             .is_some_and(|held| {
                 let is_there =
-                    held.address == address && (is_object || event.outgoing() == Some(wanted));
+                    held.address() == address && (is_object || event.outgoing() == Some(wanted));
                 is_there || is_object && error.size > 0 && held.points_to(address)
             })
     })?;
     Some(Found {
-        history: History::of(&window, handler.position),
+        history: window.path_to(handler.position),
         journal: Some(journal),
         is_guessed: handler.site.has(Flags::ESCAPES | Flags::MUTABLE),
         ..Found::default()
@@ -187,7 +188,7 @@ impl Found {
     fn unresolved(journal: &'static Journal, position: Position) -> Self {
         let history = journal
             .read()
-            .map(|window| History::of(&window, position))
+            .map(|mut window| window.path_to(position))
             .unwrap_or_default();
         Self {
             maybe_evicted: history.steps.is_empty(),
@@ -292,7 +293,6 @@ pub(crate) fn declared_traits(id: TypeId) -> Option<Traits> {
 fn describe(history: &History) -> Trace {
     let mode = config::mode();
     let mut trace = Trace {
-        hops: Vec::with_capacity(history.steps.len()),
         disabled: mode == Mode::Off,
         untraced_crate: history.untraced_crate,
         stack: match &history.stack {
@@ -303,22 +303,33 @@ fn describe(history: &History) -> Trace {
         ..Trace::default()
     };
     // A step that is left out passes its doubt on to the next.
-    let (mut inferred, mut gap) = (false, Gap::None);
+    let (mut inferred, mut gap, mut hops) =
+        (false, Gap::None, Vec::with_capacity(history.steps.len()));
     for step in &history.steps {
-        inferred |= step.is_inferred && !trace.hops.is_empty();
-        gap = if step.gap == Gap::None { gap } else { step.gap };
+        inferred |= step.is_inferred && !hops.is_empty();
+        if !matches!(step.gap, Gap::None) {
+            gap = step.gap;
+        }
         if step.is_hidden {
             trace.filtered += 1;
         } else if !step.site.has(Flags::UNLISTED) {
-            trace.hops.push(Hop {
+            let details = step.notes.as_deref().map(details);
+            hops.push(Hop {
                 place: Place::Site(step.site),
                 kind: step.kind,
-                inferred: std::mem::take(&mut inferred),
-                gap: std::mem::take(&mut gap),
-                details: step.notes.as_deref().map(|notes| Box::new(notes.details())),
+                inferred,
+                gap,
+                details,
             });
+            (inferred, gap) = (false, Gap::None);
         }
     }
+    trace.hops = hops;
     trace.matched_by_guess = inferred;
     trace
+}
+
+#[cold]
+fn details(notes: &Notes) -> Box<Details> {
+    Box::new(notes.details())
 }

@@ -42,13 +42,20 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
     let swept = window.journal.ring.swept();
     // The newest event of the last sweep may have been on its way then.
     let indexed = window.journal.indexed.load(Relaxed);
-    for event in unsettled(window, swept.min(indexed), window.end()) {
+    let (start, mut end) = (swept.saturating_sub(STEP).min(indexed), window.end());
+    loop {
+        let ended = window.skip_ended(end);
+        settled_from = if ended < end { ended } else { settled_from };
+        let Some(event) = unsettled(window, start, ended).next() else {
+            break;
+        };
         if event.position >= swept {
             settled_from = event.start();
         }
         if event.is_held || event.site.passes_on() || event.site.has(Flags::ESCAPES) {
             wanted.push(event);
         }
+        end = event.start();
     }
     if ends_thread || HAS_ESCAPE.try_with(Cell::take).unwrap_or(true) {
         index(window, ends_thread);
@@ -63,7 +70,19 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
             .indexed
             .store(range.end.max(indexed), Relaxed);
     }
-    wanted.retain(|event| event.position >= swept);
+    // The newest exit is about to be taken. If all its path is recent, the next sweep can still save it.
+    let is_recent = |event: &Event| {
+        event.mark >= swept
+            && event.held.event().is_none()
+            && window.past.saved.iter().all(|saved| saved.event.is_held)
+    };
+    let can_wait =
+        |event: &Event| event.position + STEP == window.end() && !event.is_held && is_recent(event);
+    wanted.retain(|event| {
+        event.position + STEP >= swept
+            && window.past.find_saved(event.position).is_err()
+            && !can_wait(event)
+    });
     save(window, &wanted, settled_from);
 }
 
