@@ -7,17 +7,17 @@ use std::ops::{BitOr, BitOrAssign};
 pub enum Action {
     /// Leaves a function, closure or async block with it.
     #[default]
-    Exit,
+    Exit = 4,
     /// Hands it to a later site of the same expression.
-    Relay,
+    Relay = 5,
     /// Binds or matches the `Result` that has it.
-    Keep,
+    Keep = 0,
     /// Starts a handler.
-    Catch,
+    Catch = 1,
     /// Throws it away.
-    Discard,
+    Discard = 2,
     /// Panics on it.
-    Unwrap,
+    Unwrap = 3,
 }
 
 /// Where the source says that a site's error comes from.
@@ -235,13 +235,19 @@ impl Packed {
     #[inline]
     pub fn action(&self) -> Action {
         match self.0[2] & 7 {
-            0 => Action::Exit,
-            1 => Action::Relay,
-            2 => Action::Keep,
-            3 => Action::Catch,
-            4 => Action::Discard,
-            _ => Action::Unwrap,
+            0 => Action::Keep,
+            1 => Action::Catch,
+            2 => Action::Discard,
+            3 => Action::Unwrap,
+            4 => Action::Exit,
+            _ => Action::Relay,
         }
+    }
+
+    /// Whether the error is on its way to another site.
+    #[inline]
+    pub fn passes_on(&self) -> bool {
+        self.0[2] & Action::Exit as u64 != 0
     }
 
     /// Where its error comes from.

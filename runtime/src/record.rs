@@ -66,10 +66,7 @@ pub(crate) fn append_with(
     fingerprint: impl Fn() -> Option<Fingerprint>,
 ) -> Appended {
     let ring = journal::ring::<false>();
-    match ring
-        .quick_vacancy()
-        .or_else(|| ring.vacancy_if_continued(record.since))
-    {
+    match ring.vacancy(record.since) {
         Some(vacancy) => Appended {
             ring: Some(ring),
             position: vacancy.fill(record, fingerprint(), None),

@@ -71,12 +71,6 @@ impl Site {
         self.0
     }
 
-    /// Whether the error is on its way to another site.
-    #[inline]
-    pub(crate) fn passes_on(&self) -> bool {
-        matches!(self.action(), Action::Exit | Action::Relay)
-    }
-
     pub(crate) fn shares_function(&self, other: &Site) -> bool {
         ptr::eq(self.0, other.0)
     }

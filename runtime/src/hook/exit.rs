@@ -5,7 +5,7 @@ use super::source::Callee;
 use super::{Locator, append, tagged};
 use crate::event::Since;
 use crate::fingerprint;
-use crate::journal::{Record, Tagged};
+use crate::journal::{Record, Tagged, rarely};
 use crate::record;
 use crate::site::Site;
 use crate::types::{Describe, describe};
@@ -35,6 +35,7 @@ pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>, L: Locator>(
     locator: L,
 ) -> R {
     if let Some(error) = result.error() {
+        rarely();
         let (site, types) = (
             tagged(locator.site(), frame.hides(error, true)),
             describe::<F::Signature, C, R::Error, false>,
@@ -108,6 +109,7 @@ extern "C" fn see_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
     (since, _, frame, locator): &mut (Since, Callee<C>, F, L),
 ) {
     if let Some(error) = F::View::failure(result) {
+        rarely();
         let site = tagged(
             locator.site(),
             error.is_some_and(|error| frame.hides(error, true)),

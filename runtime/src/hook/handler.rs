@@ -2,10 +2,10 @@
 
 use super::frame::Frame;
 use super::source::{Callee, Hold, Seen, mark};
-use super::{Locator, append, append_in_place, tagged};
+use super::{Locator, append, append_in_place, is_large, tagged, vacancy};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
-use crate::journal::{self, HELD, Record, Tagged};
+use crate::journal::{self, HELD, Record, Tagged, rarely};
 use crate::record::{self, Appended};
 use crate::site::{Flags, Site};
 use crate::types::{Describe, Unnamed, describe};
@@ -22,6 +22,7 @@ fn whole<C: ?Sized, R>() -> Describe {
 #[inline]
 pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, locator: L) -> R {
     if has_failed(&result, since, locator.site()) {
+        rarely();
         let site = Tagged::new(locator.site());
         append::<R, L>(
             Record {
@@ -95,7 +96,7 @@ pub fn named<E>(error: &E) -> Option<&E> {
 }
 
 /// The start of a handler that runs other code, or moves its error away.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn catch<E, C: ?Sized, F: Frame, L: Locator, const IN_FUTURE: bool>(
     error: Option<&E>,
     since: Since,
@@ -113,11 +114,19 @@ pub fn catch<E, C: ?Sized, F: Frame, L: Locator, const IN_FUTURE: bool>(
         types: describe::<(), C, E, false>,
         since,
     };
+    rarely();
+    if needs_drop::<E>() && locator.site().has(Flags::ESCAPES) {
+        retain::note_escape();
+    }
     Hold(match error {
-        Some(error) if const { needs_drop::<E>() } => {
-            catch_outlined(site, record.types, since, error)
-        }
-        _ => append_in_place::<L>(record, error.map(in_place)),
+        Some(error) => match vacancy::<L>(since) {
+            Some(vacancy) if const { !is_large::<E>() } => Appended {
+                ring: Some(vacancy.ring),
+                position: vacancy.fill(record, Some(in_place(error)), None),
+            },
+            _ => catch_outlined(site, record.types, since, error),
+        },
+        None => append_in_place::<L>(record, None),
     })
 }
 
@@ -139,11 +148,7 @@ extern "C" fn catch_outlined<E>(
     since: Since,
     error: &E,
 ) -> Appended {
-    let event = record::append_with(Record { site, types, since }, || Some(in_place(error)));
-    if site.site().has(Flags::ESCAPES) {
-        retain::note_escape();
-    }
-    event
+    record::append_with(Record { site, types, since }, || Some(in_place(error)))
 }
 
 /// The start of any other handler.

@@ -20,7 +20,7 @@ pub(crate) mod values;
 
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, FILTERED, Record, Tagged};
+use crate::journal::{self, FILTERED, Record, Tagged, Vacancy};
 use crate::record::{self, Appended};
 use crate::site::Site;
 use crate::types::Describe;
@@ -60,19 +60,25 @@ fn tagged(site: &'static Site, is_filtered: bool) -> Tagged {
 /// error is on no heap.
 ///
 /// A large error is costly anyway, and one from formatting is rare, so their sites get the smaller code.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn append<E, L: Locator>(record: Record, error: Option<&E>, wants_fingerprint: bool) -> Appended {
     let Record { site, types, since } = record;
     let error = error.filter(|_| needs_drop::<E>() || wants_fingerprint);
-    if const { needs_drop::<E>() && size_of::<E>() > size_of::<String>() }
-        || typeid::of::<E>() == typeid::of::<std::fmt::Error>()
-    {
+    if const { is_large::<E>() } || typeid::of::<E>() == typeid::of::<std::fmt::Error>() {
         return match error {
             Some(error) => append_outlined(site, types, since, error),
             None => record::append(site, types, since),
         };
     }
-    append_in_place::<L>(record, error.map(Fingerprint::of))
+    // The optimizer inlines no `map` into rare code.
+    match error {
+        Some(error) => append_in_place::<L>(record, Some(Fingerprint::of(error))),
+        None => append_in_place::<L>(record, None),
+    }
+}
+
+const fn is_large<E>() -> bool {
+    needs_drop::<E>() && size_of::<E>() > size_of::<String>()
 }
 
 #[cold]
@@ -88,18 +94,20 @@ extern "C" fn append_outlined<E>(
     })
 }
 
+/// A generic function is compiled many times, so it leaves more to the slow way.
+#[inline(always)]
+fn vacancy<L: Locator>(since: Since) -> Option<Vacancy> {
+    match L::IS_GENERIC {
+        true => journal::ring::<true>().vacancy(Since::NONE),
+        false => journal::ring::<false>().vacancy(since),
+    }
+}
+
 #[inline(always)]
 fn append_in_place<L: Locator>(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
-    let ring = if L::IS_GENERIC {
-        journal::ring::<true>()
-    } else {
-        journal::ring::<false>()
-    };
-    // With native stacks on, only an error's first event needs more than writing.
-    let is_continued = || (!L::IS_GENERIC).then(|| ring.vacancy_if_continued(record.since))?;
-    match ring.quick_vacancy().or_else(is_continued) {
+    match vacancy::<L>(record.since) {
         Some(vacancy) => Appended {
-            ring: Some(ring),
+            ring: Some(vacancy.ring),
             position: vacancy.fill(record, fingerprint, None),
         },
         None => detour::append(record, { fingerprint }.as_ref()),

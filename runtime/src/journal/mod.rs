@@ -6,7 +6,7 @@ mod ring;
 mod window;
 
 pub(crate) use current::{Pause, State, own, ring, set_state, state};
-pub(crate) use ring::{FILTERED, HELD, Record, Ring, Tagged};
+pub(crate) use ring::{FILTERED, HELD, Record, Ring, Tagged, Vacancy, rarely};
 pub(crate) use window::{Past, Saved, Window};
 
 use crate::lock::Lock;

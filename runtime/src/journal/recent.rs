@@ -29,17 +29,17 @@ impl Default for Recent {
 }
 
 impl Recent {
-    /// `shape` hashes the run of a given length. The history has no fingerprint.
+    /// `shape` hashes the run of a given length.
     #[inline]
     pub(super) fn find(
         &self,
         site: &Site,
         last: Position,
         shape: impl Fn(Position) -> Option<u64>,
-    ) -> Option<History> {
+    ) -> Option<(&History, Position)> {
         let mut paths = self.0.iter().rev().filter(|path| path.last_site == site);
         let path = paths.find(|path| shape(path.run) == Some(path.shape))?;
-        Some(path.history.outline(last - path.start))
+        Some((&path.history, last - path.start))
     }
 
     /// How far before `last` the events start on which `history` rests, if it rests on nothing else.

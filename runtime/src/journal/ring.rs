@@ -115,13 +115,24 @@ pub(super) static FULL: Ring = unsafe { std::mem::zeroed() };
 
 /// Room for one event in the calling thread's ring.
 pub(crate) struct Vacancy {
-    ring: &'static Ring,
+    pub(crate) ring: &'static Ring,
     position: Position,
 }
+
+/// Makes the optimizer lay the code out for the other branch. It works only in the very function that branches.
+#[cold]
+#[inline]
+pub(crate) fn rarely() {}
 
 #[inline(always)]
 fn index(position: Position) -> usize {
     (position / STEP) as usize % LEN
+}
+
+/// The same in bytes, for a multiple of `STEP`. Scaling the position, and not an index, spares a shift.
+#[inline(always)]
+fn offset(position: Position) -> usize {
+    position as usize % (LEN * STEP as usize)
 }
 
 impl Ring {
@@ -135,6 +146,12 @@ impl Ring {
         };
         ring.stacks = stacks.map(|stacks| &*stacks);
         Some(ring)
+    }
+
+    #[inline(always)]
+    fn entry(&self, position: Position) -> &Entry {
+        // SAFETY: positions are multiples of `STEP`, which is the size of an entry.
+        unsafe { &*self.entries.as_ptr().byte_add(offset(position)) }
     }
 
     /// The position, for the ring's own thread.
@@ -155,22 +172,30 @@ impl Ring {
         self.swept.load(Relaxed)
     }
 
+    /// Room for an event that needs nothing but writing. With native stacks on, that is one in whose
+    /// call an exit has just happened.
     #[inline(always)]
-    pub(crate) fn quick_vacancy(&'static self) -> Option<Vacancy> {
+    pub(crate) fn vacancy(&'static self, since: Since) -> Option<Vacancy> {
+        let position = self.mark();
         // SAFETY: only this thread writes it.
-        self.vacancy_before(unsafe { *self.limit.as_ptr() })
-    }
-
-    /// Room for an event that needs no stack, because an exit has just happened in its call.
-    #[inline(always)]
-    pub(crate) fn vacancy_if_continued(&'static self, since: Since) -> Option<Vacancy> {
-        let vacancy = self.vacancy_before(self.limit_if_continued.load(Relaxed))?;
-        (since.0 < vacancy.position && self.newest_passes_on(vacancy.position)).then_some(vacancy)
+        if position >= unsafe { *self.limit.as_ptr() } {
+            rarely();
+            if since.0 >= position
+                || position >= self.limit_if_continued.load(Relaxed)
+                || !self.newest_passes_on(position)
+            {
+                return None;
+            }
+        }
+        Some(Vacancy {
+            ring: self,
+            position,
+        })
     }
 
     #[inline(always)]
     fn newest_passes_on(&self, end: Position) -> bool {
-        Tagged(self.entries[index(end - STEP)].site.load(Relaxed))
+        Tagged(self.entry(end - STEP).site.load(Relaxed))
             .site()
             .passes_on()
     }
@@ -178,23 +203,17 @@ impl Ring {
     /// `None` if a sweep is due, or the ring is only a stand-in.
     #[inline(always)]
     pub(crate) fn vacancy_if_recording(&'static self) -> Option<Vacancy> {
-        self.vacancy_before(self.swept() + HALF)
-            .filter(|_| !ptr::eq(self, &FULL))
+        let position = self.mark();
+        (position < self.swept() + HALF && !ptr::eq(self, &FULL)).then_some(Vacancy {
+            ring: self,
+            position,
+        })
     }
 
     /// Whether something looks at every event as it is appended.
     #[inline]
     pub(crate) fn is_watched(&self) -> bool {
         self.limit_if_continued.load(Relaxed) == 0
-    }
-
-    #[inline(always)]
-    fn vacancy_before(&'static self, limit: Position) -> Option<Vacancy> {
-        let position = self.mark();
-        (position < limit).then_some(Vacancy {
-            ring: self,
-            position,
-        })
     }
 
     /// Lets the ring's thread go on for half a ring. With `is_watched`, every event takes the slow way.
@@ -219,7 +238,7 @@ impl Ring {
     /// Ends the hold of an event that has not been swept. Only one thread at a time does so for one event.
     #[inline(always)]
     pub(crate) fn release(&self, position: Position) {
-        let site = &self.entries[index(position)].site;
+        let site = &self.entry(position).site;
         site.store(
             site.load(Relaxed).map_addr(|address| address & !HELD),
             Relaxed,
@@ -232,7 +251,7 @@ impl Ring {
         let position = Some(self.mark()).filter(|&end| end > mark)? - STEP;
         Some((
             position,
-            Tagged(self.entries[index(position)].site.load(Relaxed)).site(),
+            Tagged(self.entry(position).site.load(Relaxed)).site(),
         ))
     }
 
@@ -240,7 +259,7 @@ impl Ring {
     /// The caller has the journal's lock, and `position` is one that it may read.
     #[inline(always)]
     pub(super) unsafe fn event(&self, position: Position) -> Event {
-        let entry = &self.entries[index(position)];
+        let entry = self.entry(position);
         let site = Tagged(entry.site.load(Relaxed));
         let is_macro = site.site().origin() == Origin::Macro;
         // SAFETY: the entry was written, for a macro with its hold, and is not being overwritten.
@@ -277,7 +296,7 @@ impl Ring {
         };
         let (mut hash, mut before, mut position) = (0, None, first);
         while position <= last {
-            let entry = &self.entries[index(position)];
+            let entry = self.entry(position);
             let site =
                 Some(Tagged(entry.site.load(Relaxed))).filter(|site| !site.has(HAS_STACK))?;
             // SAFETY: the caller's promise. What is read was written, as in `event` and `fingerprint`.
@@ -312,11 +331,10 @@ impl Ring {
     pub(super) unsafe fn skip_ended(&self, mut end: Position) -> Position {
         let swept = self.swept();
         while end > swept {
-            let entry = &self.entries[index(end - STEP)];
+            let entry = self.entry(end - STEP);
             let site = Tagged(entry.site.load(Relaxed));
             if site.has(HELD)
-                || site.site().passes_on()
-                || site.site().has(Flags::ESCAPES | Flags::STALE_MARK)
+                || (site.site().passes_on() | site.site().has(Flags::ESCAPES | Flags::STALE_MARK))
             {
                 break;
             }
@@ -346,7 +364,7 @@ impl Ring {
 
     #[inline]
     fn has(&self, position: Position, tag: usize) -> bool {
-        Tagged(self.entries[index(position)].site.load(Relaxed)).has(tag)
+        Tagged(self.entry(position).site.load(Relaxed)).has(tag)
     }
 }
 
@@ -373,14 +391,11 @@ impl Vacancy {
         fingerprint: Option<Fingerprint>,
         held: Option<Since>,
     ) -> Position {
-        // Scaling the position, and not an index, spares a shift.
-        let offset = self.position as usize % (LEN * STEP as usize);
-        // SAFETY: positions are multiples of `STEP`, which is the size of an entry.
-        let entry = unsafe { &*self.ring.entries.as_ptr().byte_add(offset) };
+        let (offset, entry) = (offset(self.position), self.ring.entry(self.position));
         let mut site = record.site;
         if let Some(fingerprint) = fingerprint {
             let scale = const { size_of::<Padded>() / size_of::<Entry>() };
-            // SAFETY: as above, and a fingerprint's slot is that many times as large.
+            // SAFETY: the offset is an entry's, and a fingerprint's slot is that many times as large.
             self.write(
                 unsafe { &(*self.ring.fingerprints.as_ptr().byte_add(offset * scale)).0 },
                 fingerprint,

@@ -111,17 +111,21 @@ impl Window {
         recent.chain(older).filter(|event| event.is_held)
     }
 
-    /// The history of the error at `last`, for a report.
+    /// The history of an earlier error that took the same path as the one at `last`, and where this one starts.
+    #[inline]
+    pub(crate) fn known_path(&self, last: Position) -> Option<(&History, Position)> {
+        self.past
+            .recent
+            .find(self.get(last)?.site, last, |run| self.shape(last, run))
+    }
+
+    /// The history of the error at `last`, for a report. It may lack the fingerprint.
     #[inline]
     pub(crate) fn path_to(&mut self, last: Position) -> History {
-        let site = self.get(last).map(|event| event.site);
-        if let Some(known) = site.and_then(|site| {
-            self.past
-                .recent
-                .find(site, last, |run| self.shape(last, run))
-        }) {
-            return known;
+        if let Some((known, start)) = self.known_path(last) {
+            return known.outline(start);
         }
+        let site = self.get(last).map(|event| event.site);
         let history = History::of(self, last);
         let run = Recent::run_of(self, last, &history);
         if let Some(((site, run), shape)) =

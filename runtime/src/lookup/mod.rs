@@ -68,19 +68,21 @@ fn look_up(error: Erased<'_>) -> Trace {
     if pause.is_nested() {
         return Found::default().trace();
     }
-    let hinted = hint::event_of(error).and_then(|(position, is_doubtful)| {
-        let mut found = Found::unresolved(journal::own()?, position);
-        found.is_guessed = is_doubtful;
-        Some(found)
-    });
-    let mut found = hinted
-        .or_else(|| {
-            journal::own()
-                .into_iter()
-                .chain(journal::all())
-                .find_map(|journal| in_handler(journal, error, usize::MAX))
+    let hinted = hint::event_of(error).zip(journal::own());
+    let held = hinted
+        .map(|((position, is_guessed), journal)| Held {
+            journal,
+            position,
+            is_guessed,
         })
-        .unwrap_or_else(|| by_value(error, Likeness::None));
+        .or_else(|| {
+            let mut journals = journal::own().into_iter().chain(journal::all());
+            journals.find_map(|journal| in_handler(journal, error, usize::MAX))
+        });
+    if let Some(trace) = held.and_then(Held::known_trace) {
+        return trace;
+    }
+    let mut found = held.map_or_else(|| by_value(error, Likeness::None), Held::found);
     found.resolve(Some(error));
     LAST_LOOKED_UP.store(found.identity(), Relaxed);
     found.trace()
@@ -98,7 +100,7 @@ pub(crate) fn printed(value: Erased<'_>) -> Option<Found> {
     };
     let mut found =
         match journal::own().and_then(|journal| in_handler(journal, value, search::NEAR)) {
-            Some(found) => found,
+            Some(held) => held.found(),
             None if name.contains("::") => by_value(value, least),
             None => return None,
         };
@@ -107,8 +109,8 @@ pub(crate) fn printed(value: Erased<'_>) -> Option<Found> {
 }
 
 /// The running handler whose variable `error` is, or whose box holds it.
-fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Option<Found> {
-    let mut window = journal.read()?;
+fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Option<Held> {
+    let window = journal.read()?;
     let (wanted, address) = (names::peel_references(error.name), error.target());
     let is_object = wanted.starts_with("dyn ");
     let handler = window.held(reach).find(|event| {
@@ -120,12 +122,41 @@ fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Opt
                 is_there || is_object && error.size > 0 && held.points_to(address)
             })
     })?;
-    Some(Found {
-        history: window.path_to(handler.position),
-        journal: Some(journal),
+    Some(Held {
+        journal,
+        position: handler.position,
         is_guessed: handler.site.has(Flags::ESCAPES | Flags::MUTABLE),
-        ..Found::default()
     })
+}
+
+/// The event of an error that a handler or a variable has.
+#[derive(Clone, Copy)]
+struct Held {
+    journal: &'static Journal,
+    position: Position,
+    is_guessed: bool,
+}
+
+impl Held {
+    fn found(self) -> Found {
+        Found::unresolved(self.journal, self.position).doubted(self.is_guessed)
+    }
+
+    /// The trace, if this thread has linked the same path before.
+    #[inline]
+    fn known_trace(self) -> Option<Trace> {
+        let window = journal::own()
+            .filter(|own| own.is(self.journal) && !self.is_guessed)?
+            .read()?;
+        let (history, start) = window.known_path(self.position)?;
+        LAST_LOOKED_UP.store(identity(Some(self.journal), start), Relaxed);
+        Some(describe(history))
+    }
+}
+
+fn identity(journal: Option<&Journal>, start: Position) -> u64 {
+    let address = journal.map_or(0, |journal| std::ptr::from_ref(journal).addr());
+    (address as u64).rotate_left(32) ^ start
 }
 
 fn by_value(error: Erased<'_>, least: Likeness) -> Found {
@@ -241,10 +272,7 @@ impl Found {
 
     /// A number that is the same for all traces of one error.
     pub(crate) fn identity(&self) -> u64 {
-        let journal = self
-            .journal
-            .map_or(0, |journal| std::ptr::from_ref(journal).addr());
-        (journal as u64).rotate_left(32) ^ self.history.start
+        identity(self.journal, self.history.start)
     }
 
     /// Whether the program has asked for this error's trace itself.
