@@ -209,6 +209,11 @@ impl Planner<'_> {
     /// A number for a generated variable.
     pub(super) fn new_local(&mut self) -> usize {
         self.counts.locals += 1;
+        // Another attribute may yet make the function `async`.
+        let may_move = self.body.setup.is_async || self.body.survey.awaits > 0;
+        self.plan
+            .in_futures
+            .extend(may_move.then_some(self.counts.locals));
         self.counts.locals
     }
 
@@ -259,6 +264,14 @@ impl Planner<'_> {
             .extend(source.arguments.map(|list| (list, index)));
         self.counts.edits += 1;
         index
+    }
+
+    /// Runs `walk` on code whose sites must not renumber the others.
+    pub(super) fn numbered_later<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.numbering, Numbering::Later);
+        let outcome = walk(self);
+        self.numbering = outer;
+        outcome
     }
 
     pub(super) fn site(&mut self, index: usize) -> &mut Site {

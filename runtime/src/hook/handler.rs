@@ -21,7 +21,7 @@ fn whole<C: ?Sized, R>() -> Describe {
 /// A value that is dropped, or handed to the next site.
 #[inline]
 pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, locator: L) -> R {
-    if fingerprint::is_err(&result) {
+    if has_failed(&result, since, locator.site()) {
         let site = Tagged::new(locator.site());
         append::<R, L>(
             Record {
@@ -36,9 +36,14 @@ pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, loc
     result
 }
 
+/// A `Result` inside another value shows only by the events of its call.
 #[inline(always)]
-fn may_have_failed<R>(result: &R, since: Since) -> bool {
-    fingerprint::is_err(result) || !fingerprint::is_result::<R>() && has_events(since)
+fn has_failed<R>(result: &R, since: Since, site: &'static Site) -> bool {
+    fingerprint::is_err(result)
+        || !fingerprint::is_result::<R>()
+            && site.has(Flags::NESTED)
+            && site.action() != crate::site::Action::Discard
+            && has_events(since)
 }
 
 /// Whether `since` names a held event, or a mark that events have followed.
@@ -49,19 +54,14 @@ pub fn has_events(since: Since) -> bool {
 
 /// A value that is bound or matched. `held` gets its error's history, if it has an error.
 #[inline]
-pub fn keep<R, C: ?Sized>(
+pub fn keep<R, C: ?Sized, const IN_FUTURE: bool>(
     result: R,
     since: Since,
     _: Callee<C>,
     site: &'static Site,
-    held: &mut Hold,
+    held: &mut Hold<IN_FUTURE>,
 ) -> R {
-    let has_failed = if site.has(Flags::NESTED) {
-        may_have_failed(&result, since)
-    } else {
-        fingerprint::is_err(&result)
-    };
-    *held = if has_failed {
+    *held = if has_failed(&result, since, site) {
         Hold(record::append(
             Tagged::new(site).with(HELD),
             whole::<C, R>(),
@@ -75,7 +75,7 @@ pub fn keep<R, C: ?Sized>(
 
 /// The hold for a variable that takes over the value of another.
 #[inline]
-pub fn keep_again(since: Since, site: &'static Site) -> Hold {
+pub fn keep_again<const IN_FUTURE: bool>(since: Since, site: &'static Site) -> Hold<IN_FUTURE> {
     match since == Since::NONE {
         true => Hold::EMPTY,
         false => Hold(record::append(
@@ -96,13 +96,13 @@ pub fn named<E>(error: &E) -> Option<&E> {
 
 /// The start of a handler that runs other code, or moves its error away.
 #[inline]
-pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(
+pub fn catch<E, C: ?Sized, F: Frame, L: Locator, const IN_FUTURE: bool>(
     error: Option<&E>,
     since: Since,
     _: Callee<C>,
     frame: F,
     locator: L,
-) -> Hold {
+) -> Hold<IN_FUTURE> {
     let site = tagged(
         locator.site(),
         error.is_some_and(|error| frame.hides(error, false)),
@@ -124,13 +124,11 @@ pub fn catch<E, C: ?Sized, F: Frame, L: Locator>(
 /// The fingerprint of a handler's variable. An address does not tell apart values with no size.
 #[inline(always)]
 fn in_place<E>(error: &E) -> Fingerprint {
-    let mut fingerprint = Fingerprint::of(error);
-    fingerprint.address = if size_of::<E>() == 0 {
+    Fingerprint::of(error).at(if size_of::<E>() == 0 {
         0
     } else {
         std::ptr::from_ref(error).addr()
-    };
-    fingerprint
+    })
 }
 
 #[cold]
@@ -174,8 +172,8 @@ pub fn glance<E, C: ?Sized, F: Frame, L: Locator>(
 
 /// Whether a variable that takes a whole value has an error.
 #[inline(always)]
-pub fn is_err<R>(result: &R, since: Since) -> bool {
-    may_have_failed(result, since)
+pub fn is_err<R>(result: &R) -> bool {
+    fingerprint::is_err(result)
 }
 
 /// In a closure or a loop's body: the event of `site`, if that has just handed it an error.
