@@ -88,7 +88,7 @@ impl<E> Contrary<E> {
 pub struct Noisy(pub u32);
 
 impl Noisy {
-    pub fn pass(&self, n: u32) -> u32 {
+    pub fn relay(&self, n: u32) -> u32 {
         n
     }
 }

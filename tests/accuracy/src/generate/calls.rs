@@ -50,7 +50,7 @@ impl Generator {
             return self.foreign();
         };
         let argument = match self.random.u32(..20) {
-            0 | 1 => format!("Noisy({}).pass(n)", self.id()),
+            0 | 1 => format!("Noisy({}).relay(n)", self.id()),
             2 => format!("{}.map_or(0, |_| n)", self.call(scope).0),
             _ => "n".into(),
         };
