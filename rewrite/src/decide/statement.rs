@@ -151,10 +151,8 @@ impl Planner<'_> {
         if let Some((result, arguments)) =
             extracted_from(init).filter(|(result, _)| self.can_keep(result))
         {
-            let hold = self.new_hold();
-            let kept = self.keep(result, hold);
+            let (catch, held) = self.extraction(name, result);
             arguments.iter().for_each(|argument| self.value(argument));
-            let (catch, held) = self.extraction(name, kept, hold);
             (new.keeper, new.tracked) = (
                 Some(catch.event.site),
                 Some(Tracked {
@@ -215,12 +213,24 @@ impl Planner<'_> {
         annotation.inspect(|ty| variable.note_type(ty));
     }
 
-    /// The handler that `let e = f().unwrap_err()` is. It takes the place and the code of the site `kept`.
-    fn extraction(&mut self, name: &PatIdent, kept: usize, hold: usize) -> (Catch, Held) {
-        let (source, span) = (Source::held(&Held::variable(hold)), self.site(kept).span);
-        self.site(kept).numbering = Numbering::None;
+    /// The handler that `let name = result.unwrap_err()` is.
+    fn extraction(&mut self, name: &PatIdent, result: &Expr) -> (Catch, Held) {
+        // A variable may be a guard that the call does not move.
+        let source = if shape::as_name(result).is_some() {
+            self.variable_source(result)
+        } else {
+            let hold = self.new_hold();
+            let kept = self.keep(result, hold);
+            self.site(kept).numbering = Numbering::None;
+            Source::held(&Held::variable(hold))
+        };
         let (site, hold) = (
-            self.add_site(span, Action::Catch, 0, &source),
+            self.add_site(
+                shape::start(shape::inside(result)),
+                Action::Catch,
+                0,
+                &source,
+            ),
             self.new_local(),
         );
         let catch = Catch {
@@ -297,15 +307,10 @@ impl Planner<'_> {
         self.scope.variables[first..]
             .iter_mut()
             .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
-        let is_result = |name: &&PatIdent| {
-            self.body.survey.results.contains(&name.ident.to_string()) && name.mutability.is_none()
-        };
-        if let Some(id) = simple_binding(&each.pat)
-            .0
-            .filter(is_result)
-            .and_then(|name| self.scope.find(&name.ident))
-        {
-            let (items, hold) = (shape::inside(&each.expr), self.new_local());
+        let is_result =
+            |name: &&PatIdent| self.body.survey.results.contains(&name.ident.to_string());
+        if let Some(item) = simple_binding(&each.pat).0.filter(is_result) {
+            let items = shape::inside(&each.expr);
             let source = Source {
                 callee_name: name_hash("next"),
                 ..Source::new(Origin::Method)
@@ -317,28 +322,42 @@ impl Planner<'_> {
                 &source.with(Flags::CONSUMES | Flags::CALLBACK),
             );
             self.hook_operand(items, Hook::Items { site });
-            let given = Source {
-                since: Since::Given(site),
-                ..Source::new(Origin::Variable)
-            };
-            let kept = self.add_site(shape::start(items), Action::Keep, 0, &given);
-            self.site(kept).numbering = Numbering::None;
-            self.start_block(
-                &each.body,
-                vec![Step::KeepAgain {
-                    event: given.event(kept),
-                    hold,
-                }],
-            );
-            (
-                self.scope.variables[id].item_hold,
-                self.scope.variables[id].keeper,
-            ) = (Some(hold), Some(kept));
+            let start = self.given_item(&item.ident, site);
+            self.start_block(&each.body, vec![start]);
         }
         self.in_breakable(each.label.as_ref(), true, None, |this| {
             this.block(&each.body, None)
         });
         self.scope.close(mark);
+    }
+
+    /// The step by which the variable `item` takes over the error that `site` has just seen.
+    pub(super) fn given_item(&mut self, item: &Ident, site: usize) -> Step {
+        let (given, hold) = (
+            Source {
+                since: Since::Given(site),
+                ..Source::new(Origin::Variable)
+            },
+            self.new_local(),
+        );
+        let kept = self.add_site(item.span(), Action::Keep, 0, &given);
+        self.site(kept).numbering = Numbering::None;
+        self.hold_item(item, hold, kept);
+        Step::KeepAgain {
+            event: given.event(kept),
+            hold,
+        }
+    }
+
+    pub(super) fn hold_item(&mut self, item: &Ident, hold: usize, keeper: usize) {
+        if let Some(variable) = self
+            .scope
+            .find(item)
+            .map(|id| &mut self.scope.variables[id])
+            .filter(|variable| !variable.is_mutable)
+        {
+            (variable.item_hold, variable.keeper) = (Some(hold), Some(keeper));
+        }
     }
 
     pub(super) fn assignment(&mut self, assignment: &ExprAssign) {
@@ -349,7 +368,7 @@ impl Planner<'_> {
             self.is_kept_result(&assignment.left) && !shape::diverges(&assignment.right)
         });
         match target.and_then(|id| self.scope.variables[id].own_hold) {
-            Some(hold) => drop(self.keep(&assignment.right, hold)),
+            Some(hold) => _ = self.keep(&assignment.right, hold),
             None => {
                 self.value(&assignment.right);
                 self.assignee(&assignment.left);
@@ -469,7 +488,7 @@ fn is_inert(value: &Expr) -> bool {
 }
 
 /// The `r` in `r.unwrap_err()`, `r.expect_err(..)` or `r.err().unwrap()`, and the last method's arguments.
-fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
+pub(super) fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
     let Expr::MethodCall(call) = expr else {
         return None;
     };
