@@ -18,7 +18,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 WORKSPACE = Path(__file__).resolve().parents[2]
@@ -52,12 +52,19 @@ class Verdict(enum.Enum):
 
 @dataclass(frozen=True)
 class Place:
-    """A hop or a frame. Places in one function are equal."""
+    """The function of a hop or a frame.
+
+    Namesakes in one file are told apart by the line of their `fn`, which is 0 if it is not known.
+    """
 
     file: Path
     name: str
     declared_at: int
-    in_closure: bool = field(default=False, compare=False)
+    in_closure: bool = False
+
+    def matches(self, other: "Place") -> bool:
+        lines = {self.declared_at, other.declared_at} - {0}
+        return (self.file, self.name) == (other.file, other.name) and len(lines) < 2
 
 
 def own_name(path: str) -> str:
@@ -81,7 +88,7 @@ def declarations(file: Path, name: str) -> list[int]:
 
 
 def place(crate: Path, file: str, line: str, function: str) -> Place | None:
-    """None outside the crate. Namesakes in one file are told apart by the `fn` above the line."""
+    """None outside the crate."""
     path, name = (crate / file).resolve(), own_name(function)
     if not path.is_relative_to(crate) or not path.is_file():
         return None
@@ -124,7 +131,7 @@ def follows(hops: Sequence[Place], frames: Sequence[Place], is_cut: bool, may_sk
     for frame in frames:
         after = set(reached) if may_skip or frame.in_closure else set()
         for count in reached:
-            while count < len(hops) and hops[count] == frame:
+            while count < len(hops) and hops[count].matches(frame):
                 count += 1
                 after.add(count)
         if len(hops) in after:
@@ -152,6 +159,13 @@ def judge(hops: Sequence[Place], frames: Sequence[Place], is_cut: bool = False) 
     return Verdict.MISSING if follows(hops, frames, is_cut, may_skip=True) else Verdict.CONTRADICTED
 
 
+def frames_of(crate: Path, stack: str) -> Iterator[Place]:
+    for depth, (function, file, line) in enumerate(FRAME.findall(stack)):
+        # The innermost is in generated code, whose line may be above the function's `fn`.
+        if frame := place(crate, file, line if depth else "0", function):
+            yield frame
+
+
 def verdicts(crate: Path, output: str) -> Iterator[tuple[Verdict | str, str]]:
     """Each distinct trace with its verdict, or with the reason why it has none."""
     seen = set()
@@ -160,15 +174,15 @@ def verdicts(crate: Path, output: str) -> Iterator[tuple[Verdict | str, str]]:
         if "error trace, oldest first:" not in trace:
             continue
         spelled, is_doubted = spelled_out(trace), bool(DOUBT.search(trace))
-        frames = [frame for name, file, line in FRAME.findall(stack) if (frame := place(crate, file, line, name))]
         key = (tuple(spelled), is_doubted)
         if key in seen:
             continue
         seen.add(key)
         hops = [place(crate, *hop) or Place(Path(hop[0]), hop[2], 0) for hop in spelled]
+        frames = list(frames_of(crate, stack))
         if is_doubted:
             yield Verdict.INFERRED, report
-        elif len(set(hops)) == 1 and frames[:1] in ([], hops[:1]):
+        elif len(set(hops)) == 1 and all(map(hops[0].matches, frames[:1])):
             yield "never left their function", report
         elif not frames:
             yield "had no stack", report
