@@ -215,6 +215,7 @@ pub(crate) fn fetches_stored(name: &str) -> bool {
             | "replace"
             | "unwrap"
             | "expect"
+            | "err"
             | "unwrap_err"
             | "into_inner"
             | "get"

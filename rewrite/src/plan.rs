@@ -183,6 +183,7 @@ pub(crate) enum Step {
         may_call: bool,
         may_await: bool,
     },
+    Disarm,
     /// Reports an error at the end of the block.
     Logging(Printed),
     /// Notes an error for a later [`Step::Logged`].

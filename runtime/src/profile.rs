@@ -120,7 +120,7 @@ impl Followed {
     fn arrival(self, event: &Event, site: &'static Site, shown: &'static Site) -> Arrival {
         // A variable that is stored in the end may be looked at first.
         let stored_as = match self {
-            Self::At(before) if site.origin() == Origin::Variable && !site.passes_on() => {
+            Self::At(before) if site.source().origin() == Origin::Variable && !site.passes_on() => {
                 before.path.end().left_as
             }
             _ => None,

@@ -244,7 +244,10 @@ extern "C" fn import(ring: &'static Ring, position: Position) -> Since {
         let event = stand_in.ring.and(window.get(stand_in.position))?;
         window.past.saved.push(Saved {
             event,
-            history: boxed(history),
+            history: boxed(History {
+                start: event.position,
+                ..history
+            }),
         });
         window.notes_mut(event.position).followed = window.saved(event.position)?.followed;
         Some(())

@@ -108,7 +108,7 @@ impl Planner<'_> {
         };
         match self.body.arming[arming..] {
             // Whether a macro returns its error or evaluates to it, the error has the same origin.
-            [(guarded, _)] if matches!(expr, Expr::Macro(_)) => {
+            [Step::Enter { site: guarded, .. }] if matches!(expr, Expr::Macro(_)) => {
                 self.site(site).row = self.site(guarded).row;
                 self.flag(site, nesting);
                 self.hook(expr, Hook::Returned { site, frame });

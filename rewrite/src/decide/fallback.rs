@@ -9,6 +9,7 @@ use super::subject::Subject;
 use crate::plan::{Catch, Edit, Since, Step};
 use crate::shape;
 use crate::table::Numbering;
+use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, ExprMethodCall, Pat};
@@ -212,6 +213,11 @@ impl Planner<'_> {
                         }
                         false => this.doubt_about_replacement(&closure.body),
                     };
+                    let is_tainted = |&id: &usize| this.scope.variables[id].is_tainted;
+                    let has_other_value =
+                        shape::has_word(&closure.body.to_token_stream(), &["return"]);
+                    handler.doubt |=
+                        Flags::DOUBTFUL.when(has_other_value || variables.iter().any(is_tainted));
                 }
                 _ => this.flow(&closure.body, this.body.sink()),
             }

@@ -12,7 +12,10 @@ use syn::{Expr, ExprCall};
 impl Planner<'_> {
     /// The doubt that `value` is made from the error of the `variables`.
     pub(super) fn doubt_about(&self, value: &Expr, variables: &[usize]) -> Flags {
-        let mut doubt = Flags::NONE;
+        // A branch may have bound one of the names anew.
+        let is_rebound = |&id: &usize| self.scope.names[id + 1..].contains(&self.scope.names[id]);
+        let mut doubt =
+            Flags::DOUBTFUL.when(has_branches(value) && variables.iter().any(is_rebound));
         shape::for_each_leaf(result_of(value), &mut |leaf| {
             doubt |= self.doubt_about_leaf(leaf, variables)
         });
@@ -101,6 +104,8 @@ impl Planner<'_> {
         let mut may_be_kept = false;
         shape::for_each_leaf(result_of(value), &mut |leaf| {
             may_be_kept |= match leaf {
+                // The name may be that of a variable whose scope has ended.
+                Expr::Path(_) if has_branches(value) => !shape::is_constant(leaf),
                 Expr::Path(_) => match self
                     .scope
                     .named_by(leaf)
@@ -109,7 +114,6 @@ impl Planner<'_> {
                     Some(variable) => {
                         !variable.is_fresh || variable.is_mutable || variable.may_be_kept
                     }
-                    // The variable of a block that has ended.
                     None => !shape::is_constant(leaf),
                 },
                 Expr::MethodCall(call) if call.method == "clone" || call.method == "into" => {
@@ -143,6 +147,10 @@ fn result_of(value: &Expr) -> &Expr {
     } else {
         value
     }
+}
+
+fn has_branches(value: &Expr) -> bool {
+    shape::branches(shape::peel(result_of(value)))
 }
 
 fn is_literal(expr: &Expr) -> bool {

@@ -110,6 +110,13 @@ impl Planner<'_> {
                 self.guard(call, kind, &mentioned);
             } else if kind == MacroKind::Assert {
                 self.bare_assertion(expr, call);
+            } else if kind == MacroKind::Logs
+                && self.body.has_guard()
+                && self.body.arming.is_empty()
+            {
+                // If it is a project's own and returns after all, no earlier macro must get the blame.
+                self.body.uses_frame = true;
+                self.body.arming.push(Step::Disarm);
             }
         }
         self.printing_macro(expr, call, kind);
@@ -215,15 +222,12 @@ impl Planner<'_> {
         };
         let site = self.exit_site(call.path.span(), &source.with(flags));
         self.body.uses_frame = true;
-        self.body.arming.push((
+        self.body.arming.push(Step::Enter {
             site,
-            Step::Enter {
-                site,
-                held,
-                may_call,
-                may_await,
-            },
-        ));
+            held,
+            may_call,
+            may_await,
+        });
     }
 
     fn try_macro(&mut self, expr: &Expr, call: &Macro) -> bool {

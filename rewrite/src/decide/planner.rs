@@ -114,8 +114,8 @@ pub(super) struct Body {
     /// The loops and labelled blocks around.
     pub(super) breakables: Vec<Breakable>,
     pub(super) handlers: Vec<Handling>,
-    /// The steps that arm the macro guard. They go before the nearest expression that is not a place.
-    pub(super) arming: Vec<(usize, Step)>,
+    /// The steps that set the macro guard. They go before the nearest expression that is not a place.
+    pub(super) arming: Vec<Step>,
 }
 
 /// A place where a body may be suspended.
@@ -259,9 +259,13 @@ impl Planner<'_> {
             self.scope.variables[variable].is_relied_on = true;
             self.scope.variables[variable].dependents.push(index);
         }
+        // An error that was kept is not about this call's arguments.
+        let arguments = source
+            .arguments
+            .filter(|_| !source.flags.has(Flags::MAYBE_KEPT));
         self.plan
             .argument_sites
-            .extend(source.arguments.map(|list| (list, index)));
+            .extend(arguments.map(|list| (list, index)));
         self.counts.edits += 1;
         index
     }

@@ -46,9 +46,9 @@ impl Planner<'_> {
     }
 
     pub(super) fn take_arming(&mut self, mark: usize, first_site: usize) -> Vec<Step> {
-        let (sites, steps): (Vec<usize>, _) = self.body.arming.split_off(mark).into_iter().unzip();
+        let steps = self.body.arming.split_off(mark);
         // A guard armed out of order may name another macro of the same expression.
-        if let Some(&last) = sites.last()
+        if let Some(&Step::Enter { site: last, .. }) = steps.last()
             && self.plan.table.sites[first_site..last]
                 .iter()
                 .any(|site| site.row.origin == Origin::Macro)

@@ -371,6 +371,10 @@ impl Writer<'_> {
                 );
                 quote!(#guard.#function(#site, #since, #held);)
             }
+            Step::Disarm => {
+                let guard = local("__guard");
+                quote!(#guard.__disarm();)
+            }
             Step::Logging(printed) => {
                 let (guard, printing) = (local("__logging"), self.printing(printed));
                 quote!(let #guard = __sc::Logging(#printing);)

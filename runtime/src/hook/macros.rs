@@ -54,6 +54,11 @@ impl MacroGuard {
         self.ring = Some(journal::ring::<false>());
     }
 
+    #[inline(always)]
+    pub fn __disarm(&mut self) {
+        self.site = None;
+    }
+
     #[cold]
     #[inline(never)]
     extern "C" fn append(&self, site: Tagged, types: Describe, error: Option<&Fingerprint>) {

@@ -56,12 +56,17 @@ impl Recent {
                 .all(|step| !step.is_inferred && step.notes.is_none());
         let mut positions =
             Some(history.start).filter(|&start| is_closed && last - start <= LONGEST_RUN)?..=last;
-        let first = positions
-            .by_ref()
-            .step_by(STEP as usize)
-            .try_fold(last, |first, position| {
-                Some(first.min(events.get(position)?.mark))
-            })?;
+        let first =
+            positions
+                .by_ref()
+                .step_by(STEP as usize)
+                .try_fold(last, |first, position| {
+                    // A saved history may have come from another thread, which the shape does not show.
+                    let event = events
+                        .get(position)
+                        .filter(|_| events.saved(position).is_none())?;
+                    Some(first.min(event.mark))
+                })?;
         Some(last - first).filter(|&run| run <= LONGEST_RUN)
     }
 

@@ -208,3 +208,51 @@ fn a_moved_errors_address_is_used_again() {
     }
     assert_honest(call(), &[]);
 }
+
+#[test]
+fn a_branch_that_gives_an_earlier_error() {
+    #[smartcatch]
+    fn call(rebinds: bool) -> Outcome {
+        let first = left().err(); //~ first
+        match right() {
+            Err(error) if rebinds => Err(match first {
+                Some(error) => error,
+                None => error,
+            }),
+            #[expect(clippy::manual_unwrap_or)]
+            Err(error) => Err(if let Some(first) = first {
+                first
+            } else {
+                error
+            }),
+            ok => ok,
+        }
+    }
+    assert_honest(caught!(call(true)), &["left", "first"]);
+    assert_honest(caught!(call(false)), &["left", "first"]);
+}
+
+#[test]
+fn a_map_err_closure_that_gives_another_error() {
+    #[smartcatch]
+    fn assigns() -> Outcome {
+        left().map_err(|mut error| {
+            if let Err(worse) = right() {
+                error = worse;
+            }
+            error
+        })
+    }
+    #[smartcatch]
+    fn returns() -> Outcome {
+        let first = right().err();
+        left().map_err(|error| {
+            if let Some(first) = first {
+                return first;
+            }
+            error
+        })
+    }
+    assert_honest(caught!(assigns()), &["right"]);
+    assert_honest(caught!(returns()), &["right"]);
+}
