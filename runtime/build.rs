@@ -4,7 +4,9 @@ use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(smartcatch_frame_pointers, smartcatch_symbol_table)");
+    println!(
+        "cargo::rustc-check-cfg=cfg(smartcatch_frame_pointers, smartcatch_command, smartcatch_symbol_table)"
+    );
     let variable = |name: &str| env::var(name).unwrap_or_default();
     // Apple's ABIs require them.
     if variable("CARGO_CFG_TARGET_VENDOR") == "apple"

@@ -151,9 +151,10 @@ impl BitOrAssign for Flags {
     }
 }
 
-/// A [`Row`] as generated code spells it: plain numbers are the quickest to compile.
+/// A [`Row`] as generated code spells it. A table of them is one byte string, which is the quickest to compile.
 #[derive(Clone, Copy, Debug)]
-pub struct Packed(pub [u64; 3]);
+#[repr(transparent)]
+pub struct Packed(pub [[u8; 8]; 4]);
 
 macro_rules! row {
     ($($(#[$doc:meta])* $name:ident in $word:literal at $shift:literal, $bits:literal bits;)*) => {
@@ -170,21 +171,33 @@ macro_rules! row {
         }
 
         impl Row {
-            /// The row as numbers.
-            pub fn pack(self) -> Packed {
+                        /// The row as bytes.
+            pub const fn pack(self) -> Packed {
                 let kinds = self.action as u64 | (self.origin as u64) << 3;
-                let mut words = [0, 0, kinds | u64::from(self.flags.0) << 7];
-                $(words[$word] |= u64::from(self.$name).min((1 << $bits) - 1) << $shift;)*
-                Packed(words)
+                let mut words = [0, 0, kinds | (self.flags.0 as u64) << 7, 0];
+                $(
+                    let most = (1 << $bits) - 1;
+                    words[$word] |= if (self.$name as u64) < most { self.$name as u64 } else { most } << $shift;
+                )*
+                let [first, second, third, fourth] = words;
+                Packed([first.to_le_bytes(), second.to_le_bytes(), third.to_le_bytes(), fourth.to_le_bytes()])
             }
-        }
+
+            /// The row of the runtime's own site, which is no hop.
+            pub const OWN: Self = Self {
+                action: Action::Keep,
+                origin: Origin::New,
+                flags: Flags(Flags::UNLISTED.0 | Flags::SKIPPED.0),
+                $($name: 0,)*
+            };
+}
 
         impl Packed {
             $(
                 $(#[$doc])*
                 #[inline]
                 pub fn $name(&self) -> u32 {
-                    (self.0[$word] >> $shift & ((1 << $bits) - 1)) as u32
+                    (self.word($word) >> $shift & ((1 << $bits) - 1)) as u32
                 }
             )*
         }
@@ -212,6 +225,8 @@ row! {
     from_body in 2 at 42, 10 bits;
     /// How many rows above stands the site that the error passed just before, with no event; 0 for none.
     previous in 2 at 52, 12 bits;
+    /// How many rows stand above it.
+    index in 3 at 0, 32 bits;
 }
 
 impl Row {
@@ -224,17 +239,15 @@ impl Row {
 }
 
 impl Packed {
-    /// The row of the runtime's own site, which stands for a history from another thread.
-    pub const IMPORT: Self = Self([
-        0,
-        0,
-        Action::Keep as u64 | ((Flags::UNLISTED.0 | Flags::SKIPPED.0) as u64) << 7,
-    ]);
+    #[inline(always)]
+    fn word(&self, index: usize) -> u64 {
+        u64::from_le_bytes(self.0[index])
+    }
 
     /// What the site does.
     #[inline]
     pub fn action(&self) -> Action {
-        match self.0[2] & 7 {
+        match self.word(2) & 7 {
             0 => Action::Keep,
             1 => Action::Catch,
             2 => Action::Discard,
@@ -247,13 +260,13 @@ impl Packed {
     /// Whether the error is on its way to another site.
     #[inline]
     pub fn passes_on(&self) -> bool {
-        self.0[2] & Action::Exit as u64 != 0
+        self.word(2) & Action::Exit as u64 != 0
     }
 
     /// Where its error comes from.
     #[inline]
     pub fn origin(&self) -> Origin {
-        match self.0[2] >> 3 & 15 {
+        match self.word(2) >> 3 & 15 {
             0 => Origin::New,
             1 => Origin::Call,
             2 => Origin::Method,
@@ -269,7 +282,7 @@ impl Packed {
     /// Whether any of `flags` is set.
     #[inline]
     pub fn has(&self, flags: Flags) -> bool {
-        self.0[2] >> 7 & u64::from(flags.0) != 0
+        self.word(2) >> 7 & u64::from(flags.0) != 0
     }
 }
 

@@ -6,6 +6,7 @@ use crate::host::Host;
 use crate::{marks, shape};
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
+use std::collections::HashSet;
 use syn::{Attribute, Generics, Path, Signature, parse_quote};
 
 #[derive(Clone)]
@@ -18,6 +19,8 @@ pub(crate) struct Context<'a> {
     pub(crate) is_entry: bool,
     pub(crate) is_whole_crate: bool,
     pub(crate) modules: Vec<String>,
+    /// Names that are known to be those of structs.
+    pub(crate) structs: &'a HashSet<String>,
     /// The `impl`, trait or function around it, or `None` if the attribute cannot see that far.
     pub(crate) parent: Option<String>,
     /// `Self` is known to exist.
@@ -31,7 +34,12 @@ pub(crate) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(arguments: Arguments, parent: Option<String>, host: &'a dyn Host) -> Self {
+    pub(crate) fn new(
+        arguments: Arguments,
+        parent: Option<String>,
+        structs: &'a HashSet<String>,
+        host: &'a dyn Host,
+    ) -> Self {
         let runtime = arguments.runtime.unwrap_or_else(|| {
             let name = Ident::new(&host.runtime_name(), Span::call_site());
             parse_quote!(::#name)
@@ -45,6 +53,7 @@ impl<'a> Context<'a> {
             is_entry: arguments.is_entry,
             is_whole_crate: arguments.is_whole_crate,
             modules: Vec::new(),
+            structs,
             parent,
             has_self: false,
             has_other_macro: false,
@@ -69,6 +78,11 @@ impl<'a> Context<'a> {
         self.has_type_parameters
             || has_type_parameters(&signature.generics)
             || shape::has_word(&signature.inputs.to_token_stream(), &["impl"])
+    }
+
+    /// Whether a function's path spells out its `Self`. Its hooks can then be those of other types.
+    pub(crate) fn path_names_owner(&self) -> bool {
+        self.is_in_generic.is_some() && !self.has_type_parameters && !self.has_other_macro
     }
 
     /// The context inside an item with these attributes, or `None` if it is to be left alone.

@@ -182,15 +182,16 @@ impl OwnBody<'_> {
         let returns = self.output.map_or(Returns::Unknown, |output| {
             let may_probe =
                 chain::has_plain_error(output, &signature.generics, context.is_in_generic);
-            decide::classify(output, &survey, may_probe)
+            decide::classify(output, &survey, may_probe, context.structs)
         });
-        // Events cannot tell a macro's `return Err` from its `return Ok`, nor one exit code from another.
-        let needs_value = returns.can_fail() && survey.needs_guard
+        // Events cannot tell a macro's `return Err` from its `return Ok`, nor one exit code from
+        // another. A filtered error leaves none.
+        let needs_value = returns.can_fail() && (survey.needs_guard || !context.filters.is_empty())
             || shape::has_word(&self.output.to_token_stream(), &["ExitCode"]);
         let setup = Setup {
             returns,
             is_async: self.is_async,
-            has_self: self.has_self,
+            has_self: self.has_self && !context.path_names_owner(),
         };
         let is_test = self.entry == Some(Entry::Test)
             || context.modules.iter().any(|module| module.contains("test"));

@@ -2,6 +2,7 @@
 
 use crate::arguments::Arguments;
 use crate::context::Context;
+use crate::decide;
 use crate::function::{self, Function};
 use crate::host::{Host, ListedSite};
 use crate::syntax::{self, Ungroup};
@@ -48,8 +49,9 @@ impl Marked {
         let parent = (!matches!(item, Item::Fn(_))).then(String::new);
         let mut sites = Vec::new();
         Ungroup.visit_item_mut(item);
+        let structs = decide::structs_in(item);
         Finder {
-            context: Context::new(arguments, parent, host),
+            context: Context::new(arguments, parent, &structs, host),
             sites: &mut sites,
         }
         .visit_item_mut(item);

@@ -128,29 +128,55 @@ pub(crate) enum Hook {
     Question(Event, Frame),
     Tried(Event, Frame),
     Exit(Event, Frame),
+    /// `Question` or `Exit` as most sites can spell it, which is far quicker to compile.
+    Short {
+        is_question: bool,
+        site: usize,
+        frame: Frame,
+        receiver: Receiver,
+    },
     Raise(Event, Frame),
     Reraise(Event, Frame),
     Succeed(Frame),
-    Returned { site: usize, frame: Frame },
+    Returned {
+        site: usize,
+        frame: Frame,
+    },
     Take(Event),
-    Keep { event: Event, hold: usize },
+    Keep {
+        event: Event,
+        hold: usize,
+    },
     Unwrap(Event),
     Tag(usize),
     TagFunction(usize),
     Polled,
-    Items { site: usize },
+    Items {
+        site: usize,
+    },
     Pass(Argument),
     Dropping(Dropping),
-    Asserted { site: usize },
+    Asserted {
+        site: usize,
+    },
     Hinted(Hint),
     Logged(Printed),
     Exiting,
+}
+
+/// What a [`Hook::Short`] knows of its callee.
+pub(crate) enum Receiver {
+    Unknown,
+    Own,
+    Variable(Ident),
 }
 
 /// A generated statement.
 #[derive(Clone)]
 pub(crate) enum Step {
     Prelude(Prelude),
+    /// Declares an empty hold.
+    Hold(usize),
     Mark(usize),
     /// The mark of [`Since::Polled`], in case nothing is awaited after all.
     MarkPolled,

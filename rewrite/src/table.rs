@@ -101,6 +101,7 @@ impl Table {
             let call = site.call.map(|call| host.locate(call));
             let call = call.filter(|call| call.file == files[file as usize]);
             let mut row = Row {
+                index: index as u32,
                 file,
                 line,
                 column,

@@ -60,7 +60,7 @@ pub(crate) struct Fingerprint {
     variant: u8,
     shape: &'static Shape,
     /// Where the error lay. Only a handler writes it.
-    address: MaybeUninit<usize>,
+    second_byte: MaybeUninit<usize>,
 }
 
 /// What the fingerprints of one type share.
@@ -116,21 +116,24 @@ impl Fingerprint {
                     behind: Self::behind::<E>,
                 }
             },
-            address: MaybeUninit::uninit(),
+            second_byte: MaybeUninit::uninit(),
         }
     }
 
+    /// The fingerprint of a handler's variable. An address does not tell apart values with no size.
     #[inline(always)]
-    pub(crate) fn at(self, address: usize) -> Self {
+    pub(crate) fn in_place<E>(error: &E) -> Self {
+        // With the bare address, a loop would keep that in a register on success too.
+        let second_byte = ptr::from_ref(error).addr().wrapping_add(1);
         Self {
-            address: MaybeUninit::new(address),
-            ..self
+            second_byte: MaybeUninit::new(if size_of::<E>() == 0 { 0 } else { second_byte }),
+            ..Self::of(error)
         }
     }
 
     /// For the fingerprint of a handler's event.
-    pub(crate) fn address(&self) -> usize {
-        freeze(self.address)
+    pub(crate) fn lies_at(&self, address: usize) -> bool {
+        freeze(self.second_byte) == address.wrapping_add(1)
     }
 
     /// # Safety

@@ -99,6 +99,16 @@ impl<'a> FunctionPath<'a> {
         Self::of_callee(split_last(marker, "::")?.0)
     }
 
+    /// The type that the function's `impl` is for, or else what it is in, which is no type.
+    pub(crate) fn owner(&self) -> &'a str {
+        let inherent = last_segment(self.parent).strip_prefix("<impl ");
+        let inherent = inherent.and_then(|name| name.strip_suffix('>'));
+        self.trait_impl
+            .map(|(implementor, _)| implementor)
+            .or(inherent)
+            .unwrap_or(self.parent)
+    }
+
     /// The trait's path, if the function is in a trait's `impl`.
     pub(crate) fn implemented_trait(&self) -> Option<&'a str> {
         self.trait_impl.map(|(_, name)| without_arguments(name))

@@ -3,7 +3,8 @@
 pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
 pub use crate::hook::entry::{Entry, exiting};
 pub use crate::hook::exit::{
-    exit, filtered_exit, question, raise, reraise, succeed, tried, tried_place,
+    exit, exit_after, filtered_exit, question, question_after, raise, reraise, succeed, tried,
+    tried_place,
 };
 pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Blindly, Opaque, Returns, matching, matching_place};
@@ -16,13 +17,14 @@ pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
 pub use crate::hook::source::{
-    Callee, Hold, NONE, Seen, UNKNOWN, generic_mark, latest, mark, polled, tag, tag_function,
+    Callee, Hold, NONE, Seen, UNKNOWN, generic_mark, latest, mark, mark_of, mark_on, polled, tag,
+    tag_function,
 };
 pub use crate::hook::traits::{Declares, Dropped};
 pub use crate::hook::values::{Arguments, dropping_in, dropping_in_place, look, pass, unasked};
-pub use crate::site::{Function, Site};
+pub use crate::site::{Sites, Table, site};
 pub use crate::types::Unnamed;
-pub use smartcatch_protocol::{Packed, SiteCode};
+pub use smartcatch_protocol::SiteCode;
 pub use std::{cfg, concat, module_path, stringify};
 
 /// The files and variables by which the command talks to the programs that it runs.

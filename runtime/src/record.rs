@@ -10,10 +10,9 @@ use crate::fingerprint::Fingerprint;
 use crate::journal::{self, FILTERED, Journal, Pause, Record, Ring, Saved, State, Tagged, Window};
 use crate::link::{Events, History};
 use crate::memory::boxed;
-use crate::site::{Action, Flags, Function, Origin, Site};
+use crate::site::{Action, Flags, Origin, Site, own_site};
 use crate::types::{Describe, Unnamed, describe};
 use crate::{announce, lock, profile, retain};
-use smartcatch_protocol::Packed;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
@@ -57,7 +56,7 @@ pub(crate) extern "C" fn append_fingerprinted(
     since: Since,
     error: Option<&Fingerprint>,
 ) -> Appended {
-    append_with(Record { site, types, since }, || error.copied())
+    append_slowly(site, types, since, error, Since::NONE)
 }
 
 #[inline(always)]
@@ -81,8 +80,11 @@ pub(crate) fn append_with(
     }
 }
 
-/// Takes a thread's first event, the first after a sweep, those that may need a native stack or a
-/// count, and those of macros, which also have the event that is `held`.
+/// Takes a thread's first event, the first after a sweep, and those that may need a native stack or a
+/// count. A macro's has the event that is `held` beside its mark.
+///
+/// A filtered error with no past leaves only a *barrier*, which stands for all such errors until
+/// another event follows. It tells the linker that any function may have been left unseen.
 #[cold]
 #[inline(never)]
 pub(crate) extern "C" fn append_slowly(
@@ -100,6 +102,22 @@ pub(crate) extern "C" fn append_slowly(
         return Appended::NOWHERE;
     };
     let row = site.site();
+    let has_past =
+        since.event().or(held.event()).is_some() || since.mark(ring.mark()) < ring.mark();
+    if site.has(FILTERED) && !has_past && !ring.is_watched() {
+        let site = Tagged::new(own_site()).with(FILTERED);
+        vacancy.fill(
+            Record {
+                site,
+                types,
+                since: Since::NONE,
+            },
+            None,
+            None,
+        );
+        ring.hush();
+        return Appended::NOWHERE;
+    }
     let is_first = row.origin() == Origin::New
         || since.event().or(held.event()).is_none() && !vacancy.continues(since);
     if is_first
@@ -123,7 +141,7 @@ pub(crate) extern "C" fn append_slowly(
 #[inline(never)]
 fn make_room() -> Option<&'static Ring> {
     let journal = match journal::state() {
-        State::Recording(journal) => journal,
+        State::Recording(journal) if journal.ring.is_live() => journal,
         State::New => return attach(),
         _ => return None,
     };
@@ -164,7 +182,10 @@ fn attach() -> Option<&'static Ring> {
         journal.ring.adopt();
         if let Some(mut window) = journal.read() {
             window.past.first = window.end();
-            window.past.open.clear();
+            window
+                .past
+                .saved
+                .retain(|saved| !saved.event.site.passes_on());
             retain::refill(&mut window);
         }
         sweep(journal, false);
@@ -229,14 +250,11 @@ pub(crate) extern "C" fn locate(ring: &'static Ring, position: Position) -> Sinc
 #[cold]
 #[inline(never)]
 extern "C" fn import(ring: &'static Ring, position: Position) -> Since {
-    static RUNTIME: Function = Function::new::<Unnamed>("", "", "", &[]);
-    static IMPORT: Site = Site(&RUNTIME, Packed::IMPORT);
-
     let Some(history) = aside(|| Some(History::of(&journal_of(ring)?.read()?, position))) else {
         return Since::NONE;
     };
     let stand_in = append(
-        Tagged::new(&IMPORT),
+        Tagged::new(own_site()),
         describe::<(), Unnamed, Unnamed, false>,
         Since::NONE,
     );
@@ -244,10 +262,10 @@ extern "C" fn import(ring: &'static Ring, position: Position) -> Since {
         let event = stand_in.ring.and(window.get(stand_in.position))?;
         window.past.saved.push(Saved {
             event,
-            history: boxed(History {
+            history: Some(boxed(History {
                 start: event.position,
                 ..history
-            }),
+            })),
         });
         window.notes_mut(event.position).followed = window.saved(event.position)?.followed;
         Some(())

@@ -1,14 +1,75 @@
 //! The constant tables that the attribute writes into each function.
 
+use crate::lock::Lock;
 use crate::names;
 pub(crate) use smartcatch_protocol::{Action, Flags, Origin};
-use smartcatch_protocol::{Packed, SiteCode};
+use smartcatch_protocol::{Packed, Row, SiteCode};
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::ptr;
-use std::sync::OnceLock;
 
-/// One traced function. Closures and async blocks share the table of the function around them.
-pub struct Function {
+/// One traced function, and then its sites. Closures and async blocks share the table of the function
+/// around them. A row has no pointer for the loader to patch: its index leads back to the start.
+#[repr(C)]
+pub struct Table<const LEN: usize> {
+    pub(crate) function: Function,
+    pub(crate) sites: [Site; LEN],
+}
+
+impl<const LEN: usize> Table<LEN> {
+    /// `rows` are the bytes of `LEN` packed rows, each with its own index.
+    pub const fn new<Marker>(
+        module: &'static str,
+        name: &'static str,
+        files: &'static str,
+        rows: &[u8],
+    ) -> Self {
+        assert!(rows.len() == size_of::<[Site; LEN]>());
+        Self {
+            function: Function {
+                marker: std::any::type_name::<Marker>,
+                module,
+                name,
+                files,
+            },
+            // SAFETY: the length is right, and a site is nothing but bytes.
+            sites: unsafe { rows.as_ptr().cast::<[Site; LEN]>().read_unaligned() },
+        }
+    }
+}
+
+/// The address of a table, whatever its length.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Sites(*const Function);
+
+impl Sites {
+    pub const fn of<const LEN: usize>(table: &'static Table<LEN>) -> Self {
+        Self(ptr::from_ref(table).cast())
+    }
+
+    pub(crate) fn function(self) -> &'static Function {
+        // SAFETY: a table starts with its function.
+        unsafe { &*self.0 }
+    }
+}
+
+/// A row of the table. A bounds check at every site would slow the user's build.
+#[inline]
+pub extern "C" fn site(sites: Sites, index: usize) -> &'static Site {
+    sites.0.expose_provenance();
+    // SAFETY: only generated code has a `Sites`, and it names only the rows that it has written.
+    unsafe { &*sites.0.add(1).cast::<Site>().add(index) }
+}
+
+/// The site of the events that the runtime appends for itself.
+pub(crate) fn own_site() -> &'static Site {
+    static OWN: Table<1> = Table::new::<()>("", "", "", Row::OWN.pack().0.as_flattened());
+    site(Sites::of(&OWN), 0)
+}
+
+#[repr(align(32))]
+pub(crate) struct Function {
     /// The `type_name` of a type declared in the body, which spells out the function's full path.
     pub(crate) marker: fn() -> &'static str,
     pub(crate) module: &'static str,
@@ -16,27 +77,9 @@ pub struct Function {
     pub(crate) name: &'static str,
     /// The files that hold the sites, one per line. Macros can make them several.
     files: &'static str,
-    sites: &'static [Site],
-    path: OnceLock<Box<str>>,
 }
 
 impl Function {
-    pub const fn new<Marker>(
-        module: &'static str,
-        name: &'static str,
-        files: &'static str,
-        sites: &'static [Site],
-    ) -> Self {
-        Self {
-            marker: std::any::type_name::<Marker>,
-            module,
-            name,
-            files,
-            sites,
-            path: OnceLock::new(),
-        }
-    }
-
     /// The name without its type.
     pub(crate) fn last_name(&self) -> &'static str {
         self.name.rsplit(':').next().unwrap_or_default()
@@ -48,15 +91,15 @@ impl Function {
 }
 
 /// A place where an error can be seen. Aligned so that a journal entry can tag its address.
-#[repr(align(32))]
-pub struct Site(pub &'static Function, pub Packed);
+#[repr(C, align(32))]
+pub struct Site(Packed);
 
 impl Deref for Site {
     type Target = Packed;
 
     #[inline]
     fn deref(&self) -> &Packed {
-        &self.1
+        &self.0
     }
 }
 
@@ -67,20 +110,29 @@ impl PartialEq for Site {
 }
 
 impl Site {
-    pub(crate) fn function(&self) -> &'static Function {
-        self.0
+    /// The row that stands `distance` above this one.
+    #[inline]
+    fn above(&self, distance: u32) -> *const Site {
+        let address = ptr::from_ref(self).addr() - distance as usize * size_of::<Site>();
+        ptr::with_exposed_provenance(address)
     }
 
+    #[inline]
+    pub(crate) fn function(&self) -> &'static Function {
+        // SAFETY: a site exists only in a table, which `site` has exposed, and whose function comes before its first row.
+        unsafe { &*self.above(self.index()).cast::<Function>().sub(1) }
+    }
+
+    #[inline]
     pub(crate) fn shares_function(&self, other: &Site) -> bool {
-        ptr::eq(self.0, other.0)
+        ptr::eq(self.function(), other.function())
     }
 
     /// The site that the error passed just before this one, with no event of its own.
     #[inline]
     pub(crate) fn before(&self) -> Option<&'static Site> {
-        let distance = Some(self.previous() as usize).filter(|&distance| distance > 0)?;
-        let offset = ptr::from_ref(self).addr() - self.0.sites.as_ptr().addr();
-        self.0.sites.get(offset / size_of::<Site>() - distance)
+        // SAFETY: as in `function`; the rewriter counts the distance within the table.
+        (self.previous() > 0).then(|| unsafe { &*self.above(self.previous()) })
     }
 
     /// The row that says where the error of this site's event comes from.
@@ -94,27 +146,40 @@ impl Site {
     }
 
     pub(crate) fn file_name(&self) -> &'static str {
-        let mut files = self.0.files.split('\n');
+        let mut files = self.function().files.split('\n');
         files.nth(self.file() as usize).unwrap_or_default()
     }
 
     /// The function's path, the same wherever the attribute was put.
     pub(crate) fn function_path(&self) -> &'static str {
-        let Function {
-            marker,
-            module,
-            name,
-            path,
-            ..
-        } = self.0;
-        path.get_or_init(|| match self.has(Flags::BARE_NAME) {
-            true => format!("{module}::{}", names::name_within(marker(), module)).into(),
-            false => format!("{module}::{name}").into(),
-        })
+        static PATHS: Lock<BTreeMap<usize, &str>> = Lock::new(BTreeMap::new());
+        let function = self.function();
+        let spell = || -> &'static str {
+            let Function {
+                marker,
+                module,
+                name,
+                ..
+            } = function;
+            match self.has(Flags::BARE_NAME) {
+                true => format!("{module}::{}", names::name_within(marker(), module)).leak(),
+                false => format!("{module}::{name}").leak(),
+            }
+        };
+        match PATHS.lock() {
+            Some(mut paths) => paths
+                .entry(ptr::from_ref(function).addr())
+                .or_insert_with(spell),
+            None => spell(),
+        }
     }
 
     pub(crate) fn code(&self) -> SiteCode {
-        let name = &self.function_path()[self.0.module.len() + "::".len()..];
-        SiteCode::new(self.0.module, name, self.ordinal())
+        let module = self.function().module;
+        SiteCode::new(
+            module,
+            &self.function_path()[module.len() + "::".len()..],
+            self.ordinal(),
+        )
     }
 }

@@ -135,6 +135,7 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
             concat!("-Cmetadata=smartcatch-", env!("REWRITER_DIGEST")),
             "-Cembed-bitcode=yes",
             "--cap-lints=warn",
+            "--cfg=smartcatch_command",
         ]
         .map(String::from),
     );

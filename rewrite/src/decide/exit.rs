@@ -8,9 +8,9 @@ use super::returns::Returns;
 use super::scope::Use;
 use super::source::Source;
 use crate::known::{self, MacroKind, MethodKind};
-use crate::plan::{Edit, Frame, Hook, Step};
+use crate::plan::{Callee, Edit, Frame, Hook, Place, Receiver, Since, Step};
 use crate::shape::{self, Variant};
-use proc_macro2::Span;
+use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::{Expr, ExprTry};
@@ -113,8 +113,20 @@ impl Planner<'_> {
                 self.flag(site, nesting);
                 self.hook(expr, Hook::Returned { site, frame });
             }
+            // The site keeps its number, but even an idle hook can cost a copy.
+            _ if matches!(
+                self.body.setup.returns,
+                Returns::Declared {
+                    is_struct: true,
+                    ..
+                }
+            ) && !self.body.has_guard() =>
+            {
+                self.set_up(expr, source)
+            }
             _ => {
-                self.hook(expr, Hook::Exit(source.event(site), frame));
+                let (hook, source) = self.shortened(Hook::Exit(source.event(site), frame), source);
+                self.hook(expr, hook);
                 self.set_up(expr, source);
             }
         }
@@ -187,9 +199,58 @@ impl Planner<'_> {
             Some(_) => Hook::Tried(event, frame),
             None => Hook::Question(event, frame),
         };
+        let (hook, source) = self.shortened(hook, source);
         // With the user's span, so that a `#[track_caller]` conversion sees the same place.
         self.edit(operand, Edit::Hook(hook, shape::start(operand)));
         self.set_up(operand, source);
+    }
+
+    /// The short form of a hook, if it has one, and what is then left to set up.
+    fn shortened(&self, hook: Hook, source: Source) -> (Hook, Source) {
+        let (is_question, event, frame) = match &hook {
+            Hook::Question(event, frame) => (true, event, *frame),
+            Hook::Exit(event, frame) if self.context.filters.is_empty() => (false, event, *frame),
+            _ => return (hook, source),
+        };
+        // In a future, a borrow that really happens would keep the variable alive for longer.
+        let may_borrow = |name: &&Ident| {
+            !self.body.setup.is_async
+                && self.body.survey.awaits == 0
+                && self.scope.find(name).is_some()
+        };
+        let receiver = match (&source.setup[..], &event.callee) {
+            _ if self.context.is_generic(self.signature) => None,
+            ([Step::Mark(mark), ..], _) if event.since != Since::Mark(*mark) => None,
+            ([Step::Mark(_)], Callee::Unknown) => Some(Receiver::Unknown),
+            ([Step::Mark(_)], Callee::Own) => Some(Receiver::Own),
+            (
+                [
+                    Step::Mark(_),
+                    Step::Key(_),
+                    Step::TypeOf {
+                        place: Place::Borrowed(place),
+                        ..
+                    },
+                ],
+                Callee::Key(_),
+            ) => shape::as_name(place)
+                .filter(may_borrow)
+                .cloned()
+                .map(Receiver::Variable),
+            _ => None,
+        };
+        match receiver {
+            Some(receiver) => (
+                Hook::Short {
+                    is_question,
+                    site: event.site,
+                    frame,
+                    receiver,
+                },
+                Source::default(),
+            ),
+            None => (hook, source),
+        }
     }
 
     pub(super) fn exit_site(&mut self, span: Span, source: &Source) -> usize {

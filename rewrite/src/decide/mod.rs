@@ -29,4 +29,4 @@ mod values;
 mod walk;
 
 pub(crate) use planner::{Setup, plan};
-pub(crate) use returns::{Returns, classify};
+pub(crate) use returns::{Returns, classify, structs_in};

@@ -210,7 +210,8 @@ impl Planner<'_> {
     pub(super) fn new_local(&mut self) -> usize {
         self.counts.locals += 1;
         // Another attribute may yet make the function `async`.
-        let may_move = self.body.setup.is_async || self.body.survey.awaits > 0;
+        let may_move =
+            self.body.setup.is_async || self.context.has_other_macro && self.body.survey.awaits > 0;
         self.plan
             .in_futures
             .extend(may_move.then_some(self.counts.locals));

@@ -4,7 +4,9 @@ use crate::survey::Survey;
 use crate::{known, shape};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{GenericArgument, PathArguments, Type};
+use std::collections::HashSet;
+use syn::visit::{self, Visit};
+use syn::{GenericArgument, Item, PathArguments, Type};
 
 /// What a body returns.
 pub(crate) enum Returns {
@@ -17,6 +19,8 @@ pub(crate) enum Returns {
     Declared {
         output: TokenStream,
         is_option: bool,
+        /// Other code shows that the name is a struct's, and no alias of a `Result`.
+        is_struct: bool,
         /// The compiler can safely be asked which traits the error type has.
         may_probe: bool,
     },
@@ -30,7 +34,12 @@ impl Returns {
 
 /// What the signature says about failure. An alias can hide a `Result`, so the last word is the
 /// compiler's; this only spares the functions that plainly cannot fail.
-pub(crate) fn classify(output: &Type, survey: &Survey, may_probe: bool) -> Returns {
+pub(crate) fn classify(
+    output: &Type,
+    survey: &Survey,
+    may_probe: bool,
+    structs: &HashSet<String>,
+) -> Returns {
     let named = match shape::peel_type(output) {
         Type::Path(named) => named.path.segments.last(),
         Type::Macro(_) => None,
@@ -57,7 +66,30 @@ pub(crate) fn classify(output: &Type, survey: &Survey, may_probe: bool) -> Retur
         Returns::Declared {
             output: output.to_token_stream(),
             is_option: name == "Option" || survey.gives_option,
+            is_struct: !shows_result && structs.contains(&name),
             may_probe,
         }
     }
+}
+
+/// The structs that `item` builds or takes apart by their bare names.
+pub(crate) fn structs_in(item: &Item) -> HashSet<String> {
+    struct Finder(HashSet<String>);
+
+    impl Visit<'_> for Finder {
+        fn visit_expr_struct(&mut self, literal: &syn::ExprStruct) {
+            self.0
+                .extend(literal.path.get_ident().map(ToString::to_string));
+            visit::visit_expr_struct(self, literal);
+        }
+
+        fn visit_pat_struct(&mut self, pattern: &syn::PatStruct) {
+            self.0
+                .extend(pattern.path.get_ident().map(ToString::to_string));
+        }
+    }
+
+    let mut finder = Finder(HashSet::new());
+    finder.visit_item(item);
+    finder.0
 }

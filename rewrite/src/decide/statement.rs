@@ -13,6 +13,8 @@ use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin, name_hash};
 use syn::{Block, Expr, ExprAssign, ExprForLoop, ExprMacro, Local, Pat, PatIdent, Stmt, Type};
 
+const MOST_NESTED_VARIABLES: usize = 64;
+
 impl Planner<'_> {
     /// Reads a block whose value goes to `sink`, if there is one.
     pub(super) fn block(&mut self, block: &Block, sink: Option<Sink>) {
@@ -165,7 +167,7 @@ impl Planner<'_> {
             && !is_inert
             && self.can_keep(init)
         {
-            let hold = self.new_hold();
+            let hold = self.hold_beside(statement);
             (new.keeper, new.own_hold) = (Some(self.keep(init, hold)), Some(hold));
             new.tracked = Some(Tracked {
                 content: Content::Result,
@@ -211,6 +213,17 @@ impl Planner<'_> {
         (variable.body, variable.may_be_kept) = (body, may_be_kept);
         variable.note_value(init);
         annotation.inspect(|ty| variable.note_type(ty));
+    }
+
+    /// A hold for the variable that `statement` declares. One in the prelude costs every call of the
+    /// function something, but each `let` nests a scope in the compiler.
+    fn hold_beside(&mut self, statement: &Stmt) -> usize {
+        if self.scope.mark() > MOST_NESTED_VARIABLES {
+            return self.new_hold();
+        }
+        let hold = self.new_local();
+        self.around(statement, vec![Step::Hold(hold)], Vec::new());
+        hold
     }
 
     /// The handler that `let name = result.unwrap_err()` is.

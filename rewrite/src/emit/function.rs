@@ -21,10 +21,8 @@ pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runt
         table.files.join("\n"),
         Literal::usize_unsuffixed(table.rows.len()),
     );
-    let rows = table.rows.iter().map(|row| {
-        let words = row.pack().0.map(Literal::u64_unsuffixed);
-        quote!(__sc::Site(&__SMARTCATCH, __sc::Packed([#(#words),*])))
-    });
+    let rows = table.rows.iter().flat_map(|row| row.pack().0);
+    let rows = Literal::byte_string(rows.collect::<Vec<_>>().as_flattened());
     let is_too_long = table
         .rows
         .iter()
@@ -33,20 +31,20 @@ pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runt
         quote!(::core::compile_error!("smartcatch cannot trace a function with this many sites; split it up, or mark it `skip`");)
     });
     let declarations = quote! {
-        use #runtime::__private as __sc;
-        enum __Here {}
-        static __SMARTCATCH: __sc::Function = __sc::Function::new::<__Here>(__sc::module_path!(), #name, #files, &__SITES);
-        static __SITES: [__sc::Site; #count] = [#(#rows),*];
-        #refusal
-    };
+            use #runtime::__private as __sc;
+            enum __Here {}
+                    static __SMARTCATCH: __sc::Table<#count> = __sc::Table::new::<__Here>(__sc::module_path!(), #name, #files, #rows);
+            const __SITES: __sc::Sites = __sc::Sites::of(&__SMARTCATCH);
+    #refusal
+        };
     build::prepend_to_block(block, vec![declarations]);
 }
 
 pub(crate) fn begin_entry(block: &mut Block, entry: Entry) {
     let (guard, is_sure) = (hygiene::local("__entry"), entry == Entry::Main);
     let value = match entry {
-        Entry::Test => quote!(test(&__SMARTCATCH)),
-        _ => quote!(main(&__SMARTCATCH, #is_sure, __sc::cfg!(test))),
+        Entry::Test => quote!(test(__SITES)),
+        _ => quote!(main(__SITES, #is_sure, __sc::cfg!(test))),
     };
     build::prepend_to_block(block, vec![quote!(let mut #guard = __sc::Entry::#value;)]);
 }

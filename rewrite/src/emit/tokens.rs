@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::hygiene::local;
 use crate::plan::{
     Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude,
-    Printed, Since, Step, When,
+    Printed, Receiver, Since, Step, When,
 };
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
@@ -29,7 +29,7 @@ fn numbered(stem: &str, number: usize) -> Ident {
 
 fn site(index: usize) -> TokenStream {
     let index = Literal::usize_unsuffixed(index);
-    quote!(&__SITES[#index])
+    quote!(__sc::site(__SITES, #index))
 }
 
 fn callee(of: &Callee) -> TokenStream {
@@ -119,15 +119,6 @@ impl Writer<'_> {
         quote!(__sc::Hold::<#is_in_future>)
     }
 
-    fn locator(&self, index: usize) -> TokenStream {
-        let site = site(index);
-        if self.style.is_generic {
-            quote!((#site,))
-        } else {
-            site
-        }
-    }
-
     fn since(&self, since: &Since) -> TokenStream {
         let named = |name: Ident| quote!(#name);
         let then = |inner: &Since, rest: TokenStream| {
@@ -196,9 +187,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn hook(&self, expr: &mut Expr, hook: &Hook, span: Span) {
-        let leaving = |event: &Event, from: &Frame| {
-            self.event(event, [frame(*from), self.locator(event.site)])
-        };
+        let leaving =
+            |event: &Event, from: &Frame| self.event(event, [frame(*from), site(event.site)]);
         let variable = |stem, number: &usize| {
             let name = numbered(stem, *number);
             quote!(#name)
@@ -206,6 +196,25 @@ impl Writer<'_> {
         let mut before = Vec::new();
         let (name, after) = match hook {
             Hook::Question(event, from) => ("question", leaving(event, from)),
+            Hook::Short {
+                is_question,
+                site: index,
+                frame: from,
+                receiver,
+            } => {
+                before.push(match receiver {
+                    Receiver::Unknown => quote!(__sc::mark()),
+                    Receiver::Own => quote!(__sc::mark_of::<Self>()),
+                    Receiver::Variable(name) => quote!(__sc::mark_on(&#name)),
+                });
+                let index = Literal::usize_unsuffixed(*index);
+                let name = if *is_question {
+                    "question_after"
+                } else {
+                    "exit_after"
+                };
+                (name, vec![frame(*from), quote!(__SITES), quote!(#index)])
+            }
             Hook::Tried(event, from) => {
                 ("tried", self.event(event, [frame(*from), site(event.site)]))
             }
@@ -233,7 +242,7 @@ impl Writer<'_> {
                     ],
                 )
             }
-            Hook::Take(event) => ("take", self.event(event, [self.locator(event.site)])),
+            Hook::Take(event) => ("take", self.event(event, [site(event.site)])),
             Hook::Keep { event, hold } => {
                 let hold = numbered("held", *hold);
                 (
@@ -309,6 +318,10 @@ impl Writer<'_> {
             Step::Mark(number) => {
                 let name = numbered("mark", *number);
                 quote!(let #name = #mark;)
+            }
+            Step::Hold(hold) => {
+                let kind = self.hold_type(*hold);
+                declare("held", hold, quote!(#kind::EMPTY))
             }
             Step::MarkPolled => {
                 let name = local("__polled");
@@ -410,10 +423,7 @@ impl Writer<'_> {
             .error
             .as_ref()
             .map_or_else(|| quote!(__sc::UNNAMED), |name| quote!(__sc::named(&#name)));
-        let rest = self.event(
-            &catch.event,
-            [frame(catch.frame), self.locator(catch.event.site)],
-        );
+        let rest = self.event(&catch.event, [frame(catch.frame), site(catch.event.site)]);
         let (function, kind, nothing) = match catch.is_lasting {
             true => (quote!(catch), self.hold_type(catch.hold), quote!(EMPTY)),
             false => (quote!(glance), quote!(__sc::Seen), quote!(NOTHING)),

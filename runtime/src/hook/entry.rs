@@ -5,7 +5,7 @@ use crate::announce::{self, Test};
 use crate::counts::store::Store;
 use crate::event::Since;
 use crate::link::unsettled;
-use crate::site::{Action, Function};
+use crate::site::{Action, Function, Sites};
 use crate::{config, fingerprint, journal, profile, record};
 use std::any::Any;
 use std::process::ExitCode;
@@ -29,7 +29,8 @@ enum Role {
 
 impl Entry {
     /// `is_sure` says that the command knows this to be the entry point.
-    pub fn main(function: &'static Function, is_sure: bool, is_test_target: bool) -> Self {
+    pub fn main(sites: Sites, is_sure: bool, is_test_target: bool) -> Self {
+        let function = sites.function();
         // A `main` in a module or an `impl` is an ordinary function.
         let path = (function.marker)().strip_prefix(function.module);
         let is_at_root =
@@ -48,12 +49,12 @@ impl Entry {
         Self::new(function, role)
     }
 
-    pub fn test(function: &'static Function) -> Self {
+    pub fn test(sites: Sites) -> Self {
         let role = record::aside(|| {
             announce::install_panic_hook();
             Some(Role::Test(Test::begin()))
         });
-        Self::new(function, role)
+        Self::new(sites.function(), role)
     }
 
     fn new(function: &'static Function, role: Option<Role>) -> Self {

@@ -1,50 +1,102 @@
 //! The hooks of sites that leave a body.
+//!
+//! A hook is compiled for each callee, so it only names the types. What it calls is shared, and is
+//! `extern "C"` so that the hook needs no code for unwinding.
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
-use super::source::Callee;
-use super::{Locator, append, tagged};
+use super::source::{Callee, Marked};
+use super::{append, append_filtered, failing};
 use crate::event::Since;
 use crate::fingerprint;
-use crate::journal::{Record, Tagged, rarely};
+use crate::journal::{Record, Tagged};
 use crate::record;
-use crate::site::Site;
-use crate::types::{Describe, describe};
+use crate::site::{Site, Sites, site};
+use crate::types::{Describe, Unnamed, describe};
 
-/// Calls `$see`, which must not unwind, on the value `$result` and on `$rest`. Gives back the value.
+/// Evaluates `$see`, which must not unwind, with `$copy` for the value `$result`. Gives back the value.
 ///
 /// The compiler builds a value in its final place only if it is never borrowed and no unwinding
 /// could drop it. So `$see` gets a copy, of which the optimizer keeps just what is read.
 macro_rules! unmoved {
-    ($see:ident($result:ident, $rest:expr)) => {{
+    ($result:ident, |$copy:ident| $see:expr) => {{
         // SAFETY: the copy is never dropped, and is out of use before the original is touched
         // again. None of the user's code sees it: functions with a filter use another hook.
-        let copy = unsafe { std::ptr::read(&$result) };
-        $see(&copy, &mut $rest);
-        std::mem::forget(copy);
+        let $copy = unsafe { std::ptr::read(&$result) };
+        $see;
+        std::mem::forget($copy);
         $result
     }};
 }
 
 /// The operand of `?`.
 #[inline]
-pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>, L: Locator>(
+pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>>(
     result: R,
     since: Since,
     _: Callee<C>,
     mut frame: F,
-    locator: L,
+    site: &'static Site,
 ) -> R {
-    if let Some(error) = result.error() {
-        rarely();
-        let (site, types) = (
-            tagged(locator.site(), frame.hides(error, true)),
-            describe::<F::Signature, C, R::Error, false>,
-        );
-        append::<_, L>(Record { site, types, since }, Some(error), false);
-        frame.leave();
-    }
+    let types = describe::<F::Signature, C, R::Error, false>;
+    see_question(&result, since, types, &mut frame, site);
     result
 }
+
+/// The same, as most sites spell it: with the mark first, it needs no variable and no block.
+#[inline]
+pub fn question_after<R: Outcome, M: Marked, F: Leaves<R::Error>>(
+    mark: M,
+    result: R,
+    mut frame: F,
+    sites: Sites,
+    index: usize,
+) -> R {
+    let (since, types) = (
+        mark.since(),
+        describe::<F::Signature, M::Callee, R::Error, false>,
+    );
+    see_question(&result, since, types, &mut frame, site(sites, index));
+    result
+}
+
+inlined!(
+    extern "C" fn see_question<R: Outcome, F: Frame>(
+        result: &R,
+        since: Since,
+        types: Describe,
+        frame: &mut F,
+        site: &'static Site,
+    ) {
+        if let Some(error) = result.error() {
+            failing();
+            leave(
+                Some(error),
+                Record {
+                    site: Tagged::new(site),
+                    types,
+                    since,
+                },
+                frame,
+                false,
+            );
+        }
+    }
+);
+
+inlined!(
+    fn leave<E, F: Frame>(
+        error: Option<&E>,
+        record: Record,
+        frame: &mut F,
+        wants_fingerprint: bool,
+    ) {
+        match error {
+            Some(error) if frame.hides(error, true) => append_filtered(record),
+            _ => append(record, error, wants_fingerprint),
+        };
+        frame.leave();
+    }
+);
 
 /// The operand of `try!` or `tri!`. A project's own macro of that name may take any type.
 #[inline]
@@ -80,56 +132,87 @@ pub fn tried_place<R, C: ?Sized, F: Frame>(
 
 /// A returned value.
 #[inline]
-pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
+pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>>(
     result: R,
     since: Since,
-    callee: Callee<C>,
-    frame: F,
-    locator: L,
+    _: Callee<C>,
+    mut frame: F,
+    site: &'static Site,
 ) -> R {
-    unmoved!(see_exit(result, (since, callee, frame, locator)))
+    unmoved!(result, |copy| see_exit(
+        &copy,
+        since,
+        const { exit_types::<R, C, F>() },
+        &mut frame,
+        site
+    ))
+}
+
+/// The same with the mark first.
+#[inline]
+pub fn exit_after<R, M: Marked, F: Frame<View: View<R>>>(
+    mark: M,
+    result: R,
+    mut frame: F,
+    sites: Sites,
+    index: usize,
+) -> R {
+    let (since, types) = (mark.since(), const { exit_types::<R, M::Callee, F>() });
+    unmoved!(result, |copy| see_exit(
+        &copy,
+        since,
+        types,
+        &mut frame,
+        site(sites, index)
+    ))
 }
 
 /// The same in a function with a filter, which must get the value itself.
 #[inline]
-pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
+pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>>(
     result: R,
     since: Since,
-    callee: Callee<C>,
-    frame: F,
-    locator: L,
+    _: Callee<C>,
+    mut frame: F,
+    site: &'static Site,
 ) -> R {
-    see_exit(&result, &mut (since, callee, frame, locator));
+    see_exit(
+        &result,
+        since,
+        const { exit_types::<R, C, F>() },
+        &mut frame,
+        site,
+    );
     result
 }
 
-#[inline(always)]
-extern "C" fn see_exit<R, C: ?Sized, F: Frame<View: View<R>>, L: Locator>(
-    result: &R,
-    (since, _, frame, locator): &mut (Since, Callee<C>, F, L),
-) {
-    if let Some(error) = F::View::failure(result) {
-        rarely();
-        let site = tagged(
-            locator.site(),
-            error.is_some_and(|error| frame.hides(error, true)),
-        );
-        append::<_, L>(
-            Record {
-                site,
-                types: exit_types::<R, C, F>(),
-                since: *since,
-            },
-            error,
-            false,
-        );
+inlined!(
+    extern "C" fn see_exit<R, F: Frame<View: View<R>>>(
+        result: &R,
+        since: Since,
+        types: Describe,
+        frame: &mut F,
+        site: &'static Site,
+    ) {
+        let Some(error) = F::View::failure(result) else {
+            return frame.leave();
+        };
+        failing();
+        let record = Record {
+            site: Tagged::new(site),
+            types,
+            since,
+        };
+        if const { <F::View as View<R>>::IS_BLIND } {
+            leave(None::<&Unnamed>, record, frame, false);
+        } else {
+            leave(error, record, frame, false);
+        }
     }
-    frame.leave();
-}
+);
 
-#[inline(always)]
-pub(super) fn exit_types<R, C: ?Sized, F: Frame<View: View<R>>>() -> Describe {
-    if const { <F::View as View<R>>::IS_BLIND } {
+pub(super) const fn exit_types<R, C: ?Sized, F: Frame<View: View<R>>>() -> Describe {
+    if <F::View as View<R>>::IS_BLIND {
         describe::<F::Signature, C, R, true>
     } else {
         describe::<F::Signature, C, ErrorIn<R, F>, false>
@@ -138,42 +221,44 @@ pub(super) fn exit_types<R, C: ?Sized, F: Frame<View: View<R>>>() -> Describe {
 
 /// The `e` of a returned `Err(e)`.
 #[inline]
-pub fn raise<E, C: ?Sized, F: Leaves<E>, L: Locator>(
+pub fn raise<E, C: ?Sized, F: Leaves<E>>(
     error: E,
     since: Since,
     _: Callee<C>,
     mut frame: F,
-    locator: L,
+    site: &'static Site,
 ) -> E {
-    let (site, types) = (
-        tagged(locator.site(), frame.hides(&error, true)),
-        describe::<F::Signature, C, E, false>,
+    let (site, types) = (Tagged::new(site), describe::<F::Signature, C, E, false>);
+    leave(
+        Some(&error),
+        Record { site, types, since },
+        &mut frame,
+        true,
     );
-    append::<_, L>(Record { site, types, since }, Some(&error), true);
-    frame.leave();
     error
 }
 
 /// The same where `e` is the very error that a handler has just caught, whose fingerprint is known.
 #[inline]
-pub fn reraise<E, C: ?Sized, F: Leaves<E>, L: Locator>(
+pub fn reraise<E, C: ?Sized, F: Leaves<E>>(
     error: E,
     since: Since,
     _: Callee<C>,
     mut frame: F,
-    locator: L,
+    site: &'static Site,
 ) -> E {
-    let (site, types) = (
-        tagged(locator.site(), frame.hides(&error, true)),
-        describe::<F::Signature, C, E, false>,
+    let (site, types) = (Tagged::new(site), describe::<F::Signature, C, E, false>);
+    leave(
+        Some(&error),
+        Record { site, types, since },
+        &mut frame,
+        false,
     );
-    append::<_, L>(Record { site, types, since }, Some(&error), false);
-    frame.leave();
     error
 }
 
 /// A returned value that is no error, in a body with a macro guard.
-#[inline(always)]
+#[inline]
 pub fn succeed<R, F: Frame>(result: R, mut frame: F) -> R {
     frame.leave();
     result

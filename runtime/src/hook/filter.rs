@@ -4,12 +4,15 @@
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
-use crate::journal::Pause;
+use crate::journal::rarely;
 use crate::names::has_no_lifetime;
 use crate::types::Signature;
+use crate::{journal, record};
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The test is a pattern without a guard, so no user code sees the error.
 pub const PATTERN: bool = true;
@@ -85,14 +88,16 @@ impl<F: Copy, X, Test: Copy> Filtered<F, X, Test> {
     }
 }
 
-impl<F: Frame, X, Test: Fn(&X) -> bool> Frame for Filtered<F, X, Test> {
+impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
     type Signature = F::Signature;
     type View = F::View;
 
     #[inline(always)]
     fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
         let applies = typeid::of::<E>() == typeid::of::<X>()
-            && (self.is_pattern || self.is_declared && is_returned || has_no_lifetime::<X>());
+            && (self.is_pattern
+                || self.is_declared && is_returned
+                || is_known_to_have_no_lifetime::<X>());
         let matches = applies && {
             // SAFETY: `E` and `X` differ in lifetimes at most. A pattern only reads the value. An
             // returned error converts to the declared type (see `Leaves`), and `From` between types
@@ -102,23 +107,49 @@ impl<F: Frame, X, Test: Fn(&X) -> bool> Frame for Filtered<F, X, Test> {
             if self.is_pattern {
                 (self.test)(error)
             } else {
-                run_user_code(&|| (self.test)(error))
+                let test = self.test;
+                run_user_code(move || test(error))
             }
         };
         matches || self.frame.hides(error, is_returned)
     }
 }
 
-impl<E, F: Frame<View: ConvertsFrom<E>>, X, Test: Fn(&X) -> bool> Leaves<E>
+impl<E, F: Frame<View: ConvertsFrom<E>>, X, Test: Fn(&X) -> bool + Copy> Leaves<E>
     for Filtered<F, X, Test>
 {
 }
 
+/// Reading a type's name is slow, so the last type that passed is remembered.
+#[inline(always)]
+fn is_known_to_have_no_lifetime<X>() -> bool {
+    static LAST: AtomicUsize = AtomicUsize::new(0);
+    // Two such functions have one address only if they give the same name.
+    let name = type_name::<X> as fn() -> &'static str as usize;
+    LAST.load(Relaxed) == name || {
+        rarely();
+        has_no_lifetime::<X>()
+            .then(|| LAST.store(name, Relaxed))
+            .is_some()
+    }
+}
+
 /// Errors inside the test are not recorded, and a test that panics does not match.
+#[inline(always)]
+fn run_user_code(test: impl Fn() -> bool) -> bool {
+    let ring = journal::ring::<false>();
+    if !ring.is_live() {
+        rarely();
+        return run_with_no_ring(test);
+    }
+    ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget) == Ok(true))
+}
+
+#[cold]
 #[inline(never)]
-fn run_user_code(test: &dyn Fn() -> bool) -> bool {
-    let pause = Pause::new();
-    !pause.is_nested() && catch_unwind(AssertUnwindSafe(test)).unwrap_or(false)
+extern "C" fn run_with_no_ring(test: impl Fn() -> bool) -> bool {
+    let is_in_filter = journal::own().is_some_and(|journal| !journal.ring.is_live());
+    !is_in_filter && record::aside(|| Some(test())) == Some(true)
 }
 
 /// A value of the type that `_` points to. Only called in dead code, to give a type parameter that

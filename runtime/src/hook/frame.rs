@@ -160,7 +160,7 @@ macro_rules! views {
 
         impl<T, E> Returns<$shape> {
             #[inline(always)]
-            pub fn __frame<O: ?Sized, C>(&self, _: C) -> Plain<O, E, $view<E>, C> {
+            pub fn __frame<O: ?Sized, C>(self, _: C) -> Plain<O, E, $view<E>, C> {
                 Plain::NEW
             }
         }

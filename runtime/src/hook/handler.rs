@@ -2,10 +2,10 @@
 
 use super::frame::Frame;
 use super::source::{Callee, Hold, Seen, mark};
-use super::{Locator, append, append_in_place, is_large, tagged, vacancy};
+use super::{append, append_filtered, failing, is_outlined};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
-use crate::journal::{self, HELD, Record, Tagged, rarely};
+use crate::journal::{self, HELD, Record, Tagged};
 use crate::record::{self, Appended};
 use crate::site::{Flags, Site};
 use crate::types::{Describe, Unnamed, describe};
@@ -20,25 +20,30 @@ fn whole<C: ?Sized, R>() -> Describe {
 
 /// A value that is dropped, or handed to the next site.
 #[inline]
-pub fn take<R, C: ?Sized, L: Locator>(result: R, since: Since, _: Callee<C>, locator: L) -> R {
-    if has_failed(&result, since, locator.site()) {
-        rarely();
-        let site = Tagged::new(locator.site());
-        append::<R, L>(
-            Record {
-                site,
-                types: whole::<C, R>(),
-                since,
-            },
-            None,
-            false,
-        );
-    }
+pub fn take<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static Site) -> R {
+    see_taken(&result, since, describe::<(), C, R, true>, site);
     result
 }
 
+inlined!(
+    extern "C" fn see_taken<R>(result: &R, since: Since, types: Describe, site: &'static Site) {
+        if has_failed(result, since, site) {
+            failing();
+            append(
+                Record {
+                    site: Tagged::new(site),
+                    types,
+                    since,
+                },
+                UNNAMED,
+                false,
+            );
+        }
+    }
+);
+
 /// A `Result` inside another value shows only by the events of its call.
-#[inline(always)]
+#[inline]
 fn has_failed<R>(result: &R, since: Since, site: &'static Site) -> bool {
     fingerprint::is_err(result)
         || !fingerprint::is_result::<R>()
@@ -48,7 +53,7 @@ fn has_failed<R>(result: &R, since: Since, site: &'static Site) -> bool {
 }
 
 /// Whether `since` names a held event, or a mark that events have followed.
-#[inline(always)]
+#[inline]
 pub fn has_events(since: Since) -> bool {
     since != Since::NONE && since != mark()
 }
@@ -62,17 +67,24 @@ pub fn keep<R, C: ?Sized, const IN_FUTURE: bool>(
     site: &'static Site,
     held: &mut Hold<IN_FUTURE>,
 ) -> R {
-    *held = if has_failed(&result, since, site) {
-        Hold(record::append(
-            Tagged::new(site).with(HELD),
-            whole::<C, R>(),
-            since,
-        ))
-    } else {
-        Hold::EMPTY
-    };
+    see_kept(&result, since, describe::<(), C, R, true>, site, held);
     result
 }
+
+inlined!(
+    extern "C" fn see_kept<R, const IN_FUTURE: bool>(
+        result: &R,
+        since: Since,
+        types: Describe,
+        site: &'static Site,
+        held: &mut Hold<IN_FUTURE>,
+    ) {
+        *held = match has_failed(result, since, site) {
+            true => Hold(record::append(Tagged::new(site).with(HELD), types, since)),
+            false => Hold::EMPTY,
+        };
+    }
+);
 
 /// The hold for a variable that takes over the value of another.
 #[inline]
@@ -95,50 +107,40 @@ pub fn named<E>(error: &E) -> Option<&E> {
     Some(error)
 }
 
-/// The start of a handler that runs other code, or moves its error away.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn catch<E, C: ?Sized, F: Frame, L: Locator, const IN_FUTURE: bool>(
-    error: Option<&E>,
-    since: Since,
-    _: Callee<C>,
-    frame: F,
-    locator: L,
-) -> Hold<IN_FUTURE> {
-    let site = tagged(
-        locator.site(),
-        error.is_some_and(|error| frame.hides(error, false)),
-    )
-    .with(HELD);
-    let record = Record {
-        site,
-        types: describe::<(), C, E, false>,
-        since,
-    };
-    rarely();
-    if needs_drop::<E>() && locator.site().has(Flags::ESCAPES) {
-        retain::note_escape();
-    }
-    Hold(match error {
-        Some(error) => match vacancy::<L>(since) {
-            Some(vacancy) if const { !is_large::<E>() } => Appended {
-                ring: Some(vacancy.ring),
-                position: vacancy.fill(record, Some(in_place(error)), None),
+inlined!(
+    /// The start of a handler that runs other code, or moves its error away.
+    pub fn catch<E, C: ?Sized, F: Frame, const IN_FUTURE: bool>(
+        error: Option<&E>,
+        since: Since,
+        _: Callee<C>,
+        frame: F,
+        site: &'static Site,
+    ) -> Hold<IN_FUTURE> {
+        let record = Record {
+            site: Tagged::new(site).with(HELD),
+            types: describe::<(), C, E, false>,
+            since,
+        };
+        failing();
+        let error = match error {
+            Some(error) if frame.hides(error, false) => return Hold(append_filtered(record)),
+            Some(error) => error,
+            None => return Hold(append(record, UNNAMED, false)),
+        };
+        if needs_drop::<E>() && site.has(Flags::ESCAPES) {
+            retain::note_escape();
+        }
+        Hold(
+            match const { !is_outlined::<E>() }.then(|| super::own_ring().vacancy(since)) {
+                Some(Some(vacancy)) => Appended {
+                    ring: Some(vacancy.ring),
+                    position: vacancy.fill(record, Some(Fingerprint::in_place(error)), None),
+                },
+                _ => catch_outlined(record.site, record.types, since, error),
             },
-            _ => catch_outlined(site, record.types, since, error),
-        },
-        None => append_in_place::<L>(record, None),
-    })
-}
-
-/// The fingerprint of a handler's variable. An address does not tell apart values with no size.
-#[inline(always)]
-fn in_place<E>(error: &E) -> Fingerprint {
-    Fingerprint::of(error).at(if size_of::<E>() == 0 {
-        0
-    } else {
-        std::ptr::from_ref(error).addr()
-    })
-}
+        )
+    }
+);
 
 #[cold]
 #[inline(never)]
@@ -148,31 +150,29 @@ extern "C" fn catch_outlined<E>(
     since: Since,
     error: &E,
 ) -> Appended {
-    record::append_with(Record { site, types, since }, || Some(in_place(error)))
+    record::append_with(Record { site, types, since }, || {
+        Some(Fingerprint::in_place(error))
+    })
 }
 
 /// The start of any other handler.
 #[inline]
-pub fn glance<E, C: ?Sized, F: Frame, L: Locator>(
+pub fn glance<E, C: ?Sized, F: Frame>(
     error: Option<&E>,
     since: Since,
     _: Callee<C>,
     frame: F,
-    locator: L,
+    site: &'static Site,
 ) -> Seen {
-    let site = tagged(
-        locator.site(),
-        error.is_some_and(|error| frame.hides(error, false)),
-    );
-    Seen::new(append::<E, L>(
-        Record {
-            site,
-            types: describe::<(), C, E, false>,
-            since,
-        },
-        error,
-        false,
-    ))
+    let record = Record {
+        site: Tagged::new(site),
+        types: describe::<(), C, E, false>,
+        since,
+    };
+    Seen::new(match error {
+        Some(error) if frame.hides(error, false) => append_filtered(record),
+        _ => append(record, error, false),
+    })
 }
 
 /// Whether a variable that takes a whole value has an error.
@@ -233,7 +233,12 @@ pub fn unwrap<R, C: ?Sized>(result: R, since: Since, callee: Callee<C>, site: &'
 
 /// The same, for a receiver that must stay where it is.
 #[inline]
-pub fn unwrap_place<R, C: ?Sized>(result: &R, since: Since, _: Callee<C>, site: &'static Site) {
+pub extern "C" fn unwrap_place<R, C: ?Sized>(
+    result: &R,
+    since: Since,
+    _: Callee<C>,
+    site: &'static Site,
+) {
     if fingerprint::is_err(result)
         || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && follows_lost_error(since)
     {

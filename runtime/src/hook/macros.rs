@@ -2,10 +2,9 @@
 
 use super::exit::exit_types;
 use super::frame::{Frame, Leaves, View};
-use super::tagged;
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, Ring, Tagged};
+use crate::journal::{self, FILTERED, Record, Ring, Tagged};
 use crate::record;
 use crate::site::Site;
 use crate::types::{Describe, Unnamed, describe};
@@ -29,7 +28,7 @@ impl UnwindSafe for MacroGuard {}
 impl RefUnwindSafe for MacroGuard {}
 
 impl MacroGuard {
-    #[inline(always)]
+    #[inline]
     pub fn new<F: Frame>(_: F) -> Self {
         Self {
             site: None,
@@ -42,7 +41,7 @@ impl MacroGuard {
 
     /// Before a macro. It has a mark if it may pass on the error of a call, and in a handler the
     /// event that is `held`.
-    #[inline(always)]
+    #[inline]
     pub fn __enter(&mut self, site: &'static Site, since: Since, held: Since) {
         (self.site, self.since, self.held) = (Some(site), since, held);
     }
@@ -54,7 +53,7 @@ impl MacroGuard {
         self.ring = Some(journal::ring::<false>());
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn __disarm(&mut self) {
         self.site = None;
     }
@@ -71,7 +70,25 @@ impl MacroGuard {
         } else {
             (self.since, self.held)
         };
-        record::append_slowly(site, types, since, error, held);
+        match journal::ring::<false>()
+            .vacancy(since)
+            .filter(|_| !site.has(FILTERED))
+        {
+            Some(vacancy) => {
+                _ = vacancy.fill(Record { site, types, since }, error.copied(), Some(held))
+            }
+            None => _ = record::append_slowly(site, types, since, error, held),
+        }
+    }
+
+    #[inline]
+    fn see<E>(&self, error: Option<&E>, frame: &impl Frame, types: Describe, site: &'static Site) {
+        let is_filtered = error.is_some_and(|error| frame.hides(error, true));
+        self.append(
+            Tagged::new(site).with(if is_filtered { FILTERED } else { 0 }),
+            types,
+            error.map(Fingerprint::of).as_ref(),
+        );
     }
 
     /// The value of the macro that was entered last, which is returned.
@@ -83,12 +100,7 @@ impl MacroGuard {
         site: &'static Site,
     ) -> R {
         if let Some(error) = F::View::failure(&result) {
-            let site = tagged(site, error.is_some_and(|error| frame.hides(error, true)));
-            guard.append(
-                site,
-                exit_types::<R, Unnamed, F>(),
-                error.map(Fingerprint::of).as_ref(),
-            );
+            guard.see(error, &frame, const { exit_types::<R, Unnamed, F>() }, site);
         }
         guard.site = None;
         result
@@ -96,7 +108,7 @@ impl MacroGuard {
 }
 
 impl Drop for MacroGuard {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
         if let Some(site) = self.site {
             left_by_macro(site, self.types, self.since, self.held, self.ring);

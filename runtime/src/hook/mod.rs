@@ -4,6 +4,17 @@
 //! The methods that generated code calls start with `__`, or a trait of the user's that every type
 //! implements could take the call.
 
+/// Forces a function into its sites, where it makes an error cheaper. In a debug build that would only
+/// make more code. One runtime serves all builds of `cargo smartcatch`, so there the optimizer decides.
+macro_rules! inlined {
+    ($function:item) => {
+        #[cfg_attr(not(any(debug_assertions, smartcatch_command)), inline(always))]
+        #[cfg_attr(any(debug_assertions, smartcatch_command), inline)]
+        #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+        $function
+    };
+}
+
 pub(crate) mod assertion;
 mod detour;
 pub(crate) mod entry;
@@ -20,66 +31,62 @@ pub(crate) mod values;
 
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, FILTERED, Record, Tagged, Vacancy};
+use crate::journal::{self, FILTERED, Record, Ring, Tagged, rarely};
 use crate::record::{self, Appended};
-use crate::site::Site;
 use crate::types::Describe;
-use std::mem::needs_drop;
+use std::mem::{ManuallyDrop, needs_drop};
 
-/// How generated code names a site: `&site`, or `(&site,)` in a generic function.
-pub trait Locator: Copy {
-    const IS_GENERIC: bool;
-
-    fn site(self) -> &'static Site;
-}
-
-impl Locator for &'static Site {
-    const IS_GENERIC: bool = false;
-
-    #[inline(always)]
-    fn site(self) -> &'static Site {
-        self
+inlined!(
+    /// Appends an event that sees an error of type `E`. `wants_fingerprint` asks for one even if the
+    /// error is on no heap.
+    fn append<E>(record: Record, error: Option<&E>, wants_fingerprint: bool) -> Appended {
+        let Record { site, types, since } = record;
+        let error = error.filter(|_| needs_drop::<E>() || wants_fingerprint);
+        if const { is_outlined::<E>() } || typeid::of::<E>() == typeid::of::<std::fmt::Error>() {
+            return match error {
+                Some(error) => {
+                    // With its address known to a call, the whole `Result` would be copied on success too.
+                    // SAFETY: the copy is never dropped, and only its bytes are read.
+                    let copy = ManuallyDrop::new(unsafe { std::ptr::read(error) });
+                    append_outlined(site, types, since, &*copy)
+                }
+                None => record::append(site, types, since),
+            };
+        }
+        // The optimizer inlines no `map` into rare code.
+        match error {
+            Some(error) => append_in_place(record, Some(Fingerprint::of(error))),
+            None => append_in_place(record, None),
+        }
     }
-}
+);
 
-impl Locator for (&'static Site,) {
-    const IS_GENERIC: bool = true;
-
-    #[inline(always)]
-    fn site(self) -> &'static Site {
-        self.0
+inlined!(
+    /// The same for an error that a filter matches. Mostly a barrier stands for it already.
+    fn append_filtered(record: Record) -> Appended {
+        if own_ring().is_hushed() {
+            return Appended::NOWHERE;
+        }
+        rarely();
+        detour::append(
+            Record {
+                site: record.site.with(FILTERED),
+                ..record
+            },
+            None,
+        )
     }
-}
+);
 
-#[inline(always)]
-fn tagged(site: &'static Site, is_filtered: bool) -> Tagged {
-    Tagged::new(site).with(if is_filtered { FILTERED } else { 0 })
-}
-
-/// Appends an event that sees an error of type `E`. `wants_fingerprint` asks for one even if the
-/// error is on no heap.
-///
-/// A large error is costly anyway, and one from formatting is rare, so their sites get the smaller code.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn append<E, L: Locator>(record: Record, error: Option<&E>, wants_fingerprint: bool) -> Appended {
-    let Record { site, types, since } = record;
-    let error = error.filter(|_| needs_drop::<E>() || wants_fingerprint);
-    if const { is_large::<E>() } || typeid::of::<E>() == typeid::of::<std::fmt::Error>() {
-        return match error {
-            Some(error) => append_outlined(site, types, since, error),
-            None => record::append(site, types, since),
-        };
-    }
-    // The optimizer inlines no `map` into rare code.
-    match error {
-        Some(error) => append_in_place::<L>(record, Some(Fingerprint::of(error))),
-        None => append_in_place::<L>(record, None),
-    }
-}
-
-const fn is_large<E>() -> bool {
+/// A large error is costly anyway, so its sites get a call in place of the code that appends.
+const fn is_outlined<E>() -> bool {
     needs_drop::<E>() && size_of::<E>() > size_of::<String>()
 }
+
+/// Says that a site has an error. The optimizer would inline nothing after `rarely`, unless it is forced to.
+#[cfg_attr(not(smartcatch_command), cold)]
+#[inline]
+fn failing() {}
 
 #[cold]
 #[inline(never)]
@@ -94,18 +101,15 @@ extern "C" fn append_outlined<E>(
     })
 }
 
-/// A generic function is compiled many times, so it leaves more to the slow way.
+/// Under the command, most events come from generic code, which is compiled into the program itself.
 #[inline(always)]
-fn vacancy<L: Locator>(since: Since) -> Option<Vacancy> {
-    match L::IS_GENERIC {
-        true => journal::ring::<true>().vacancy(Since::NONE),
-        false => journal::ring::<false>().vacancy(since),
-    }
+fn own_ring() -> &'static Ring {
+    journal::ring::<{ cfg!(smartcatch_command) }>()
 }
 
 #[inline(always)]
-fn append_in_place<L: Locator>(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
-    match vacancy::<L>(record.since) {
+fn append_in_place(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
+    match own_ring().vacancy(record.since) {
         Some(vacancy) => Appended {
             ring: Some(vacancy.ring),
             position: vacancy.fill(record, fingerprint, None),

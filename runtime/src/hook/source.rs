@@ -11,15 +11,55 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 /// Where the journal stands before a call.
-#[inline(always)]
-pub fn mark() -> Since {
+#[inline]
+pub extern "C" fn mark() -> Since {
     Since(journal::ring::<false>().mark())
 }
 
 /// The same in a generic function.
-#[inline(always)]
-pub fn generic_mark() -> Since {
+#[inline]
+pub extern "C" fn generic_mark() -> Since {
     Since(journal::ring::<true>().mark())
+}
+
+/// A mark that may also tell the type of what is called.
+pub trait Marked {
+    type Callee: ?Sized;
+
+    extern "C" fn since(self) -> Since;
+}
+
+impl Marked for Since {
+    type Callee = Unnamed;
+
+    #[inline]
+    extern "C" fn since(self) -> Since {
+        self
+    }
+}
+
+#[repr(transparent)]
+pub struct MarkOf<C: ?Sized>(Since, Callee<C>);
+
+impl<C: ?Sized> Marked for MarkOf<C> {
+    type Callee = C;
+
+    #[inline]
+    extern "C" fn since(self) -> Since {
+        self.0
+    }
+}
+
+/// The mark before a call of a method of `C`.
+#[inline]
+pub extern "C" fn mark_of<C: ?Sized>() -> MarkOf<C> {
+    MarkOf(mark(), Callee::NEW)
+}
+
+/// The same where `C` is the type of a variable.
+#[inline]
+pub fn mark_on<C: ?Sized>(_: &C) -> MarkOf<C> {
+    mark_of()
 }
 
 /// A mark that takes in only the newest event, for a site after a macro that has awaited.
@@ -45,7 +85,7 @@ impl Since {
 }
 
 /// Awaits `future`, and takes `mark` anew in each poll: the task may have changed threads.
-#[inline(always)]
+#[inline]
 pub fn polled<F: IntoFuture>(future: F, mark: &mut Since) -> Polled<'_, F::IntoFuture> {
     Polled {
         future: future.into_future(),
@@ -76,6 +116,7 @@ impl<F: Future> Future for Polled<'_, F> {
 }
 
 /// Carries a type from one place in an expression to another. It has no size.
+#[repr(transparent)]
 pub struct Callee<C: ?Sized>(PhantomData<fn() -> *const C>);
 
 /// The site does not know what it calls.
@@ -106,13 +147,13 @@ impl<C: ?Sized> Clone for Callee<C> {
 impl<C: ?Sized> Copy for Callee<C> {}
 
 /// Captures the type of `value`.
-#[inline(always)]
+#[inline]
 pub fn tag<C>(_: Callee<C>, value: C) -> C {
     value
 }
 
 /// The same for a function, which may be in a `static` and must stay there.
-#[inline(always)]
+#[inline]
 pub fn tag_function<C>(_: Callee<C>, function: &C) -> &C {
     function
 }

@@ -72,7 +72,7 @@ impl<R, const WITH_VALUES: bool> Declares<R, WITH_VALUES> {
 
 impl<T, E: Error, const WITH_VALUES: bool> Declares<Result<T, E>, WITH_VALUES> {
     #[inline(always)]
-    pub fn __known(&self) -> IsError<E> {
+    pub fn __known(self) -> IsError<E> {
         IsError(PhantomData)
     }
 }

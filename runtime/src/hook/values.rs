@@ -81,7 +81,7 @@ impl Drop for Arguments {
 }
 
 /// An argument that is a value.
-#[inline(always)]
+#[inline]
 pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str, is_secret: bool) -> T {
     look(&raw const value, arguments, source, is_secret);
     value

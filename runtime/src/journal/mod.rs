@@ -1,12 +1,14 @@
 //! Each thread's events: a ring that the thread appends to, and what is remembered beside it.
 
 mod current;
+mod noisy;
 mod recent;
 mod ring;
 mod window;
 
 pub(crate) use current::{Pause, State, own, ring, set_state, state};
-pub(crate) use ring::{FILTERED, HELD, Record, Ring, Tagged, Vacancy, rarely};
+pub(crate) use noisy::Noisy;
+pub(crate) use ring::{FILTERED, HALF, HELD, Record, Ring, Tagged, rarely};
 pub(crate) use window::{Past, Saved, Window};
 
 use crate::lock::Lock;

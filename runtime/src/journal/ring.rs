@@ -4,6 +4,7 @@
 //! which takes the journal's lock. So a reader with that lock may read the entries from half a ring
 //! before the last sweep up to the position.
 
+use super::Noisy;
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::memory;
@@ -96,9 +97,13 @@ struct Stacks {
 pub(crate) struct Ring {
     position: AtomicU64,
     /// Below this, an event needs nothing but writing.
-    limit: AtomicU64,
+    limit: Cell<Position>,
     /// The same for one that continues the event before it.
-    limit_if_continued: AtomicU64,
+    limit_if_continued: Cell<Position>,
+    /// One more than the position after the newest barrier.
+    hushed: Cell<Position>,
+    /// False for the stand-in, and while a filter runs.
+    is_live: Cell<bool>,
     /// Where the last sweep was.
     swept: AtomicU64,
     stacks: Option<&'static Stacks>,
@@ -106,7 +111,7 @@ pub(crate) struct Ring {
     fingerprints: [Padded; LEN],
 }
 
-// SAFETY: see the module's comment. Only the ring's thread touches the unwinder.
+// SAFETY: see the module's comment. Only the ring's thread touches the cells, and nothing writes to the stand-in.
 unsafe impl Sync for Ring {}
 
 /// Stands in for the ring of a thread that is not recording. It is never written.
@@ -177,11 +182,10 @@ impl Ring {
     #[inline(always)]
     pub(crate) fn vacancy(&'static self, since: Since) -> Option<Vacancy> {
         let position = self.mark();
-        // SAFETY: only this thread writes it.
-        if position >= unsafe { *self.limit.as_ptr() } {
+        if position >= self.limit.get() {
             rarely();
             if since.0 >= position
-                || position >= self.limit_if_continued.load(Relaxed)
+                || position >= self.limit_if_continued.get()
                 || !self.newest_passes_on(position)
             {
                 return None;
@@ -204,16 +208,44 @@ impl Ring {
     #[inline(always)]
     pub(crate) fn vacancy_if_recording(&'static self) -> Option<Vacancy> {
         let position = self.mark();
-        (position < self.swept() + HALF && !ptr::eq(self, &FULL)).then_some(Vacancy {
+        (position < self.swept() + HALF && self.is_live()).then_some(Vacancy {
             ring: self,
             position,
         })
     }
 
+    #[inline(always)]
+    pub(crate) fn is_live(&self) -> bool {
+        self.is_live.get()
+    }
+
+    /// Runs `work`, which must not unwind, on a ring that is live, and takes no event meanwhile.
+    /// The optimizer drops all this if `work` calls nothing.
+    #[inline(always)]
+    pub(crate) fn closed<T>(&self, work: impl FnOnce() -> T) -> T {
+        let limits = (self.limit.replace(0), self.limit_if_continued.replace(0));
+        self.is_live.set(false);
+        let outcome = work();
+        self.is_live.set(true);
+        self.limit.set(limits.0);
+        self.limit_if_continued.set(limits.1);
+        outcome
+    }
+
+    /// Notes that the newest event is a barrier: until the next, filtered errors leave none.
+    pub(crate) fn hush(&self) {
+        self.hushed.set(self.mark() + 1);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_hushed(&self) -> bool {
+        self.mark() < self.hushed.get()
+    }
+
     /// Whether something looks at every event as it is appended.
     #[inline]
     pub(crate) fn is_watched(&self) -> bool {
-        self.limit_if_continued.load(Relaxed) == 0
+        self.limit_if_continued.get() == 0
     }
 
     /// Lets the ring's thread go on for half a ring. With `is_watched`, every event takes the slow way.
@@ -221,13 +253,15 @@ impl Ring {
         let position = self.mark();
         let limit = if is_watched { 0 } else { position + HALF };
         self.swept.store(position, Relaxed);
-        self.limit_if_continued.store(limit, Relaxed);
+        self.limit_if_continued.set(limit);
         self.limit
-            .store(if self.stacks.is_some() { 0 } else { limit }, Relaxed);
+            .set(if self.stacks.is_some() { 0 } else { limit });
     }
 
     /// Makes this the ring of the calling thread.
     pub(crate) fn adopt(&self) {
+        self.is_live.set(true);
+        self.hushed.set(0);
         if let Some(stacks) = self.stacks {
             stacks
                 .unwinder
@@ -328,13 +362,14 @@ impl Ring {
     /// # Safety
     /// The caller has the journal's lock, and `end` is not beyond the ring's position.
     #[inline]
-    pub(super) unsafe fn skip_ended(&self, mut end: Position) -> Position {
+    pub(super) unsafe fn skip_ended(&self, mut end: Position, noisy: &Noisy) -> Position {
         let swept = self.swept();
         while end > swept {
             let entry = self.entry(end - STEP);
             let site = Tagged(entry.site.load(Relaxed));
             if site.has(HELD)
                 || (site.site().passes_on() | site.site().has(Flags::ESCAPES | Flags::STALE_MARK))
+                    && !noisy.contains(site.site())
             {
                 break;
             }

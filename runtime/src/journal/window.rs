@@ -1,6 +1,7 @@
 //! A locked view of one journal, for the linker.
 
 use super::Journal;
+use super::noisy::Noisy;
 use super::recent::Recent;
 use super::ring::HALF;
 use crate::event::{Event, Position, STEP};
@@ -17,9 +18,7 @@ pub(crate) struct Past {
     pub(crate) first: Position,
     /// The histories of events that were held or open at a sweep, by position.
     pub(crate) saved: List<Saved>,
-    /// The events that were open at the last sweep, by position.
-    pub(crate) open: List<Event>,
-    /// The newest open exit for which `open` had no room.
+    /// The newest open exit for which `saved` had no room.
     pub(crate) forgotten: Option<Position>,
     /// For each place in the ring, the position of its event and that event's notes.
     notes: List<Option<(Position, Boxed<Notes>)>>,
@@ -29,11 +28,13 @@ pub(crate) struct Past {
     pub(crate) claimed: Option<Position>,
     /// How much more copying the sweeps may do for errors that may have been stored.
     pub(crate) allowance: u32,
+    pub(crate) noisy: Noisy,
 }
 
 pub(crate) struct Saved {
     pub(crate) event: Event,
-    pub(crate) history: Boxed<History>,
+    /// `None` until the next sweep, if the ring has all of it for that long.
+    pub(crate) history: Option<Boxed<History>>,
 }
 
 impl Default for Past {
@@ -41,12 +42,12 @@ impl Default for Past {
         Self {
             first: 0,
             saved: list(),
-            open: list(),
             forgotten: None,
             notes: list(),
             recent: Recent::default(),
             claimed: None,
             allowance: 0,
+            noisy: Noisy::default(),
         }
     }
 }
@@ -92,10 +93,14 @@ impl Window {
         numbers.rev().filter_map(|number| self.get(number * STEP))
     }
 
-    /// The start of the recent events before `end` that have left no error open, held or stored.
+    /// The start of the recent events before `end` that have left no error open, held or stored, but at noisy sites.
     pub(crate) fn skip_ended(&self, end: Position) -> Position {
         // SAFETY: the window has the lock.
-        unsafe { self.journal.ring.skip_ended(end.min(self.end)) }
+        unsafe {
+            self.journal
+                .ring
+                .skip_ended(end.min(self.end), &self.past.noisy)
+        }
     }
 
     /// Whether some of the present thread's events have been overwritten.
@@ -186,11 +191,8 @@ impl Events for Window {
     }
 
     fn overwritten_open(&self, end: Position) -> Option<Event> {
-        self.past
-            .open
-            .iter()
-            .rfind(|event| event.position < end)
-            .copied()
+        let mut saved = self.past.saved.iter().map(|saved| saved.event);
+        saved.rfind(|event| event.position < end && event.site.passes_on())
     }
 
     #[inline]
@@ -203,7 +205,9 @@ impl Events for Window {
 
     #[inline]
     fn saved(&self, position: Position) -> Option<&History> {
-        Some(&self.past.saved[self.past.find_saved(position).ok()?].history)
+        self.past.saved[self.past.find_saved(position).ok()?]
+            .history
+            .as_deref()
     }
 
     #[inline]

@@ -117,7 +117,12 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
     let site = call.site.source();
     let mut chosen: Option<(Event, Fit)> = None;
     let (mut guess, mut exits, mut has_rival) = (None, 0, false);
-    for open in unsettled(events, call.mark, call.position).filter(|event| event.site.passes_on()) {
+    for open in unsettled(events, call.mark, call.position) {
+        if !open.site.passes_on() {
+            // After a barrier, the callee may have been left again with a filtered error.
+            has_rival |= open.is_filtered && chosen.is_none();
+            continue;
+        }
         let is_exit = open.site.action() == Action::Exit;
         exits += usize::from(is_exit);
         let fit = rules::fit(call, &open);

@@ -137,7 +137,7 @@ fn by_callee(call: &Event, exit: &Event) -> Fit {
             fit => fit,
         },
         (Origin::UnitMethod, _) => {
-            let owner = (exit.types)().owner().map(names::short);
+            let owner = owner_of(exit).map(names::short);
             let is_owner = |owner| name_hash(owner) ^ name_hash(name) == site.callee_name();
             Fit::Callee.when(is_own_body && owner.is_some_and(is_owner))
         }
@@ -150,6 +150,13 @@ fn by_callee(call: &Event, exit: &Event) -> Fit {
 
 fn declaration(exit: &Event) -> Option<FunctionPath<'static>> {
     FunctionPath::of_marker((exit.site.function().marker)())
+}
+
+/// The `Self` of the function that `exit` leaves. The event has it only if the path cannot tell.
+fn owner_of(exit: &Event) -> Option<&'static str> {
+    (exit.types)()
+        .owner()
+        .or_else(|| Some(declaration(exit)?.owner()))
 }
 
 /// `callee` is the type of a function, a closure or a future.
@@ -176,7 +183,7 @@ fn of_method(receiver: &str, site: &Site, exit: &Event) -> Fit {
 
 /// `exit` leaves a method with the right name.
 fn of_receiver(receiver: &str, site: &Site, exit: &Event) -> Fit {
-    let Some(owner) = (exit.types)().owner() else {
+    let Some(owner) = owner_of(exit) else {
         return Fit::No;
     };
     let implemented = declaration(exit).and_then(|path| path.implemented_trait());

@@ -7,12 +7,13 @@ use super::{Events, History, Link, link, unsettled};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::notes::Notes;
-use crate::site::{Action, Flags, Function, Origin, Site};
+use crate::site::{Action, Flags, Origin, Sites, Table};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
 use crate::types::{Describe, Signature, Unnamed, describe};
 use Link::{Evicted, Nothing, Raised, Received, Stored};
 use smartcatch_protocol::{Row, name_hash};
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -125,7 +126,8 @@ impl<Declared, Owner, const IS_NESTED: bool> Signature for Returns<Declared, Own
 /// An event that has no position yet. Its mark and hold are indices in the list of events.
 #[derive(Clone, Copy)]
 struct Draft {
-    function: &'static Function,
+    /// A name and a marker. Its address tells which function it is.
+    function: &'static (&'static str, fn() -> Marker),
     row: Row,
     types: Describe,
     mark: Option<u64>,
@@ -135,10 +137,8 @@ struct Draft {
 
 /// `Err(Missing)` in a function.
 fn exit(name: &'static str, marker: fn() -> Marker) -> Draft {
-    let mut function = Function::new::<()>(module_path!(), name, "", &[]);
-    function.marker = marker;
     Draft {
-        function: Box::leak(Box::new(function)),
+        function: Box::leak(Box::new((name, marker))),
         row: Row::default(),
         types: describe::<Returns<Missing>, Unnamed, Missing, false>,
         mark: None,
@@ -257,10 +257,39 @@ struct Journal {
 
 impl Journal {
     fn of(drafts: &[Draft]) -> Self {
+        const LEN: usize = 1024;
+        let rows = (0..LEN).flat_map(|index| {
+            let row = drafts.get(index).map_or(Row::OWN, |draft| draft.row);
+            Row {
+                index: index as u32,
+                ..row
+            }
+            .pack()
+            .0
+        });
+        let rows = Vec::from_iter(rows);
+        let mut tables = HashMap::new();
+        for Draft { function, .. } in drafts {
+            tables
+                .entry(std::ptr::from_ref(*function))
+                .or_insert_with(|| {
+                    let mut table = Table::<LEN>::new::<()>(
+                        module_path!(),
+                        function.0,
+                        "",
+                        rows.as_flattened(),
+                    );
+                    table.function.marker = function.1;
+                    Sites::of(Box::leak(Box::new(table)))
+                });
+        }
         let events = drafts.iter().zip(0..).map(|(draft, index)| {
             let event = Event {
                 position: index * STEP,
-                site: Box::leak(Box::new(Site(draft.function, draft.row.pack()))),
+                site: crate::site::site(
+                    tables[&std::ptr::from_ref(draft.function)],
+                    index as usize,
+                ),
                 types: draft.types,
                 mark: draft.mark.unwrap_or(index) * STEP,
                 held: draft.held,

@@ -118,7 +118,7 @@ fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Opt
             .fingerprint_of_held(event.position)
             .is_some_and(|held| {
                 let is_there =
-                    held.address() == address && (is_object || event.outgoing() == Some(wanted));
+                    held.lies_at(address) && (is_object || event.outgoing() == Some(wanted));
                 is_there || is_object && error.size > 0 && held.points_to(address)
             })
     })?;

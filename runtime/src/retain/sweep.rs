@@ -2,23 +2,26 @@
 
 use super::table::{Kept, TABLE};
 use crate::event::{Event, Position, STEP};
-use crate::journal::{Saved, Window};
-use crate::link::{History, unsettled};
+use crate::journal::{HALF, Noisy, Past, Saved, Window};
+use crate::link::{Events, History, unsettled};
 use crate::memory::{List, boxed, list};
-use crate::site::{Action, Flags, Site};
+use crate::site::{Action, Flags, Origin, Site};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// How many open events are remembered, in all and for one site. Two of one site make a doubt.
-const MOST_OPEN: usize = 64;
+const MOST_OPEN: usize = 128;
 const MOST_OPEN_PER_SITE: usize = 2;
+
+/// A path that spans more events is copied at once.
+const LONGEST_WAITING: Position = 256 * STEP;
 
 /// Copying a history costs far more than recording it, so a program that loses errors all the time
 /// must not do it for each. A thread may copy this many of its errors that have a destructor, or a
 /// sixteenth as many others, before anyone searches the table.
 const ALLOWANCE: u32 = 1 << 14;
 const COST_WITHOUT_DESTRUCTOR: u32 = 16;
-/// Beyond that, each sweep copies this many for each site.
+/// Beyond that, each sweep copies this many for each site, unless the site has become noisy.
 const ALWAYS_PER_SITE: usize = 2;
 
 thread_local! {
@@ -32,6 +35,7 @@ pub(crate) fn note_escape() {
 
 pub(crate) fn refill(window: &mut Window) {
     window.past.allowance = ALLOWANCE;
+    window.past.noisy = Noisy::default();
 }
 
 /// Saves the histories that later events or searches may need. Only the journal's thread does this.
@@ -44,7 +48,12 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
     let indexed = window.journal.indexed.load(Relaxed);
     let (start, mut end) = (swept.saturating_sub(STEP).min(indexed), window.end());
     loop {
-        let ended = window.skip_ended(end);
+        // The newest exit may be about to be taken, however noisy its site.
+        let ended = if end == window.end() {
+            end
+        } else {
+            window.skip_ended(end)
+        };
         settled_from = if ended < end { ended } else { settled_from };
         let Some(event) = unsettled(window, start, ended).next() else {
             break;
@@ -61,29 +70,25 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
         index(window, ends_thread);
     } else {
         let range = indexed..window.end().saturating_sub(STEP);
-        let loose = wanted
-            .iter()
-            .filter(|event| range.contains(&event.position) && may_be_stored(event));
-        add_to_table(window, &loose.copied().fold(list(), pushed), false);
+        let is_quiet = |event: &Event| !window.past.noisy.contains(event.site);
+        let loose = wanted.iter().filter(|event| {
+            range.contains(&event.position) && may_be_stored(event) && is_quiet(event)
+        });
+        let loose = loose.copied().fold(list(), pushed);
+        if !loose.is_empty() {
+            add_to_table(window, &loose, false);
+        }
         window
             .journal
             .indexed
             .store(range.end.max(indexed), Relaxed);
     }
-    // The newest exit is about to be taken. If all its path is recent, the next sweep can still save it.
-    let is_recent = |event: &Event| {
-        event.mark >= swept
-            && event.held.event().is_none()
-            && window.past.saved.iter().all(|saved| saved.event.is_held)
-    };
-    let can_wait =
-        |event: &Event| event.position + STEP == window.end() && !event.is_held && is_recent(event);
-    wanted.retain(|event| {
-        event.position + STEP >= swept
-            && window.past.find_saved(event.position).is_err()
-            && !can_wait(event)
-    });
-    save(window, &wanted, settled_from);
+    wanted
+        .retain(|event| event.position >= swept && window.past.find_saved(event.position).is_err());
+    save(window, &wanted, settled_from, ends_thread);
+    if window.past.noisy.has_any {
+        window.past.forgotten = Some(window.end());
+    }
 }
 
 fn pushed<T>(mut all: List<T>, one: T) -> List<T> {
@@ -92,54 +97,106 @@ fn pushed<T>(mut all: List<T>, one: T) -> List<T> {
 }
 
 /// Saves the held and open events among `wanted`, which has the newest first.
-fn save(window: &mut Window, wanted: &[Event], settled_from: Position) {
-    let older = window
-        .past
-        .open
-        .iter()
-        .rev()
-        .filter(|event| event.position < settled_from);
-    let (mut open, mut forgotten): (List<Event>, _) = (
-        list(),
-        window.past.forgotten.filter(|&exit| exit < settled_from),
-    );
-    for event in wanted
-        .iter()
-        .filter(|event| event.site.passes_on())
-        .chain(older)
-    {
-        let same_site = open.iter().filter(|other| {
-            other.site == event.site && other.types as usize == event.types as usize
-        });
-        if same_site.count() >= MOST_OPEN_PER_SITE {
-            continue;
-        }
-        match open.len() < MOST_OPEN {
-            true => open.push(*event),
-            false => forgotten = forgotten.max(Some(event.position)),
+fn save(window: &mut Window, wanted: &[Event], settled_from: Position, ends_thread: bool) {
+    let is_wanted =
+        |event: &Event| event.is_held || event.site.passes_on() && event.position < settled_from;
+    let is_noise =
+        |noisy: &Noisy, event: &Event| event.site.passes_on() && noisy.contains(event.site);
+    let (swept, older) = (window.journal.ring.swept(), window.past.saved.len());
+    // Those that have waited since the last sweep are among the newest.
+    for index in (0..older).rev() {
+        match &window.past.saved[index] {
+            Saved { event, .. } if event.position + HALF < swept => break,
+            Saved {
+                event,
+                history: None,
+            } if is_wanted(event) && !is_noise(&window.past.noisy, event) => {
+                window.past.saved[index].history = Some(boxed(History::of(window, event.position)))
+            }
+            _ => {}
         }
     }
-    open.reverse();
-    let is_open = |position| open.iter().any(|event| event.position == position);
-    let new = wanted
+    window.past.forgotten.take_if(|exit| *exit >= settled_from);
+    let (mut new, mut open) = (list(), list());
+    for &event in wanted
         .iter()
-        .rev()
-        .filter(|event| event.is_held || is_open(event.position));
-    let new = new
-        .map(|&event| Saved {
-            event,
-            history: boxed(History::of(window, event.position)),
-        })
-        .fold(list(), pushed);
-    let (swept, past) = (window.journal.ring.swept(), &mut *window.past);
+        .filter(|event| event.is_held || event.site.passes_on() && admits(&mut open, event))
+    {
+        let history = (ends_thread || !can_wait(window, event))
+            .then(|| boxed(History::of(window, event.position)));
+        new.push(Saved { event, history });
+    }
     // Whatever continues a hold that has ended has just been saved itself.
+    let past = &mut *window.past;
     past.saved.retain(|Saved { event, .. }| {
-        event.is_held || event.position >= swept || is_open(event.position)
+        is_wanted(event) && !is_noise(&past.noisy, event) || event.position >= swept
     });
-    past.saved.extend(new);
+    past.saved.extend(new.into_iter().rev());
     past.saved
         .sort_unstable_by_key(|saved| saved.event.position);
-    (past.open, past.forgotten) = (open, forgotten);
+    if !open.is_empty() {
+        thin_out_open(past);
+    }
+}
+
+/// Whether an open event is among the newest of its site. `open` has those that were admitted before.
+fn admits(open: &mut List<Event>, event: &Event) -> bool {
+    let is_twin =
+        |other: &&Event| other.site == event.site && other.types as usize == event.types as usize;
+    let has_room = open.iter().filter(is_twin).count() < MOST_OPEN_PER_SITE;
+    open.extend(has_room.then_some(*event));
+    has_room
+}
+
+/// Forgets older open events, once there are too many.
+fn thin_out_open(past: &mut Past) {
+    if past
+        .saved
+        .iter()
+        .filter(|saved| saved.event.site.passes_on())
+        .count()
+        <= MOST_OPEN
+    {
+        return;
+    }
+    let mut open = list();
+    for index in (0..past.saved.len()).rev() {
+        let event = past.saved[index].event;
+        if !event.site.passes_on() {
+            continue;
+        }
+        let is_admitted = admits(&mut open, &event);
+        if !is_admitted || open.len() > MOST_OPEN / 2 {
+            past.forgotten = past.forgotten.max(is_admitted.then_some(event.position));
+            past.saved.remove(index);
+        }
+    }
+}
+
+/// Whether the error's whole path lies after the last sweep. The next can then still copy it, and
+/// by that time most errors are over.
+fn can_wait(window: &Window, event: Event) -> bool {
+    let oldest = window
+        .journal
+        .ring
+        .swept()
+        .max(event.position.saturating_sub(LONGEST_WAITING));
+    let (mut start, mut next) = (event.position, event.position + STEP);
+    while start >= oldest && next > start {
+        next -= STEP;
+        match window
+            .get(next)
+            .filter(|event| event.site.source().origin() != Origin::Parameter)
+        {
+            Some(event) => {
+                start = start
+                    .min(event.mark)
+                    .min(event.held.event().unwrap_or(next))
+            }
+            None => return false,
+        }
+    }
+    start >= oldest
 }
 
 /// Ends the hold of an event, from any thread.
@@ -213,6 +270,11 @@ fn add_to_table(window: &mut Window, loose: &[Event], ends_thread: bool) {
         } else {
             COST_WITHOUT_DESTRUCTOR
         };
+        let may_be_noise =
+            window.past.allowance == 0 && !has_destructor && !event.site.has(Flags::STALE_MARK);
+        if may_be_noise && window.past.noisy.count(event.site) {
+            left_out.push(*event);
+        }
         window.past.allowance = window.past.allowance.saturating_sub(cost);
         copies.extend((!history.steps.is_empty()).then_some((event, history)));
     }
