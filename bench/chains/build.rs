@@ -6,9 +6,11 @@ use std::{env, fs};
 
 const DEPTH: usize = 8;
 const SHAPES: [&str; 5] = ["enum", "io", "string", "kept", "async"];
-const LIBRARIES: [&str; 8] = [
+const LIBRARIES: [&str; 10] = [
     "plain",
     "smartcatch",
+    "looked_up",
+    "values",
     "filtered",
     "anyhow",
     "error_stack",
@@ -42,7 +44,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 fn cause(library: &str, shape: &str) -> (&'static str, &'static str) {
     match (shape, library) {
         ("io", _) => ("io::Error", "io::Error::from(io::ErrorKind::NotFound)"),
-        ("string", "plain" | "smartcatch" | "filtered") => ("String", r#"String::from("bad")"#),
+        ("string", "plain" | "smartcatch" | "looked_up" | "values" | "filtered") => {
+            ("String", r#"String::from("bad")"#)
+        }
         ("string", _) => ("Text", r#"Text(String::from("bad"))"#),
         _ => ("Small", "Small::Bad(x as u32)"),
     }
@@ -86,7 +90,8 @@ fn write_chain(out: &mut String, library: &str, shape: &str) -> fmt::Result {
         ("", "")
     };
     match (library, cause) {
-        ("smartcatch", _) => writeln!(out, "#[smartcatch::smartcatch]")?,
+        ("smartcatch" | "looked_up", _) => writeln!(out, "#[smartcatch::smartcatch]")?,
+        ("values", _) => writeln!(out, "#[smartcatch::smartcatch(values)]")?,
         ("filtered", "Small") => {
             writeln!(out, "#[smartcatch::smartcatch(filter = Small::Bad(_))]")?
         }
@@ -137,6 +142,11 @@ fn write_chain(out: &mut String, library: &str, shape: &str) -> fmt::Result {
         source = error;
     }
     let outermost = DEPTH - 1;
+    let seen = if library == "looked_up" {
+        "smartcatch::trace_of(&error)"
+    } else {
+        "&error"
+    };
     let drive = if shape == "async" { "block_on" } else { "" };
     writeln!(
         out,
@@ -145,7 +155,7 @@ fn write_chain(out: &mut String, library: &str, shape: &str) -> fmt::Result {
             for i in 0..calls {{
                 match f{outermost}(black_box(i), black_box(fail)){wait} {{
                     Ok(value) => sum = sum.wrapping_add(value),
-                    Err(error) => {{ black_box(&error); sum += 1 }}
+                    Err(error) => {{ black_box({seen}); sum += 1 }}
                 }}
             }}
             sum

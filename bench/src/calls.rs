@@ -66,10 +66,12 @@ impl Subject {
 
 const TRACE: &str = "SMARTCATCH_TRACE";
 const PLAIN: Subject = Subject::new("plain `Result`", "plain");
-const SUBJECTS: [Subject; 12] = [
+const SUBJECTS: [Subject; 14] = [
     PLAIN,
     Subject::new("smartcatch, off", "smartcatch").with(TRACE, "0"),
-    Subject::new("**smartcatch, sites**", "smartcatch"),
+    Subject::new("**smartcatch**", "smartcatch"),
+    Subject::new("smartcatch, and each trace looked up", "looked_up"),
+    Subject::new("smartcatch with values", "values").slow(),
     Subject::new("smartcatch, filtered", "filtered"),
     Subject::new("smartcatch, stack by frame pointers", "smartcatch")
         .with(TRACE, "1")
@@ -191,7 +193,8 @@ fn count(subject: &Subject, program: &Path) -> Result<Vec<Count>> {
 
 /// A figure means nothing unless smartcatch did the work that the row claims.
 fn check_hops(subject: &Subject, program: &Path) -> Result<()> {
-    let records = subject.library == "smartcatch" && subject.variable != Some((TRACE, "0"));
+    let records = ["smartcatch", "looked_up", "values"].contains(&subject.library)
+        && subject.variable != Some((TRACE, "0"));
     for (shape, _) in SHAPES {
         let hops = figures(subject.command(program, "hops", 1, &[shape]))?[0];
         ensure!(

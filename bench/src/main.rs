@@ -1,6 +1,7 @@
 //! Measures what smartcatch costs, and prints Markdown tables.
 
 mod calls;
+mod debug;
 mod expansion;
 mod tools;
 mod workloads;
@@ -15,8 +16,9 @@ fn main() -> Result<()> {
         suites.push(match name.as_str() {
             "calls" => calls::run,
             "workloads" => workloads::run,
+            "debug" => debug::run,
             "expansion" => expansion::run,
-            _ => bail!("unknown benchmark `{name}`; use calls, workloads or expansion"),
+            _ => bail!("unknown benchmark `{name}`; use calls, workloads, debug or expansion"),
         });
     }
     if suites.is_empty() {

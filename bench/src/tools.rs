@@ -97,6 +97,15 @@ pub fn build(cargo: &mut Command, target: &str) -> Result<PathBuf> {
         .with_context(|| format!("cargo did not build `{target}`"))
 }
 
+/// Builds `cargo-smartcatch`, and returns its path.
+pub fn build_command() -> Result<PathBuf> {
+    eprintln!("building cargo-smartcatch");
+    let mut cargo = command("cargo");
+    cargo.current_dir(bench_folder().join(".."));
+    cargo.args(["build", "--release", "--package=cargo-smartcatch"]);
+    build(&mut cargo, "cargo-smartcatch")
+}
+
 /// What callgrind counted.
 pub struct Profile {
     pub instructions: u64,
@@ -151,29 +160,23 @@ fn read_profile(text: &str) -> Result<Profile> {
 /// What a command and its children used.
 pub struct Usage {
     pub output: String,
-    pub wall_seconds: f64,
     pub cpu_seconds: f64,
     pub peak_kib: f64,
 }
 
 pub fn usage(program: &Command) -> Result<Usage> {
     let file = work_folder("time")?.join("usage").display().to_string();
-    let output = output(&mut wrap(
-        "time",
-        &["-f", "%e %U %S %M", "-o", &file],
-        program,
-    ))?;
+    let output = output(&mut wrap("time", &["-f", "%U %S %M", "-o", &file], program))?;
     let text = fs::read_to_string(file)?;
     let figures: Vec<f64> = text
         .split_whitespace()
         .map(str::parse)
         .collect::<Result<_, _>>()?;
-    let &[wall_seconds, user, system, peak_kib] = figures.as_slice() else {
+    let &[user, system, peak_kib] = figures.as_slice() else {
         anyhow::bail!("`time` is not GNU time: it wrote {text:?}");
     };
     Ok(Usage {
         output,
-        wall_seconds,
         cpu_seconds: user + system,
         peak_kib,
     })

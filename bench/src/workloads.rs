@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use crate::tools::{self, Usage, print_table};
 
 /// A package in `workloads/`, and the dependency that is instrumented with it.
-type Workload = (&'static str, &'static str);
+pub type Workload = (&'static str, &'static str);
 
-const SQL: Workload = ("sql-backtrack", "sqlparser");
-const NOM: Workload = ("nom-backtrack", "nom");
+pub const SQL: Workload = ("sql-backtrack", "sqlparser");
+pub const NOM: Workload = ("nom-backtrack", "nom");
 
 struct Figures {
     instructions: f64,
@@ -22,12 +22,7 @@ struct Figures {
 }
 
 pub fn run() -> Result<()> {
-    eprintln!("building cargo-smartcatch");
-    let mut cargo = tools::command("cargo");
-    cargo.current_dir(tools::bench_folder().join(".."));
-    cargo.args(["build", "--release", "--package=cargo-smartcatch"]);
-    let cli = tools::build(&mut cargo, "cargo-smartcatch")?;
-
+    let cli = tools::build_command()?;
     let mut rows = Vec::new();
     for workload @ (_, parser) in [SQL, NOM] {
         let (plain, traced) = (measure(workload, None)?, measure(workload, Some(&cli))?);
@@ -55,7 +50,6 @@ pub fn run() -> Result<()> {
             |figures| figures.instructions_in_one_unit / 1e6,
             0,
         );
-        row("seconds", |figures| figures.usage.wall_seconds, 2);
         row("peak memory, KiB", |figures| figures.usage.peak_kib, 0);
         row(
             "stripped release size, KiB",
@@ -65,7 +59,7 @@ pub fn run() -> Result<()> {
     }
     let columns = ["Measure", "Plain", "Instrumented", "Added", "Change"];
     print_table("Backtracking parsers", &columns, &rows);
-    time_debug_builds(&cli)
+    Ok(())
 }
 
 fn cargo_build((name, dependency): Workload, cli: Option<&Path>, target: &Path) -> Command {
@@ -93,7 +87,6 @@ fn measure(workload @ (name, _): Workload, cli: Option<&Path>) -> Result<Figures
     let mut usage = tools::usage(&program)?;
     for _ in 0..4 {
         let again = tools::usage(&program)?;
-        usage.wall_seconds = usage.wall_seconds.min(again.wall_seconds);
         usage.peak_kib = usage.peak_kib.min(again.peak_kib);
     }
     let stripped: PathBuf = target.join("stripped");
@@ -108,33 +101,4 @@ fn measure(workload @ (name, _): Workload, cli: Option<&Path>) -> Result<Figures
         usage,
         stripped_kib: stripped.metadata()?.len() as f64 / 1024.0,
     })
-}
-
-fn time_debug_builds(cli: &Path) -> Result<()> {
-    eprintln!("timing clean debug builds");
-    let clean_build = |cli| tools::usage(&cargo_build(SQL, cli, &tools::empty_folder("clean")?));
-    let (plain, traced) = (clean_build(None)?, clean_build(Some(cli))?);
-    let row = |label: &str, plain: f64, traced: f64| {
-        let ratio = format!("{:.2}x", traced / plain);
-        vec![
-            label.to_owned(),
-            format!("{plain:.1}"),
-            format!("{traced:.1}"),
-            ratio,
-        ]
-    };
-    print_table(
-        "Clean debug build of the sqlparser workload",
-        &[
-            "Seconds, from an empty target folder",
-            "Plain",
-            "Instrumented",
-            "Ratio",
-        ],
-        &[
-            row("wall time", plain.wall_seconds, traced.wall_seconds),
-            row("processor time", plain.cpu_seconds, traced.cpu_seconds),
-        ],
-    );
-    Ok(())
 }

@@ -113,6 +113,8 @@ flags! {
     IGNORED = 23,
     /// The macro is one that returns nothing but errors.
     RAISES = 24,
+    /// A `let` keeps the `Result` for a later statement.
+    NAMED = 25,
 }
 
 impl Flags {
@@ -220,11 +222,11 @@ row! {
     /// How many lines above the site the call starts.
     call_distance in 1 at 56, 8 bits;
     /// The closure that an exit leaves, or the number of a relay. 0 is the function itself.
-    body in 2 at 32, 10 bits;
+    body in 3 at 32, 10 bits;
     /// The `body` whose exit or relay, if there is one, has the error; 0 for none.
-    from_body in 2 at 42, 10 bits;
+    from_body in 3 at 42, 10 bits;
     /// How many rows above stands the site that the error passed just before, with no event; 0 for none.
-    previous in 2 at 52, 12 bits;
+    previous in 3 at 52, 12 bits;
     /// How many rows stand above it.
     index in 3 at 0, 32 bits;
 }

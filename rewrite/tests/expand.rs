@@ -204,7 +204,7 @@ fn a_body_that_another_attribute_may_move_does_not_name_self() {
     let names_self = |attribute: &str| {
         expand(
             "",
-            &format!("impl A {{ #[{attribute}] fn f() -> R {{ g() }} }}"),
+            &format!("impl<T> A<T> {{ #[{attribute}] fn f() -> R {{ g() }} }}"),
         )
         .contains("Self")
     };

@@ -12,9 +12,10 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin, name_hash};
 use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Ident, Macro, Stmt};
+use syn::{Expr, Ident, Macro, Stmt, Token};
 
 impl Planner<'_> {
     pub(super) fn macro_expression(&mut self, expr: &Expr, call: &Macro) {
@@ -204,7 +205,10 @@ impl Planner<'_> {
             }
             None if may_raise => {
                 let handled = self.fresh();
-                (handled.since, handled.flags)
+                (
+                    handled.since,
+                    handled.flags | Flags::MAYBE_KEPT.when(self.is_given_kept_error(call, kind)),
+                )
             }
             None => (Since::None, Flags::NONE),
         };
@@ -228,6 +232,26 @@ impl Planner<'_> {
             may_call,
             may_await,
         });
+    }
+
+    /// Whether a macro that may return an error is given one that existed before, and no message.
+    fn is_given_kept_error(&self, call: &Macro, kind: MacroKind) -> bool {
+        let operands = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(call.tokens.clone());
+        let conditions = usize::from(known::macro_name(call) == "ensure");
+        let Some(error) = operands
+            .ok()
+            .filter(|all| all.len() == conditions + 1)
+            .and_then(|all| all.into_iter().last())
+        else {
+            return false;
+        };
+        // Another macro may as well be given a token or a position.
+        let may_be_error = kind == MacroKind::Raises
+            || self
+                .scope
+                .root_of(&error)
+                .is_some_and(|id| self.scope.variables[id].may_be_error);
+        may_be_error && self.may_be_kept(&error)
     }
 
     fn try_macro(&mut self, expr: &Expr, call: &Macro) -> bool {

@@ -168,7 +168,9 @@ impl Planner<'_> {
             && self.can_keep(init)
         {
             let hold = self.hold_beside(statement);
-            (new.keeper, new.own_hold) = (Some(self.keep(init, hold)), Some(hold));
+            let site = self.keep(init, hold);
+            self.flag(site, Flags::NAMED);
+            (new.keeper, new.own_hold) = (Some(site), Some(hold));
             new.tracked = Some(Tracked {
                 content: Content::Result,
                 held: Held::variable(hold),

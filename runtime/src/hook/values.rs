@@ -9,7 +9,7 @@ use super::handler::given;
 use crate::fingerprint::Erased;
 use crate::journal;
 use crate::link::{Events, link};
-use crate::memory::{List, list};
+use crate::memory::{Boxed, List, boxed, list};
 use crate::site::Site;
 use crate::value::{Argument, Text, Value, capture};
 use crate::{names, record, report};
@@ -22,7 +22,8 @@ pub struct Arguments {
     site: &'static Site,
     /// The ring's address and position when the call began.
     start: (usize, u64),
-    all: List<Argument>,
+    /// Boxed, since a future may have to carry it.
+    all: Option<Boxed<List<Argument>>>,
 }
 
 impl UnwindSafe for Arguments {}
@@ -38,7 +39,7 @@ impl Arguments {
         Self {
             site,
             start: now(),
-            all: list(),
+            all: None,
         }
     }
 
@@ -48,8 +49,9 @@ impl Arguments {
         // SAFETY: the caller's promise.
         if let Some(value) = unsafe { capture(id, value) } {
             let value = if is_secret { Value::Hidden } else { value };
-            self.all.reserve_exact(1);
-            self.all.push(Argument { source, value });
+            let all = self.all.get_or_insert_with(|| boxed(list()));
+            all.reserve_exact(1);
+            all.push(Argument { source, value });
         }
     }
 }
@@ -57,14 +59,13 @@ impl Arguments {
 impl Drop for Arguments {
     /// Hands them to the newest event, if that is the call's own.
     fn drop(&mut self) {
+        let Some(all) = &mut self.all else { return };
         let start = if now().0 == self.start.0 {
             self.start.1
         } else {
             0
         };
-        let newest = journal::ring::<false>()
-            .newest_since(start)
-            .filter(|_| !self.all.is_empty());
+        let newest = journal::ring::<false>().newest_since(start);
         let is_own = |&(_, site): &(_, &'static Site)| {
             std::iter::successors(Some(site), |site| site.before()).any(|site| site == self.site)
         };
@@ -73,7 +74,7 @@ impl Drop for Arguments {
                 // If it has some, it is the event of an inner call or of another task.
                 let notes =
                     Some(window.notes_mut(position)).filter(|notes| notes.arguments.is_empty())?;
-                std::mem::swap(&mut notes.arguments, &mut self.all);
+                std::mem::swap(&mut notes.arguments, all);
                 Some(())
             });
         }

@@ -253,7 +253,9 @@ impl History {
             let is_origin = matches!(last.kind, HopKind::Raised | HopKind::Received);
             let says_more = is_origin || last.kind != HopKind::Propagated;
             let is_listed = !last.site.has(Flags::UNLISTED);
-            if is_listed && (is_origin || says_more && !step.site.passes_on()) {
+            if is_listed
+                && (is_origin || last.site.has(Flags::NAMED) || says_more && !step.site.passes_on())
+            {
                 last.is_hidden |= step.is_hidden;
             } else if let Some(last) = self.steps.pop() {
                 let takes_kind = is_origin && step.kind != HopKind::Unwrapped

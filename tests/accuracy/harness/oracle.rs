@@ -100,7 +100,12 @@ impl<T: Track> Track for std::task::Poll<T> {
 /// How many destructors are calling the failing function again.
 pub static ECHOES: AtomicU32 = AtomicU32::new(0);
 
+/// How many steps there were when each of them began.
+static ECHO_STARTS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
 pub fn echoing<T>(call: impl FnOnce() -> T) {
+    let start = STEPS.lock().unwrap().len();
+    ECHO_STARTS.lock().unwrap().push(start);
     ECHOES.fetch_add(1, Relaxed);
     call();
     ECHOES.fetch_sub(1, Relaxed);
@@ -126,6 +131,17 @@ pub fn report(line: u32, mut error: Tracked) {
     while let Tracked(Some(index)) = error {
         error = steps[index].0;
         path.push(steps[index].1);
+        let waited = error.0.map_or(0..0, |before| before + 1..index + 1);
+        if ECHO_STARTS
+            .lock()
+            .unwrap()
+            .iter()
+            .any(|start| waited.contains(start))
+        {
+            path.push(Step::Via(
+                "a destructor that calls a failing function again",
+            ));
+        }
     }
     path.reverse();
     let loosened = path.iter().rposition(|step| matches!(step, Step::Loosened));
