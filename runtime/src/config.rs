@@ -1,7 +1,7 @@
 //! The environment variables, each read once.
 
+use crate::lock::Once;
 use std::io::Write;
-use std::sync::OnceLock;
 
 /// What `SMARTCATCH_TRACE` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(crate) enum Level {
 }
 
 pub(crate) fn mode() -> Mode {
-    static MODE: OnceLock<Mode> = OnceLock::new();
+    static MODE: Once<Mode> = Once::new();
     let values = [("0", Mode::Off), ("1", Mode::Stacks)];
     let meanings =
         "0 (record nothing), 1 (sites and native stacks), and empty or unset (sites only)";
@@ -28,7 +28,7 @@ pub(crate) fn mode() -> Mode {
 }
 
 pub(crate) fn level() -> Level {
-    static LEVEL: OnceLock<Level> = OnceLock::new();
+    static LEVEL: Once<Level> = Once::new();
     let values = [
         ("uncaught", Level::Uncaught),
         ("logged", Level::Logged),
@@ -40,15 +40,32 @@ pub(crate) fn level() -> Level {
 
 /// Whether `SMARTCATCH_UNFOLD` asks for every hop inside a dependency.
 pub(crate) fn unfolds() -> bool {
-    static UNFOLDS: OnceLock<bool> = OnceLock::new();
+    static UNFOLDS: Once<bool> = Once::new();
     let values = [("0", false), ("1", true)];
     *UNFOLDS.get_or_init(|| choice("SMARTCATCH_UNFOLD", &values, "0 and 1").unwrap_or(false))
 }
 
+pub(crate) fn is_set(name: &str) -> bool {
+    read(name, |_| ()).is_some()
+}
+
+/// Shows `look` a short value. An unset variable costs no allocation, since the first error may come
+/// from inside the global allocator.
+fn read<T>(name: &str, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    #[cfg(windows)]
+    let mut buffer = Default::default();
+    #[cfg(windows)]
+    let value = crate::windows::variable(name, &mut buffer);
+    #[cfg(not(windows))]
+    let value = &std::env::var_os(name)?.into_encoded_bytes();
+    (!value.is_empty()).then(|| look(value))
+}
+
 /// `None` if the variable is empty or unset, or has a bad value, which gets a warning.
 fn choice<T: Copy>(name: &str, values: &[(&str, T)], meanings: &str) -> Option<T> {
-    let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
-    let chosen = values.iter().find(|(known, _)| value == *known);
+    let chosen = read(name, |value| {
+        values.iter().find(|(known, _)| value == known.as_bytes())
+    })?;
     if chosen.is_none() {
         let _ = writeln!(
             std::io::stderr(),

@@ -43,6 +43,11 @@
     reason = "`extern \"C\"` only promises not to unwind; no C code calls these"
 )]
 
+// First, since it has a macro for the others.
+#[cfg(all(feature = "std", windows))]
+#[macro_use]
+mod windows;
+
 #[cfg(feature = "std")]
 mod announce;
 #[cfg(feature = "std")]

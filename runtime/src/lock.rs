@@ -2,6 +2,7 @@
 
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
@@ -79,5 +80,60 @@ impl<T> DerefMut for Guard<'_, T> {
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
         self.0.is_held.store(false, Release);
+    }
+}
+
+/// A `OnceLock` that no thread waits on. On macOS, std may allocate to put a thread to sleep.
+pub(crate) struct Once<T> {
+    value: OnceLock<T>,
+    turn: Lock<()>,
+}
+
+impl<T> Once<T> {
+    pub(crate) const fn new() -> Self {
+        Self {
+            value: OnceLock::new(),
+            turn: Lock::new(()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self) -> Option<&T> {
+        self.value.get()
+    }
+
+    #[inline]
+    pub(crate) fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
+        self.get().unwrap_or_else(|| self.init(make))
+    }
+
+    #[cold]
+    fn init(&self, make: impl FnOnce() -> T) -> &T {
+        loop {
+            let turn = self.turn.lock();
+            if turn.is_some() || self.get().is_some() {
+                return self.value.get_or_init(make);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_that_race_for_a_slow_value_all_get_the_first() {
+        let (once, made) = (Once::new(), AtomicU32::new(0));
+        let make = || {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            made.fetch_add(1, Relaxed)
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_eq!(*once.get_or_init(make), 0));
+            }
+        });
+        assert_eq!(made.into_inner(), 1);
     }
 }

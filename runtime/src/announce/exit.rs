@@ -238,8 +238,7 @@ pub(crate) fn watch_exit() {
         unsafe extern "C" {
             fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
         }
-        let is_wanted =
-            || config::level() > Level::Uncaught || std::env::var_os(output::EXIT_DIR).is_some();
+        let is_wanted = || config::level() > Level::Uncaught || config::is_set(output::EXIT_DIR);
         if !IS_WATCHED.swap(true, Relaxed) && is_wanted() {
             // SAFETY: this is the C library's signature, and the callback does not unwind.
             unsafe { atexit(at_exit) };

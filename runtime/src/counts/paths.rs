@@ -1,22 +1,22 @@
 //! The tree of paths that errors have taken in this process, shared by all threads.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, ptr};
 
 use super::layout::{Fate, INFERRED, LOST, SHORTENED, UNCONFIRMED};
 use super::store::Store;
+use crate::lock::Once;
 use crate::memory;
 use crate::site::{Flags, Site};
 
 /// A map that only grows, for a few keys. Reading it takes no lock.
-struct Chain<K: 'static, V: 'static>(OnceLock<Option<&'static Link<K, V>>>);
+struct Chain<K: 'static, V: 'static>(Once<Option<&'static Link<K, V>>>);
 type Link<K, V> = (K, V, Chain<K, V>);
 
 impl<K: Copy + PartialEq, V> Chain<K, V> {
     const fn new() -> Self {
-        Self(OnceLock::new())
+        Self(Once::new())
     }
 
     fn get(&'static self, key: K) -> Option<&'static V> {

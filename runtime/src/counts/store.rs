@@ -2,19 +2,21 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::layout::{FILE_BYTES, HEADER_LEN, LAST_MOVE, STARTED, USED, VARIABLE};
+use crate::lock::Once;
 
 pub(crate) struct Store(&'static [AtomicU64]);
 
 impl Store {
     /// `None` unless the program runs under `cargo smartcatch profile`.
     pub(crate) fn get() -> Option<&'static Self> {
-        static STORE: OnceLock<Option<Store>> = OnceLock::new();
-        STORE
+        static STORE: Once<Option<Store>> = Once::new();
+        // Only Unix has the shared file, and elsewhere even looking for it allocates.
+        cfg!(unix)
+            .then_some(&STORE)?
             .get_or_init(|| Self::open(&std::env::var_os(VARIABLE)?))
             .as_ref()
     }

@@ -23,7 +23,7 @@ thread_local! {
 
 #[inline]
 pub(crate) fn state() -> State {
-    keeping_last_error(|| STATE.try_with(Cell::get).unwrap_or(State::Off))
+    STATE.try_with(Cell::get).unwrap_or(State::Off)
 }
 
 #[inline]
@@ -66,18 +66,7 @@ pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
     if !IS_GENERIC {
         return descriptor::get();
     }
-    keeping_last_error(|| RING.try_with(Cell::get).unwrap_or(&FULL))
-}
-
-/// On windows-gnu, reading a thread-local clears the last error, which the program may be about to ask for.
-#[inline(always)]
-fn keeping_last_error<T>(read: impl FnOnce() -> T) -> T {
-    #[cfg(all(windows, target_env = "gnu"))]
-    let saved = errno::errno();
-    let value = read();
-    #[cfg(all(windows, target_env = "gnu"))]
-    errno::set_errno(saved);
-    value
+    RING.try_with(Cell::get).unwrap_or(&FULL)
 }
 
 /// While it lives, the thread records nothing.

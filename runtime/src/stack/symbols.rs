@@ -1,6 +1,7 @@
 //! Turns a return address into functions and source lines, once per address.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use crate::lock::Lock;
+use std::sync::Arc;
 
 /// A function that was running. One address has several if calls were inlined.
 #[derive(Debug, Default)]
@@ -12,19 +13,19 @@ pub(super) struct Symbol {
 }
 
 /// Sorted by address. It is bounded by the number of calls in the program.
-static CACHE: Mutex<Vec<(usize, Arc<[Symbol]>)>> = Mutex::new(Vec::new());
+static CACHE: Lock<Vec<(usize, Arc<[Symbol]>)>> = Lock::new(Vec::new());
 
 /// The functions at a return address, innermost first. There is at least one, perhaps nameless.
 pub(super) fn resolve(address: usize) -> Arc<[Symbol]> {
-    let lock = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    let cache = lock();
-    if let Ok(index) = cache.binary_search_by_key(&address, |entry| entry.0) {
+    if let Some(cache) = CACHE.lock()
+        && let Ok(index) = cache.binary_search_by_key(&address, |entry| entry.0)
+    {
         return cache[index].1.clone();
     }
-    drop(cache);
     let symbols = look_up(address);
-    let mut cache = lock();
-    if let Err(index) = cache.binary_search_by_key(&address, |entry| entry.0) {
+    if let Some(mut cache) = CACHE.lock()
+        && let Err(index) = cache.binary_search_by_key(&address, |entry| entry.0)
+    {
         cache.insert(index, (address, symbols.clone()));
     }
     symbols

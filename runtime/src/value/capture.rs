@@ -1,6 +1,7 @@
 //! Copying a value whose type is one of those that reports show.
 
 use super::{Text, Value};
+use crate::lock::Once;
 use std::any::TypeId;
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, OsStr, OsString};
@@ -9,7 +10,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::rc::Rc;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 trait Shown {
@@ -148,7 +149,7 @@ impl Readers {
 /// # Safety
 /// `value` must point to a value whose type has that id, but for lifetimes. It need not be aligned.
 pub(crate) unsafe fn capture(id: TypeId, value: *const ()) -> Option<Value> {
-    static READERS: OnceLock<Option<&Readers>> = OnceLock::new();
+    static READERS: Once<Option<&Readers>> = Once::new();
     let readers = (*READERS.get_or_init(|| crate::memory::leak(Readers::all())))?;
     let (_, read) = readers.0[readers.find(id)]?;
     // SAFETY: the reader was made for this type. Lifetimes do not matter, since it keeps no reference.

@@ -7,6 +7,20 @@ use std::sync::LazyLock;
 
 pub static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| build_runtime(&[]));
 
+/// The flag for another target, whose programs `__SMARTCATCH_RUNNER` runs.
+fn target() -> Option<String> {
+    let target = std::env::var("__SMARTCATCH_TARGET").ok()?;
+    Some(format!("--target={target}"))
+}
+
+fn runner(program: &Path) -> Command {
+    let runner = std::env::var("__SMARTCATCH_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().map(Path::new).chain([program]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
+    command
+}
+
 /// Builds the runtime with these arguments for cargo, and returns its library.
 pub fn build_runtime(arguments: &[&str]) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
@@ -17,6 +31,7 @@ pub fn build_runtime(arguments: &[&str]) -> PathBuf {
             "smartcatch",
             "--message-format=json-render-diagnostics",
         ])
+        .args(target())
         .args(arguments);
     let (output, messages, complaint) = crate::run(&mut cargo);
     assert!(output.status.success(), "{complaint}");
@@ -49,22 +64,25 @@ pub fn rustc(source: &Path, name: &str, runtime: &Path) -> Command {
         "-Ldependency={}",
         runtime.parent().unwrap().display()
     ));
+    if let Some(target) = target() {
+        // The macros are built for the host, in `debug/deps` beside the target's folder.
+        let macros = runtime.ancestors().nth(4).unwrap().join("debug/deps");
+        rustc.arg(target).arg("-L").arg(macros);
+    }
     rustc
 }
 
 /// Compiles and runs a program. Returns its standard output, or what went wrong or drew a warning.
 pub fn output_of(mut rustc: Command) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
-    let program = folder
-        .path()
-        .join("program")
-        .with_extension(std::env::consts::EXE_EXTENSION);
+    // Only Windows needs the extension, and no other system minds it.
+    let program = folder.path().join("program.exe");
     let (built, _, complaint) = crate::run(rustc.arg("-o").arg(&program));
     // `-Dwarnings` lets some warnings by, such as that of a shadowed label.
     if !built.status.success() || complaint.lines().any(|line| line.starts_with("warning")) {
         return Err(complaint);
     }
-    let (ran, stdout, stderr) = crate::run(Command::new(program).current_dir(&folder));
+    let (ran, stdout, stderr) = crate::run(runner(&program).current_dir(&folder));
     if ran.status.success() {
         Ok(stdout)
     } else {
