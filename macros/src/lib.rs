@@ -32,7 +32,16 @@ use proc_macro::TokenStream;
 /// or trace the whole crate with `cargo smartcatch`.
 #[proc_macro_attribute]
 pub fn smartcatch(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    expand("smartcatch", arguments, item)
+    let attribute = if is_editor() { "inert" } else { "smartcatch" };
+    expand(attribute, arguments, item)
+}
+
+/// rust-analyzer completes by expanding an item twice, with and without a name at the cursor, and needs
+/// both to come out alike up to there. That name can change the hooks, which change no type anyway.
+fn is_editor() -> bool {
+    let program = std::env::args_os().next().map(std::path::PathBuf::from);
+    let name = program.as_deref().and_then(std::path::Path::file_name);
+    name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"rust-analyzer"))
 }
 
 /// Leaves an item, a statement, an expression or a match arm out of traces.
