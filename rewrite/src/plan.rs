@@ -115,8 +115,8 @@ pub(crate) enum Edit {
     Enclose,
     /// Keeps what follows it from being called unreachable. The number is unique in its body.
     Shield(usize),
-    /// Puts a closure's body in braces. The span is that of its `|`.
-    ClosureBody(Span),
+    /// Puts a closure's body in braces. The spans are those of its `|` and its last token.
+    ClosureBody(Span, Span),
     /// Gives an `if` an `else`.
     Else(Vec<Step>),
     /// Notes that an operand of a log macro is evaluated, and leaves it a place.

@@ -89,6 +89,18 @@ pub(crate) fn peel(mut expr: &Expr) -> &Expr {
     expr
 }
 
+/// Gives a macro statement that now ends a block its semicolon back. As an expression it could not
+/// expand to statements, or to nothing.
+pub(crate) fn end_macro(expr: &mut Expr, semicolon: Option<syn::token::Semi>) {
+    if let Expr::Block(block) = expr {
+        match block.block.stmts.last_mut() {
+            Some(Stmt::Expr(Expr::Macro(_), end)) => *end = semicolon,
+            Some(Stmt::Expr(inner, None)) => end_macro(inner, semicolon),
+            _ => {}
+        }
+    }
+}
+
 /// Looks through parentheses, and braces around a single expression. A hook goes inside them,
 /// since as its argument they would draw a warning.
 pub(crate) fn inside(expr: &Expr) -> &Expr {

@@ -75,13 +75,15 @@ impl Planner<'_> {
             walk(this)
         });
         let is_block = matches!(&*closure.body, Expr::Block(body) if body.label.is_none());
-        if !is_block && (self.counts.edits > edits || !start.is_empty()) {
+        let needs_block = !is_block && (self.counts.edits > edits || !start.is_empty());
+        let body = shape::peel(&closure.body);
+        self.edit(body, Edit::Inside(start));
+        if needs_block && let Some(last) = body.to_token_stream().into_iter().last() {
             self.edit(
-                shape::peel(&closure.body),
-                Edit::ClosureBody(closure.inputs_end.span),
+                body,
+                Edit::ClosureBody(closure.inputs_end.span, last.span()),
             );
         }
-        self.edit(shape::peel(&closure.body), Edit::Inside(start));
     }
 
     /// Parsers and futures have an `and_then` too, which keeps its closure for later.

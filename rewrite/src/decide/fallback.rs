@@ -165,13 +165,16 @@ impl Planner<'_> {
         let Some(mut catch) = catch else { return };
         catch.event.since = receiver.map_or(Since::None, Since::Given);
         let body = shape::peel(&closure.body);
-        // The closure's prelude declares the frame, and is the last edit so far.
+        // The closure's prelude declares the frame, and is the last edit so far but for its braces.
         let edits = self
             .plan
             .expressions
             .entry(crate::plan::Node::of(body))
             .or_default();
-        match edits.last_mut() {
+        match edits
+            .iter_mut()
+            .rfind(|edit| !matches!(edit, Edit::ClosureBody(..)))
+        {
             Some(Edit::Inside(steps)) => steps
                 .iter_mut()
                 .filter(|step| matches!(step, Step::Catch(_)))

@@ -69,7 +69,7 @@ impl Editor<'_> {
             Edit::Inside(steps) => build::prepend(expr, writer.steps(steps)),
             Edit::Enclose => build::enclose(expr, Vec::new(), None),
             Edit::Shield(number) => build::shield(expr, &format!("'__value{number}")),
-            Edit::ClosureBody(bar) => spans::enclose_closure_body(expr, *bar),
+            Edit::ClosureBody(bar, end) => spans::enclose_closure_body(expr, *bar, *end),
             Edit::Else(steps) => {
                 let steps = writer.steps(steps);
                 if let Expr::If(branch) = expr {
@@ -144,6 +144,7 @@ impl VisitMut for Editor<'_> {
             match (self.plan.macro_statements.remove(&node), &*statement) {
                 (Some(mut expr), Stmt::Macro(call)) => {
                     self.visit_expr_mut(&mut expr);
+                    shape::end_macro(&mut expr, call.semi_token);
                     *statement = Stmt::Expr(*expr, call.semi_token);
                 }
                 _ => self.visit_stmt_mut(statement),

@@ -138,11 +138,18 @@ fn parenthesize(operand: &mut Expr, operator: Span) {
     }
 }
 
-/// Puts the rewritten body of a closure in braces with the span of the closure's own `|`.
-pub(crate) fn enclose_closure_body(body: &mut Expr, bar: Span) {
-    build::enclose(body, Vec::new(), None);
+/// Puts the rewritten body of a closure in a block of the user's that reaches from `bar` to `end`.
+///
+/// Coverage counts only what lies within a body's span. Two braces share one span, hence the label.
+pub(crate) fn enclose_closure_body(body: &mut Expr, bar: Span, end: Span) {
+    if !is_generated(body) || matches!(body, Expr::Block(block) if block.label.is_some()) {
+        build::enclose(body, Vec::new(), None);
+    }
     if let Expr::Block(block) = body {
-        let start = block.block.brace_token.span.open();
-        block.block.brace_token = token::Brace(hygiene::located_at(bar, start));
+        block.label = Some(syn::Label {
+            name: syn::Lifetime::new("'__body", bar),
+            colon_token: syn::Token![:](bar),
+        });
+        block.block.brace_token = token::Brace(hygiene::located_at(bar, end));
     }
 }

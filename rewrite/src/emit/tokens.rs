@@ -384,7 +384,8 @@ impl Writer<'_> {
                 let printed = numbered("printed", *number);
                 quote!(#[allow(unreachable_code)] __sc::logged(#printed, ());)
             }
-            Step::Shown(name) => quote!(let #name = __sc::Shown(&#name);),
+            // The macro may drop its input, which would leave the new variable unused.
+            Step::Shown(name) => quote!(let #name = __sc::Shown(&#name); let _ = #name;),
             Step::Asserting => {
                 let guard = local("__asserting");
                 quote!(let #guard = __sc::Asserting;)

@@ -92,7 +92,12 @@ pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str, is_sec
     clippy::not_unsafe_ptr_arg_deref,
     reason = "generated code must compile under `forbid(unsafe_code)`"
 )]
-pub fn look<T>(place: *const T, arguments: &mut Arguments, source: &'static str, is_secret: bool) {
+pub fn look<T: ?Sized>(
+    place: *const T,
+    arguments: &mut Arguments,
+    source: &'static str,
+    is_secret: bool,
+) {
     // SAFETY: generated code passes the address of a place that the call is about to read.
     unsafe { arguments.add(typeid::of::<T>(), place.cast(), source, is_secret) }
 }

@@ -99,3 +99,39 @@ fn a_mut_that_another_crates_macro_puts_in_place_draws_no_warning() {
     rustc.arg(format!("--extern=defining={}", library.display()));
     assert_eq!(output_of(rustc).unwrap(), "1");
 }
+
+#[test]
+fn coverage_counts_the_lines_of_closures_without_braces() {
+    let (folder, file) = source(
+        "#[smartcatch::smartcatch]
+        pub fn length(text: &str) -> Result<u8, String> {
+            let parse = |text: &str|
+                match text.parse::<u8>() { // counted
+                    Ok(0) => Err(None), // counted
+                    other => other.map_err(Some), // counted
+                };
+            parse(text).or_else(|_|
+                parse(text.trim()) // counted
+            ).map_err(|error|
+                format!(\"{error:?}\") // counted
+            )
+        }",
+    );
+    let code = folder.path().join("code.mir");
+    let mut rustc = rustc(&file, "smartcatch", &RUNTIME);
+    rustc.args(["--crate-type=lib", "-Cinstrument-coverage", "--emit=mir"]);
+    let (built, _, complaint) = crate::run(rustc.arg("-o").arg(&code));
+    assert!(built.status.success(), "{complaint}");
+
+    let code = std::fs::read_to_string(code).unwrap();
+    let regions = Vec::from_iter(code.lines().filter(|line| line.contains("coverage Code")));
+    let text = std::fs::read_to_string(file).unwrap();
+    for (number, line) in (1..).zip(text.lines()) {
+        let place = format!("source.rs:{number}:");
+        let is_counted = regions.iter().any(|region| region.contains(&place));
+        assert!(
+            is_counted || !line.ends_with("// counted"),
+            "{line}\n{regions:#?}"
+        );
+    }
+}
