@@ -1,5 +1,6 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
+pub use crate::event::Since;
 pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
 pub use crate::hook::entry::{Entry, exiting};
 pub use crate::hook::exit::{

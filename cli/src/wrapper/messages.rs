@@ -17,6 +17,20 @@ pub struct Failure {
     pub places: Vec<(PathBuf, usize)>,
 }
 
+impl Failure {
+    pub fn is_unused_import(&self) -> bool {
+        self.code.as_deref() == Some("unused_imports")
+    }
+}
+
+/// Of two glob imports that bring the same name, the compiler counts the one that brings it first.
+/// An attribute on the item can change which that is.
+pub fn is_unused_glob(line: &str) -> bool {
+    serde_json::from_str(line)
+        .map(|message| failure(&message))
+        .is_ok_and(|warning| warning.is_unused_import() && warning.message.contains("*`"))
+}
+
 /// The errors in `stderr`. A crash counts as one.
 pub fn failures(stderr: &str) -> Vec<Failure> {
     let messages = stderr

@@ -75,6 +75,8 @@ struct Job<'a> {
     filters: Vec<(&'a Filter, String)>,
     /// What is left untraced against the user's wish, and why.
     gaps: Vec<String>,
+    /// The copy has failed on an unused import that the original does not have.
+    forgives_imports: bool,
     /// Whether cargo has been told that metadata is ready.
     has_announced: Cell<bool>,
 }
@@ -175,6 +177,7 @@ impl<'a> Job<'a> {
             package,
             session,
             rules,
+            forgives_imports: false,
             has_announced: Cell::new(false),
             base,
             sources,
@@ -211,6 +214,13 @@ impl<'a> Job<'a> {
                 "smartcatch must start the build again: {}",
                 self.describe(&failures[0])
             );
+        }
+        if failures.iter().any(Failure::is_unused_import) {
+            self.forgives_imports = true;
+            failures = match self.attempt()? {
+                Ok(outcome) => return Ok(outcome),
+                Err(failures) => failures,
+            };
         }
         if !self.filters.is_empty() {
             failures = match self.attempt_with_fewer_filters()? {
@@ -323,6 +333,10 @@ impl<'a> Job<'a> {
         };
         let mut outcome = remap::redirect(self.call, &shadow, &self.base)
             .with(self.runtime.flags_for_traced())
+            .with(
+                self.forgives_imports
+                    .then_some("--force-warn=unused_imports"),
+            )
             .capture_watching(watch)?;
         if !outcome.status.success() {
             return Ok(Err(messages::failures(&outcome.stderr)));
@@ -333,6 +347,8 @@ impl<'a> Job<'a> {
         let shows_shadow = self.session.shows_json || remap::may_change_messages(self.call);
         if (shows_shadow && outcome.stderr.contains("\"byte_start\""))
             || outcome.stderr.contains(INJECTED)
+            || self.forgives_imports
+            || outcome.stderr.lines().any(messages::is_unused_glob)
         {
             outcome.stderr = self.original_warnings(&outcome.stderr)?;
         }

@@ -101,3 +101,34 @@ fn a_project_that_uses_the_attribute_has_one_runtime() {
         project.assert_hops(&run("skipped").never_says("Compiling").stdout, &[]);
     }
 }
+
+/// As in rayon.
+#[test]
+fn a_name_that_two_globs_bring_leaves_neither_unused() {
+    let project = Project::new("app");
+    for level in ["warn", "deny"] {
+        let program = "
+            use self::parts::*;
+            mod parts {
+                pub fn part() -> Result<(), u8> {
+                    Err(1)
+                }
+            }
+            struct Whole;
+            mod user {
+                use super::parts::*;
+                use super::*;
+                pub fn run() -> Result<(), u8> { let _ = Whole; part() }
+            }
+            fn main() -> Result<(), u8> { user::run().and(part()) }";
+        project.write(
+            "src/main.rs",
+            format!("#![{level}(unused_imports)]{program}"),
+        );
+        project
+            .run("--strict run")
+            .exits(1)
+            .never_says("warning")
+            .says("in app::user::run");
+    }
+}

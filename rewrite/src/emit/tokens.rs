@@ -466,7 +466,11 @@ impl Writer<'_> {
             (!prelude.holds.is_empty())
                 .then(|| quote!(let (#(mut #holds,)*) = (#(#kinds::EMPTY,)*);)),
         );
-        tokens.extend(prelude.has_polled.then(|| quote!(let mut #polled;)));
+        tokens.extend(
+            prelude
+                .has_polled
+                .then(|| quote!(let mut #polled: __sc::Since;)),
+        );
         let own = frame(Frame {
             is_declared: prelude.frame.is_some(),
             ..Frame::default()
