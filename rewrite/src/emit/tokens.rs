@@ -397,7 +397,8 @@ impl Writer<'_> {
                 let printed = numbered("printed", *number);
                 quote!(#[allow(unreachable_code)] __sc::logged(#printed, ());)
             }
-            Step::Shown(name) => quote!(let #name = __sc::Shown(&#name);),
+            // The macro may drop its input, which would leave the new variable unused.
+            Step::Shown(name) => quote!(let #name = __sc::Shown(&#name); let _ = #name;),
             Step::Asserting => {
                 let guard = local("__asserting");
                 quote!(let #guard = __sc::Asserting;)
@@ -475,7 +476,11 @@ impl Writer<'_> {
             (!prelude.holds.is_empty())
                 .then(|| quote!(let (#(mut #holds,)*) = (#(#kinds::EMPTY,)*);)),
         );
-        tokens.extend(prelude.has_polled.then(|| quote!(let mut #polled;)));
+        tokens.extend(
+            prelude
+                .has_polled
+                .then(|| quote!(let mut #polled: __sc::Since;)),
+        );
         let own = frame(Frame {
             is_declared: prelude.frame.is_some(),
             ..Frame::default()
