@@ -123,7 +123,8 @@ impl<'a> Context<'a> {
         ];
         let words = words
             .into_iter()
-            .filter_map(|(word, is_set)| is_set.then(|| Ident::new(word, Span::call_site())));
+            .filter(|&(_, is_set)| is_set)
+            .map(|(word, _)| Ident::new(word, Span::call_site()));
         parse_quote!(#[#runtime::smartcatch(#(#words,)* #(secret = #secrets,)* crate = #runtime #(, filter = #filters)*)])
     }
 

@@ -58,7 +58,7 @@ pub(crate) enum Since {
     /// That of the first hold which has one.
     Either(Vec<Since>),
     /// A held event, doubted if others have followed the mark.
-    AloneSince(Box<Since>, usize),
+    Alone(Box<Since>, usize),
     /// A held event, doubted if the user's variable of this number is tainted.
     OfVariable(Box<Since>, usize),
     Doubted(Box<Since>),

@@ -7,6 +7,7 @@ use crate::event::{Event, Position};
 use crate::journal::Window;
 use crate::link::{Events, Link, link};
 use crate::site::{Action, Flags, Origin, Site};
+use smartcatch_protocol::name_hash;
 
 /// Moves the error of the event at `position` along its path.
 pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
@@ -14,7 +15,9 @@ pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
         return;
     };
     let link = link(window, &event);
-    if link != Link::Nothing {
+    if link == Link::Received && is_search_result(&event) {
+        window.notes_mut(position).followed = Followed::Hidden(true);
+    } else if link != Link::Nothing {
         let before = link
             .previous()
             .map_or(Followed::Nothing, |previous| followed(window, previous));
@@ -22,6 +25,14 @@ pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
             .linked(&event, link)
             .through(store, &event, event.site);
     }
+}
+
+/// The `Err` of a binary search is an index, and no failure.
+fn is_search_result(event: &Event) -> bool {
+    let searches = ["binary_search", "binary_search_by", "binary_search_by_key"];
+    searches
+        .map(name_hash)
+        .contains(&event.site.source().callee_name())
 }
 
 /// The error of the event at `position` has ended the program or a test.

@@ -145,11 +145,10 @@ fn make_room() -> Option<&'static Ring> {
         State::New => return attach(),
         _ => return None,
     };
-    aside(|| Some(sweep(journal, false)))?;
-    Some(journal.ring)
+    aside(|| Some(sweep(journal, false)))
 }
 
-fn sweep(journal: &'static Journal, ends_thread: bool) {
+fn sweep(journal: &'static Journal, ends_thread: bool) -> &'static Ring {
     let is_watched = Store::get().is_some() || config::level() == Level::All;
     let mut window = journal.read();
     if let Some(window) = &mut window {
@@ -157,6 +156,7 @@ fn sweep(journal: &'static Journal, ends_thread: bool) {
         let _ = catch_unwind(AssertUnwindSafe(|| retain::sweep(window, ends_thread)));
     }
     journal.ring.end_sweep(is_watched);
+    journal.ring
 }
 
 /// Gives the thread a journal.
@@ -233,7 +233,11 @@ pub(crate) extern "C" fn release(ring: &'static Ring, position: Position) {
 #[cold]
 #[inline(never)]
 extern "C" fn release_slowly(ring: &'static Ring, position: Position) {
-    aside(|| Some(retain::release(&mut journal_of(ring)?.read()?, position)));
+    aside(|| {
+        journal_of(ring)?
+            .read()
+            .map(|mut window| retain::release(&mut window, position))
+    });
 }
 
 /// Where this thread's journal has a held event.

@@ -185,7 +185,7 @@ impl Planner<'_> {
             // A function that was given the error may give back another, which it has just met.
             let mark = self.new_local();
             source.setup.push(Step::Mark(mark));
-            source.since = Since::AloneSince(Box::new(source.since), mark);
+            source.since = Since::Alone(Box::new(source.since), mark);
         }
         source
     }

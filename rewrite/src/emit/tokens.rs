@@ -143,7 +143,7 @@ impl Writer<'_> {
                 all.reduce(|first, next| quote!(#first.__or(#next)))
                     .unwrap_or_default()
             }
-            Since::AloneSince(held, mark) => {
+            Since::Alone(held, mark) => {
                 let mark = numbered("mark", *mark);
                 then(held, quote!(.__alone_since(#mark)))
             }

@@ -116,10 +116,10 @@ impl Drop for Entry {
                 Role::Test(test) => has_failed.then(|| test.fail()),
                 // An exit code may be hidden in a `Result`, or in a type of the program's own.
                 _ if !has_failed && self.returns_error.is_some() => None,
-                _ => Some(announce::end_of_program(
-                    has_failed,
-                    is_explained || is_panicking,
-                )),
+                _ => {
+                    announce::end_of_program(has_failed, is_explained || is_panicking);
+                    None
+                }
             }
         });
     }
@@ -130,6 +130,6 @@ pub fn exiting<C: 'static>(code: C) -> C {
     let has_failed = (&code as &dyn Any)
         .downcast_ref::<i32>()
         .map(|&code| code != 0);
-    record::aside(|| Some(announce::end_of_program(has_failed?, false)));
+    record::aside(|| has_failed.map(|has_failed| announce::end_of_program(has_failed, false)));
     code
 }

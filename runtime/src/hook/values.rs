@@ -89,10 +89,6 @@ pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str, is_sec
 }
 
 /// An argument that is a variable or a field, which must stay where it is, and may be packed.
-#[expect(
-    clippy::not_unsafe_ptr_arg_deref,
-    reason = "generated code must compile under `forbid(unsafe_code)`"
-)]
 pub fn look<T: ?Sized>(
     place: *const T,
     arguments: &mut Arguments,

@@ -212,16 +212,16 @@ impl Events for Window {
 
     #[inline]
     fn fingerprint(&self, position: Position) -> Option<&Fingerprint> {
+        self.has(position).then_some(())?;
         // SAFETY: as in `get`, and the reference borrows the window.
-        self.has(position)
-            .then(|| unsafe { self.journal.ring.fingerprint(position) })?
+        unsafe { self.journal.ring.fingerprint(position) }
     }
 
     #[inline]
     fn stack(&self, position: Position) -> Option<&RawStack> {
+        self.has(position).then_some(())?;
         // SAFETY: as in `fingerprint`.
-        self.has(position)
-            .then(|| unsafe { self.journal.ring.stack(position) })?
+        unsafe { self.journal.ring.stack(position) }
     }
 
     #[inline]

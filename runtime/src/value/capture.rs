@@ -39,8 +39,10 @@ shown! {
     u8, u16, u32, u64, u128, usize => |number| Value::Unsigned(*number as _);
     bool => |truth| Value::Bool(*truth);
     char => |character| Value::Char(*character);
-    IpAddr, Ipv4Addr, Ipv6Addr => |address| Value::Ip(IpAddr::from(*address));
-    SocketAddr, SocketAddrV4, SocketAddrV6 => |address| Value::Socket(SocketAddr::from(*address));
+    IpAddr => |address| Value::Ip(*address);
+    Ipv4Addr, Ipv6Addr => |address| Value::Ip(IpAddr::from(*address));
+    SocketAddr => |address| Value::Socket(*address);
+    SocketAddrV4, SocketAddrV6 => |address| Value::Socket(SocketAddr::from(*address));
     Duration => |duration| Value::Duration(*duration);
 }
 

@@ -1,6 +1,6 @@
 //! The places where a value with a destructor can wait for an exit.
 
-use crate::{Missing, Outcome, assert_honest, assert_proven, foreign};
+use crate::{Missing, Outcome, assert_honest, foreign};
 use smartcatch::{smartcatch, trace_of};
 use std::cell::Cell;
 

@@ -101,3 +101,25 @@ fn a_macro_returns_success_from_a_call_that_a_destructor_made() {
     }
     assert_honest(caught!(call(Some(Again))), &["call"]);
 }
+
+#[test]
+fn a_kept_error_is_not_raised_by_the_macro_that_returns_it() {
+    macro_rules! bail {
+        ($error:expr) => {
+            return Err($error)
+        };
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        let mut errors = Vec::from_iter(crate::left().err());
+        bail!(errors.remove(0));
+    }
+    let trace = caught!(call());
+    let is_raised_here = |hop: &smartcatch::Hop| {
+        hop.kind() == smartcatch::HopKind::Raised && hop.function().ends_with("call")
+    };
+    assert!(
+        !trace.hops().is_empty() && !trace.hops().iter().any(is_raised_here),
+        "{trace}"
+    );
+}

@@ -13,8 +13,10 @@
 mod callees;
 mod departures;
 mod destructors;
+mod filters;
 mod macros;
 mod namesakes;
+mod noise;
 mod second_errors;
 mod variables;
 

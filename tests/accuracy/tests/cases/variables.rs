@@ -219,7 +219,6 @@ fn a_branch_that_gives_an_earlier_error() {
                 Some(error) => error,
                 None => error,
             }),
-            #[expect(clippy::manual_unwrap_or)]
             Err(error) => Err(if let Some(first) = first {
                 first
             } else {
