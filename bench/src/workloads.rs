@@ -15,8 +15,6 @@ pub const NOM: Workload = ("nom-backtrack", "nom");
 
 struct Figures {
     instructions: f64,
-    /// There the optimizer can inline anything, so `#[inline]` gains the instrumented build little.
-    instructions_in_one_unit: f64,
     usage: Usage,
     stripped_kib: f64,
 }
@@ -43,11 +41,6 @@ pub fn run() -> Result<()> {
         row(
             "million instructions",
             |figures| figures.instructions / 1e6,
-            0,
-        );
-        row(
-            "the same in one codegen unit",
-            |figures| figures.instructions_in_one_unit / 1e6,
             0,
         );
         row("peak memory, KiB", |figures| figures.usage.peak_kib, 0);
@@ -91,13 +84,8 @@ fn measure(workload @ (name, _): Workload, cli: Option<&Path>) -> Result<Figures
     }
     let stripped: PathBuf = target.join("stripped");
     tools::output(tools::command("strip").arg("-o").arg(&stripped).arg(path))?;
-    let count = |program| anyhow::Ok(tools::callgrind(program, None)?[0].instructions as f64);
-    let mut in_one_unit = cargo_build(workload, cli, &tools::work_folder("one-unit")?);
-    in_one_unit.env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
-    let in_one_unit = tools::command(tools::build(in_one_unit.arg("--release"), name)?);
     Ok(Figures {
-        instructions: count(&program)?,
-        instructions_in_one_unit: count(&in_one_unit)?,
+        instructions: tools::callgrind(&program, None)?[0].instructions as f64,
         usage,
         stripped_kib: stripped.metadata()?.len() as f64 / 1024.0,
     })
