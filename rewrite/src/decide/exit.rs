@@ -120,7 +120,9 @@ impl Planner<'_> {
                     is_struct: true,
                     ..
                 }
-            ) && !self.body.has_guard() =>
+            ) && !self.body.has_guard()
+                // Of two keys, one may get its type only from the hook.
+                && source.setup.iter().filter(|step| matches!(step, Step::Key(_))).count() < 2 =>
             {
                 self.set_up(expr, source)
             }
