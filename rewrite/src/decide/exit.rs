@@ -114,24 +114,27 @@ impl Planner<'_> {
                 self.hook(expr, Hook::Returned { site, frame });
             }
             // The site keeps its number, but even an idle hook can cost a copy.
-            _ if matches!(
-                self.body.setup.returns,
-                Returns::Declared {
-                    is_struct: true,
-                    ..
-                }
-            ) && !self.body.has_guard()
-                // Of two keys, one may get its type only from the hook.
-                && source.setup.iter().filter(|step| matches!(step, Step::Key(_))).count() < 2 =>
-            {
-                self.set_up(expr, source)
-            }
+            _ if self.needs_no_exit_hook(&source) => self.set_up(expr, source),
             _ => {
                 let (hook, source) = self.shortened(Hook::Exit(source.event(site), frame), source);
                 self.hook(expr, hook);
                 self.set_up(expr, source);
             }
         }
+    }
+
+    /// The key of a field gets its type in the hook's argument.
+    fn needs_no_exit_hook(&self, source: &Source) -> bool {
+        let is_struct = matches!(
+            self.body.setup.returns,
+            Returns::Declared {
+                is_struct: true,
+                ..
+            }
+        );
+        is_struct
+            && !self.body.has_guard()
+            && !matches!(source.callee, Callee::Field { .. } | Callee::Pair(_))
     }
 
     /// Reads the `e` of an `Err(e)` that leaves the body.

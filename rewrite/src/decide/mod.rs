@@ -13,6 +13,7 @@ mod fallback;
 mod handler;
 mod ignoring;
 mod kinship;
+mod local;
 mod logging;
 mod look_up;
 mod macros;

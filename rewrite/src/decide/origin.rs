@@ -1,10 +1,10 @@
 //! Working out the source of an expression's error.
 
+use super::local::extracted_from;
 use super::look_up::is_look_up;
 use super::planner::{Await, Planner, Sink};
 use super::scope::{Content, Use};
 use super::source::{Held, Source};
-use super::statement::extracted_from;
 use crate::plan::{Edit, Hook, Since, Step};
 use crate::shape::{self, Variant};
 use crate::{hygiene, known};
