@@ -58,6 +58,14 @@ fn a_logged_path_is_printed_at_once_and_then_counted() {
 }
 
 #[test]
+fn a_default_that_is_printed_in_an_errors_place_is_no_logged_error() {
+    let main =
+        "fn main() { let port = \"x\".parse::<u8>(); println!(\"{}\", port.unwrap_or(80)); }";
+    let ran = project(main).run("run -q").exits(0);
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("80\n", ""));
+}
+
+#[test]
 fn the_level_comes_from_the_option_or_else_the_variable() {
     let project = project(SERVICE);
     for (option, variable, expected) in [

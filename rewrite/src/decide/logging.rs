@@ -1,7 +1,8 @@
 //! Macros that print or log an error, after which its trace is due.
 
 use super::planner::Planner;
-use crate::known::{self, MacroKind};
+use super::scope::Content;
+use crate::known::{self, MacroKind, MethodKind};
 use crate::macro_input::{Piece, parse_operands};
 use crate::plan::{Edit, Hook, Node, Printed, Step};
 use crate::shape;
@@ -198,7 +199,11 @@ impl Planner<'_> {
             let may_be_error = (variable.may_be_error || variable.tracked.is_some())
                 && is_whole
                 && !variable.is_suspected;
-            if (key.is_ok() || may_be_error) && !seen.contains(&key) {
+            let is_left_out = self
+                .tracked(id)
+                .is_some_and(|tracked| tracked.content == Content::Result)
+                && operand.is_some_and(|operand| shows_error(operand) == Some(false));
+            if (key.is_ok() || may_be_error) && !is_left_out && !seen.contains(&key) {
                 printed.push(Printed {
                     name: self.scope.names[id].clone(),
                     since: self.since_of(id),
@@ -208,6 +213,25 @@ impl Planner<'_> {
             }
         }
         printed
+    }
+}
+
+/// Whether a chain of methods on a `Result` has its error, if one of them settles that.
+fn shows_error(operand: &Expr) -> Option<bool> {
+    match shape::peel(operand) {
+        Expr::MethodCall(call) => {
+            shows_error(&call.receiver).or_else(|| {
+                match known::method_kind(&call.method.to_string(), call.args.len()) {
+                    MethodKind::Discards | MethodKind::Unwraps | MethodKind::Handles => Some(false),
+                    MethodKind::Extracts => Some(true),
+                    _ => None,
+                }
+            })
+        }
+        Expr::Try(_) => Some(false),
+        Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Reference(syn::ExprReference { expr: inner, .. }) => shows_error(inner),
+        _ => None,
     }
 }
 

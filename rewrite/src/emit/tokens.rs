@@ -91,7 +91,7 @@ fn dropping(dropping: &Dropping) -> [TokenStream; 3] {
     let (matcher, error) = (numbered("matched", dropping.matcher), local("__error"));
     // The pattern may be the first thing to say what the type is, and it comes after the hook.
     let inference = dropping.variant.iter().map(|variant| {
-        quote!(if false { match __sc::matching(&#matcher, __sc::never()) { #variant { .. } => loop {}, _ => loop {} } })
+        quote!(if false { match __sc::matching(&#matcher, __sc::never()) { #variant(..) => loop {}, _ => loop {} } })
     });
     let asked = if dropping.may_probe {
         quote!(|#error| __sc::Dropped(#error).__shown())

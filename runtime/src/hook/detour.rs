@@ -2,6 +2,7 @@
 //!
 //! It is rare, but an ordinary call would make the function save its registers every time, on success
 //! too. Stable Rust has no calling convention in which the callee saves them, so here is one.
+//! A walk of frame pointers needs the function's frame to be set up, which only an ordinary call ensures.
 
 use crate::fingerprint::Fingerprint;
 use crate::journal::Record;
@@ -11,7 +12,7 @@ use crate::record::{self, Appended};
     target_arch = "x86_64",
     target_pointer_width = "64",
     target_os = "linux",
-    not(miri)
+    not(any(miri, smartcatch_frame_pointers))
 )))]
 #[inline(always)]
 pub(super) fn append(record: Record, error: Option<&Fingerprint>) -> Appended {
@@ -22,7 +23,7 @@ pub(super) fn append(record: Record, error: Option<&Fingerprint>) -> Appended {
     target_arch = "x86_64",
     target_pointer_width = "64",
     target_os = "linux",
-    not(miri)
+    not(any(miri, smartcatch_frame_pointers))
 ))]
 #[inline(always)]
 pub(super) fn append(record: Record, error: Option<&Fingerprint>) -> Appended {
@@ -31,18 +32,23 @@ pub(super) fn append(record: Record, error: Option<&Fingerprint>) -> Appended {
     /// Takes its arguments in `r8` to `r11`, answers in `r8` and `r9`, and keeps the other integer registers.
     #[unsafe(naked)]
     extern "C" fn saving_registers() {
-        // Five pushes after the return address leave the stack aligned for a call.
         naked_asm!(
-            ".cfi_startproc",
-            ".irp register, rax, rcx, rdx, rsi, rdi; push \\register; .cfi_adjust_cfa_offset 8; .endr",
-            "mov rdi, r8; mov rsi, r9; mov rdx, r10; mov rcx, r11",
-            "call [rip + {append}@GOTPCREL]",
-            "mov r8, rax; mov r9, rdx",
-            ".irp register, rdi, rsi, rdx, rcx, rax; pop \\register; .cfi_adjust_cfa_offset -8; .endr",
-            "ret",
-            ".cfi_endproc",
-            append = sym record::append_fingerprinted,
-        )
+                    ".cfi_startproc",
+                    "push rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16",
+                    "mov rbp, rsp; .cfi_def_cfa_register rbp",
+                    "push rax; push rcx; push rdx; push rsi; push rdi",
+                    // The compiler may put an `asm!` before its function's prologue, where the stack is not aligned.
+                    "and rsp, -16",
+                    "mov rdi, r8; mov rsi, r9; mov rdx, r10; mov rcx, r11",
+                    "call [rip + {append}@GOTPCREL]",
+                    "mov r8, rax; mov r9, rdx",
+                    "lea rsp, [rbp - 40]",
+                    "pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
+                    "pop rbp; .cfi_def_cfa rsp, 8",
+                    "ret",
+                    ".cfi_endproc",
+        append = sym record::append_fingerprinted,
+                )
     }
 
     let (ring, position): (*const (), u64);

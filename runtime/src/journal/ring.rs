@@ -357,6 +357,28 @@ impl Ring {
         Some(hash)
     }
 
+    /// The oldest position that the event at `last` refers to, or any event after that position. It
+    /// stops once that is before `oldest`.
+    ///
+    /// # Safety
+    /// As for [`Self::event`], for `oldest..=last`.
+    #[inline]
+    pub(super) unsafe fn first_reference(&self, last: Position, oldest: Position) -> Position {
+        let (mut first, mut next) = (last, last + STEP);
+        while first >= oldest && next > first {
+            next -= STEP;
+            let entry = self.entry(next);
+            // SAFETY: the caller's promise. A macro's event has a hold.
+            unsafe {
+                first = first.min(read(&entry.since).0);
+                if Tagged(entry.site.load(Relaxed)).site().origin() == Origin::Macro {
+                    first = first.min(read(&entry.held).0);
+                }
+            }
+        }
+        first
+    }
+
     /// Steps back from `end` over the calls whose errors are over, but not into the last sweep's events.
     ///
     /// # Safety

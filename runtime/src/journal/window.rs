@@ -103,6 +103,14 @@ impl Window {
         }
     }
 
+    /// Whether the event at `last`, and all that it refers to, lie at `oldest` or later.
+    pub(crate) fn rests_on_nothing_before(&self, last: Position, oldest: Position) -> bool {
+        // SAFETY: the window has the lock, and has both ends.
+        self.has(last)
+            && self.has(oldest)
+            && unsafe { self.journal.ring.first_reference(last, oldest) } >= oldest
+    }
+
     /// Whether some of the present thread's events have been overwritten.
     pub(crate) fn has_wrapped(&self) -> bool {
         self.start > self.past.first

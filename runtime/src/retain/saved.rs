@@ -2,9 +2,8 @@
 
 use crate::event::{Event, Position, STEP};
 use crate::journal::{HALF, Noisy, Past, Saved, Window};
-use crate::link::{Events, History};
+use crate::link::History;
 use crate::memory::{List, boxed, list};
-use crate::site::Origin;
 
 /// How many open events are remembered, in all and for one site. Two of one site make a doubt.
 const MOST_OPEN: usize = 128;
@@ -39,58 +38,53 @@ pub(super) fn save(
         }
     }
     window.past.forgotten.take_if(|exit| *exit >= settled_from);
-    let (mut new, mut open) = (list(), list());
-    for &event in wanted
-        .iter()
-        .filter(|event| event.is_held || event.site.passes_on() && admits(&mut open, event))
-    {
-        let history = (ends_thread || !can_wait(window, event))
-            .then(|| boxed(History::of(window, event.position)));
-        new.push(Saved { event, history });
+    let mut has_new_open = false;
+    for (index, &event) in wanted.iter().enumerate().rev() {
+        let is_open =
+            event.site.passes_on() && is_among_newest(&event, wanted[..index].iter().rev());
+        if let (true, Err(place)) = (
+            event.is_held || is_open,
+            window.past.find_saved(event.position),
+        ) {
+            let history = (ends_thread || !can_wait(window, event))
+                .then(|| boxed(History::of(window, event.position)));
+            window.past.saved.insert(place, Saved { event, history });
+            has_new_open |= is_open;
+        }
     }
     // Whatever continues a hold that has ended has just been saved itself.
     let past = &mut *window.past;
     past.saved.retain(|Saved { event, .. }| {
         is_wanted(event) && !is_noise(&past.noisy, event) || event.position >= swept
     });
-    past.saved.extend(new.into_iter().rev());
-    past.saved
-        .sort_unstable_by_key(|saved| saved.event.position);
-    if !open.is_empty() {
+    if has_new_open && past.saved.len() > MOST_OPEN {
         thin_out_open(past);
     }
 }
 
-/// Whether an open event is among the newest of its site. `open` has those that were admitted before.
-fn admits(open: &mut List<Event>, event: &Event) -> bool {
+/// Whether an open event is among the newest of its site.
+fn is_among_newest<'a>(event: &Event, newer: impl Iterator<Item = &'a Event>) -> bool {
     let is_twin =
         |other: &&Event| other.site == event.site && other.types as usize == event.types as usize;
-    let has_room = open.iter().filter(is_twin).count() < MOST_OPEN_PER_SITE;
-    open.extend(has_room.then_some(*event));
-    has_room
+    newer.filter(is_twin).nth(MOST_OPEN_PER_SITE - 1).is_none()
 }
 
 /// Forgets older open events, once there are too many.
 fn thin_out_open(past: &mut Past) {
-    if past
-        .saved
-        .iter()
-        .filter(|saved| saved.event.site.passes_on())
-        .count()
-        <= MOST_OPEN
-    {
+    let is_open = |saved: &&Saved| saved.event.site.passes_on();
+    if past.saved.iter().filter(is_open).count() <= MOST_OPEN {
         return;
     }
-    let mut open = list();
+    let mut kept: List<Event> = list();
     for index in (0..past.saved.len()).rev() {
         let event = past.saved[index].event;
-        if !event.site.passes_on() {
-            continue;
-        }
-        let is_admitted = admits(&mut open, &event);
-        if !is_admitted || open.len() > MOST_OPEN / 2 {
-            past.forgotten = past.forgotten.max(is_admitted.then_some(event.position));
-            past.saved.remove(index);
+        match (event.site.passes_on(), is_among_newest(&event, kept.iter())) {
+            (false, _) => {}
+            (true, true) if kept.len() < MOST_OPEN / 2 => kept.push(event),
+            (true, is_missed) => {
+                past.forgotten = past.forgotten.max(is_missed.then_some(event.position));
+                past.saved.remove(index);
+            }
         }
     }
 }
@@ -98,27 +92,8 @@ fn thin_out_open(past: &mut Past) {
 /// Whether the error's whole path lies after the last sweep. The next can then still copy it, and
 /// by that time most errors are over.
 fn can_wait(window: &Window, event: Event) -> bool {
-    let oldest = window
-        .journal
-        .ring
-        .swept()
-        .max(event.position.saturating_sub(LONGEST_WAITING));
-    let (mut start, mut next) = (event.position, event.position + STEP);
-    while start >= oldest && next > start {
-        next -= STEP;
-        match window
-            .get(next)
-            .filter(|event| event.site.source().origin() != Origin::Parameter)
-        {
-            Some(event) => {
-                start = start
-                    .min(event.mark)
-                    .min(event.held.event().unwrap_or(next))
-            }
-            None => return false,
-        }
-    }
-    start >= oldest
+    let oldest = event.position.saturating_sub(LONGEST_WAITING);
+    window.rests_on_nothing_before(event.position, oldest.max(window.journal.ring.swept()))
 }
 
 /// Ends the hold of an event, from any thread.

@@ -64,8 +64,7 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
             .indexed
             .store(range.end.max(indexed), Relaxed);
     }
-    wanted
-        .retain(|event| event.position >= swept && window.past.find_saved(event.position).is_err());
+    wanted.retain(|event| event.position >= swept);
     save(window, &wanted, settled_from, ends_thread);
     if window.past.noisy.has_any {
         window.past.forgotten = Some(window.end());
