@@ -132,7 +132,8 @@ impl Followed {
         // A variable that is stored in the end may be looked at first.
         let stored_as = match self {
             Self::At(before) if site.source().origin() == Origin::Variable && !site.passes_on() => {
-                before.path.end().left_as
+                let kept = before.path.end();
+                kept.left_as.filter(|_| kept.fate == Fate::Caught)
             }
             _ => None,
         };

@@ -122,13 +122,16 @@ fn each_error_is_counted_once_with_its_true_fate() {
         &Vec::from_iter(handled.iter().map(String::as_str)),
     );
 
-    profile(&project, "cleanup").exits(0);
-    assert_start_and(&project, &["1 discarded: first saved", "2 untraced: again"]);
+    // Three exits of one function are open at once. Each is counted, and the guess is marked.
+    profile(&project, "cleanup")
+        .exits(0)
+        .says("Profile: 303 errors (200 caught, 101 discarded, 0 uncaught, 2 untraced)")
+        .says("The path of 1 error is inferred");
 
-    // A panic and a cancelled future are no errors.
+    // A panic is no error. A cancelled future cannot be told from a macro that returned.
     profile(&project, "macros")
         .exits(0)
-        .says("Not counted: 2 exits through a macro");
+        .says("Not counted: 1 exit through a macro");
     let raised = [
         "1 untraced: bail",
         "1 untraced: ensure",
