@@ -193,6 +193,17 @@ pub(crate) fn hides_exit(call: &Macro) -> bool {
     }
 }
 
+/// Whether a macro has a log macro's name but no message, and so may be any of the project's own.
+pub(crate) fn only_sounds_like_log(call: &Macro) -> bool {
+    known::macro_kind(&known::macro_name(call)) == MacroKind::Logs
+        && call.path.segments.len() == 1
+        && !call
+            .tokens
+            .clone()
+            .into_iter()
+            .any(|token| matches!(token, proc_macro2::TokenTree::Literal(_)))
+}
+
 impl<'ast> Visit<'ast> for Survey {
     fn visit_item(&mut self, _: &'ast Item) {}
 
@@ -264,7 +275,7 @@ impl<'ast> Visit<'ast> for Survey {
         if kind == MacroKind::Inert {
             return;
         }
-        self.needs_guard |= hides_exit(call);
+        self.needs_guard |= hides_exit(call) || only_sounds_like_log(call);
         let has_exit = shape::has_exit(&call.tokens);
         self.returns_early |= has_exit
             || matches!(

@@ -23,7 +23,7 @@ pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
             .map_or(Followed::Nothing, |previous| followed(window, previous));
         window.notes_mut(position).followed = before
             .linked(&event, link)
-            .through(store, &event, event.site);
+            .through(store, &event, link, event.site);
     }
 }
 
@@ -80,15 +80,15 @@ impl Followed {
     }
 
     /// Takes the error through `site`, and the sites before it that have no event of their own.
-    fn through(mut self, store: &Store, event: &Event, site: &'static Site) -> Self {
+    fn through(mut self, store: &Store, event: &Event, link: Link, site: &'static Site) -> Self {
         // All arms of a `match` count at the call that it matches.
         let matched = site
             .before()
             .filter(|before| before.action() == Action::Keep);
         if let Some(before) = site.before().filter(|_| matched.is_none()) {
-            self = self.through(store, event, before);
+            self = self.through(store, event, link, before);
         }
-        if site.has(Flags::REPLACED) {
+        if site.has(Flags::REPLACED) && !link.bypasses_handler(event) {
             self.end_in_handler(store);
             self = Self::Nothing;
         }

@@ -72,7 +72,7 @@ impl Planner<'_> {
         let is_function = self.scope.named_by(&call.func).is_none()
             && (matches!(*call.func, Expr::Path(_)) || is_unit(&call.func));
         let (callee, setup) = match is_function {
-            true if takes_constant_arguments(call) => Capture::default(),
+            true if self.takes_constant_arguments(call) => Capture::default(),
             true => {
                 let (key, function) = (self.new_local(), shape::peel(&call.func));
                 self.edit(
@@ -92,7 +92,7 @@ impl Planner<'_> {
             .or_from_body(body)
             .with(Flags::CALLBACK.when(has_callback));
         source.may_probe = !has_callback && names_its_error(&call.func);
-        if !takes_constant_arguments(call) {
+        if !self.takes_constant_arguments(call) {
             self.capture_values(&mut source, None, &call.args);
         }
         source
@@ -161,6 +161,11 @@ impl Planner<'_> {
                     || literal.rest.as_deref().is_some_and(is_computed_part)
             }
             Expr::Reference(reference) => is_computed_part(&reference.expr),
+            Expr::Range(range) => range
+                .start
+                .iter()
+                .chain(&range.end)
+                .any(|end| is_computed_part(end)),
             other => matches!(
                 other,
                 Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_)
@@ -178,6 +183,11 @@ impl Planner<'_> {
         }
         let (callee, setup) = match shape::peel(&call.receiver) {
             Expr::Lit(_) if name == "try_into" => self.tag(&call.receiver),
+            // These take it by `&mut`, so it would not have been promoted.
+            Expr::Range(_) if known::forwards_error(&name) => {
+                self.value(&call.receiver);
+                self.tag(&call.receiver)
+            }
             _ => self.capture_operand(&call.receiver, self.receiver_use(&call.receiver, &name)),
         };
         call.args.iter().for_each(|argument| self.value(argument));
@@ -296,8 +306,28 @@ impl Planner<'_> {
         .or_from_body(body)
     }
 
+    /// Some SIMD intrinsics take a constant as an argument, which only works in a direct call.
+    fn takes_constant_arguments(&self, call: &ExprCall) -> bool {
+        let is_intrinsic = |name: String| {
+            name.starts_with('_') && !name.starts_with("__")
+                || name.starts_with('v') && name.ends_with(|c: char| c.is_ascii_digit())
+        };
+        let is_variable = |argument: &Expr| {
+            let variable = self
+                .scope
+                .root_of(argument)
+                .map(|id| &self.scope.variables[id]);
+            variable.is_some_and(|variable| !variable.is_suspected)
+                || matches!(argument, Expr::Reference(_))
+        };
+        shape::called_name(call).is_some_and(is_intrinsic) && !call.args.iter().all(is_variable)
+    }
+
     pub(super) fn arguments(&mut self, call: &ExprCall) {
-        let (outer, takes_constants) = (self.body.may_be_constant, takes_constant_arguments(call));
+        let (outer, takes_constants) = (
+            self.body.may_be_constant,
+            self.takes_constant_arguments(call),
+        );
         for argument in &call.args {
             self.body.may_be_constant = outer || takes_constants && is_formula(argument);
             self.value(argument);
@@ -336,12 +366,4 @@ fn is_formula(expr: &Expr) -> bool {
         Expr::Unary(unary) => is_formula(&unary.expr),
         _ => false,
     }
-}
-
-/// Some SIMD intrinsics take a constant as an argument, which only works in a direct call.
-fn takes_constant_arguments(call: &ExprCall) -> bool {
-    shape::called_name(call).is_some_and(|name| {
-        name.starts_with('_') && !name.starts_with("__")
-            || name.starts_with('v') && name.ends_with(|c: char| c.is_ascii_digit())
-    })
 }

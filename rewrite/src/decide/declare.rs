@@ -91,13 +91,15 @@ impl Planner<'_> {
         let is_error_word = |word: &str| {
             word.starts_with("err") || ["e", "why", "cause", "failure", "problem"].contains(&word)
         };
+        let seems_error = text.split('_').any(is_error_word);
         let variable = Variable {
             level: self.level,
             is_mutable,
             is_borrowed: is_mutable
                 || name.by_ref.is_some()
                 || self.body.survey.borrowed.contains(&text),
-            may_be_error: text.split('_').any(is_error_word),
+            seems_error,
+            may_be_error: seems_error,
             ..Variable::default()
         };
         let id = self.scope.declare(&name.ident, variable);
@@ -175,7 +177,8 @@ impl Variable {
     pub(super) fn note_type(&mut self, ty: &Type) {
         let text = ty.to_token_stream().to_string();
         let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
-        self.may_be_error |= has_any(&["Err", "Report", "Display", "Debug", "Result"]);
+        self.seems_error |= has_any(&["Err", "Report", "Result"]);
+        self.may_be_error |= self.seems_error || has_any(&["Display", "Debug"]);
         self.is_buffer |= has_any(&["String", "Vec", "Formatter"]);
         self.holding = match shape::peel_type(ty) {
             Type::Reference(_) => Holding::Reference,

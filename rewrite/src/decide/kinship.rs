@@ -119,7 +119,12 @@ impl Planner<'_> {
                 Expr::MethodCall(call) if call.method == "clone" || call.method == "into" => {
                     self.may_be_kept(&call.receiver)
                 }
-                Expr::MethodCall(call) => known::may_fetch(&call.method.to_string()),
+                Expr::MethodCall(call) => {
+                    let name = call.method.to_string();
+                    known::may_fetch(&name)
+                        || !known::is_harmless(&name)
+                            && call.args.iter().any(|given| self.may_give_error(given))
+                }
                 Expr::Call(call)
                     if call.args.len() == 1
                         && shape::called_name(call)
@@ -129,6 +134,8 @@ impl Planner<'_> {
                 }
                 Expr::Call(call) => {
                     shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
+                        || !is_constructor(call)
+                            && call.args.iter().any(|given| self.may_give_error(given))
                 }
                 Expr::Reference(reference) => self.may_be_kept(&reference.expr),
                 Expr::Try(_) | Expr::Await(_) | Expr::Loop(_) => true,
@@ -137,6 +144,18 @@ impl Planner<'_> {
             };
         });
         may_be_kept
+    }
+
+    /// Whether an argument may hand its function an older error, which that could give back.
+    fn may_give_error(&self, argument: &Expr) -> bool {
+        let is_error = match shape::peel(argument) {
+            Expr::Reference(reference) => return self.may_give_error(&reference.expr),
+            Expr::MethodCall(_) | Expr::Call(_) => true,
+            other => self.scope.root_of(other).is_some_and(|id| {
+                self.scope.variables[id].seems_error && self.tracked(id).is_none()
+            }),
+        };
+        is_error && self.may_be_kept(argument)
     }
 }
 

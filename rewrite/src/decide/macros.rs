@@ -109,6 +109,8 @@ impl Planner<'_> {
             let mentioned = self.mention_tokens(&call.tokens, kind);
             if survey::hides_exit(call) && self.body.has_guard() {
                 self.guard(call, kind, &mentioned);
+            } else if survey::only_sounds_like_log(call) && self.body.has_guard() {
+                self.numbered_later(|this| this.guard(call, kind, &mentioned));
             } else if kind == MacroKind::Assert {
                 self.bare_assertion(expr, call);
             } else if kind == MacroKind::Logs

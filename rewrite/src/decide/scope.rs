@@ -62,6 +62,8 @@ pub(super) struct Variable {
     pub(super) may_be_kept: bool,
     /// Its declaration suggests that it is an error, though it is not tracked.
     pub(super) may_be_error: bool,
+    /// Its name or its type says so.
+    pub(super) seems_error: bool,
     /// It is a `String` or a `Vec`, so what is written to it is not printed.
     pub(super) is_buffer: bool,
     /// It may not exist: it has a `cfg`, or an unknown macro only named it.

@@ -105,6 +105,7 @@ impl History {
         let first_kind = match link {
             Link::Raised => Some(HopKind::Raised),
             Link::Evicted => None,
+            _ if link.bypasses_handler(event) => Some(HopKind::Propagated),
             // What it continues was a handler with no error.
             Link::Proven(_) | Link::Guessed(_) => self.steps.is_empty().then_some(HopKind::Raised),
             _ => Some(HopKind::Received),

@@ -67,6 +67,15 @@ impl Link {
         }
     }
 
+    /// Whether a macro in a handler passed on the error of a call, and so raised none of its own.
+    pub(crate) fn bypasses_handler(self, event: &Event) -> bool {
+        event.site.origin() == Origin::Macro
+            && event.site.has(Flags::REPLACED)
+            && self
+                .previous()
+                .is_some_and(|previous| Some(previous) != event.held.event())
+    }
+
     fn doubted(self, is_doubtful: bool) -> Self {
         match self {
             Self::Proven(position) if is_doubtful => Self::Guessed(position),

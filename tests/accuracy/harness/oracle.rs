@@ -117,6 +117,11 @@ pub fn flooding() {
     }
 }
 
+/// The value of a `let` that starts on an earlier line than it ends.
+pub fn kept_at<T: Track>(line: u32, value: T) -> T {
+    value.seen(line)
+}
+
 pub fn ran(statement: u32) {
     crate::emit(format!("ran {statement}"));
 }

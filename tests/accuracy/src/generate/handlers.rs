@@ -108,7 +108,12 @@ impl Generator {
         let (id, hop, seen) = (self.id(), scope.hop(), scope.seen());
         let breaks = self.percent(40);
         put!(self, "let mut tries{id} = 0;");
-        put!(self, "let r{id}: Result<u32, {error:?}> = loop {{");
+        let (open, close) = if scope.annotated {
+            ("«kept_at(@, »", "«)»")
+        } else {
+            ("", "")
+        };
+        put!(self, "let r{id}: Result<u32, {error:?}> = {open}loop {{");
         let result = self.result_of(scope, error);
         put!(self, "match {result}{seen} {{");
         self.line("Ok(x) => break Ok(x),");
@@ -121,7 +126,7 @@ impl Generator {
         }
         self.line("}");
         self.line("}");
-        self.line("};");
+        put!(self, "}}{close};");
         put!(self, "v ^= r{id}{hop}?;");
     }
 

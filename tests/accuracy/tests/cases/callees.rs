@@ -185,3 +185,30 @@ fn and_passes_on_the_second_error_if_there_is_no_first() {
     }
     assert_proven(caught!(call()), &["right", "call"]);
 }
+
+#[test]
+fn a_range_forwards_the_error_of_its_closure() {
+    #[smartcatch]
+    fn constant() -> Outcome {
+        (0..3).try_fold(0, |_, _| left()) //~ constant
+    }
+    #[smartcatch]
+    fn computed(end: u32) -> Outcome {
+        (0..end).try_fold(0, |_, _| left()) //~ computed
+    }
+    assert_proven(caught!(constant()), &["left", "constant"]);
+    assert_proven(caught!(computed(3)), &["left", "computed"]);
+}
+
+#[test]
+fn a_function_that_is_named_like_an_intrinsic() {
+    #[smartcatch]
+    fn verify_sha256(_: u32) -> Outcome {
+        Err(Missing) //~ verify
+    }
+    #[smartcatch]
+    fn call(sum: u32) -> Outcome {
+        verify_sha256(sum) //~ call
+    }
+    assert_proven(caught!(call(3)), &["verify", "call"]);
+}

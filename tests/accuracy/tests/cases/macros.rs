@@ -1,7 +1,7 @@
 //! Exits that are hidden in macros.
 
 use crate::{Missing, Outcome, assert_honest, caught, foreign, left, right};
-use smartcatch::{HopKind, smartcatch};
+use smartcatch::{Hop, HopKind, Trace, smartcatch};
 
 macro_rules! tri {
     ($result:expr) => {
@@ -102,6 +102,47 @@ fn a_macro_returns_success_from_a_call_that_a_destructor_made() {
     assert_honest(caught!(call(Some(Again))), &["call"]);
 }
 
+#[track_caller]
+fn assert_not_raised_in_call(trace: Trace) {
+    let is_raised_here =
+        |hop: &Hop| hop.kind() == HopKind::Raised && hop.function().ends_with("call");
+    assert!(
+        !trace.hops().is_empty() && !trace.hops().iter().any(is_raised_here),
+        "{trace}"
+    );
+}
+
+#[test]
+fn a_kept_error_is_not_raised_by_a_function_that_hands_it_back() {
+    fn worst(errors: &[Missing]) -> Missing {
+        errors[0]
+    }
+    #[smartcatch]
+    fn call(is_fetched: bool) -> Outcome {
+        let mut errors = Vec::from_iter(crate::left().err());
+        if is_fetched {
+            return Err(std::convert::identity(errors.remove(0)));
+        }
+        Err(worst(&errors))
+    }
+    assert_not_raised_in_call(caught!(call(true)));
+    assert_not_raised_in_call(caught!(call(false)));
+}
+
+#[test]
+fn a_macro_that_only_has_a_log_macros_name_is_a_hop() {
+    macro_rules! info {
+        ($result:expr) => {
+            $result?
+        };
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        Ok(info!(left())) //~ info
+    }
+    crate::assert_proven(caught!(call()), &["left", "info"]);
+}
+
 #[test]
 fn a_kept_error_is_not_raised_by_the_macro_that_returns_it() {
     macro_rules! bail {
@@ -114,12 +155,24 @@ fn a_kept_error_is_not_raised_by_the_macro_that_returns_it() {
         let mut errors = Vec::from_iter(crate::left().err());
         bail!(errors.remove(0));
     }
+    assert_not_raised_in_call(caught!(call()));
+}
+
+#[test]
+fn a_macro_in_a_handler_passes_on_the_error_of_its_call() {
+    macro_rules! attempt {
+        ($result:expr) => {
+            $result?
+        };
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        match left() {
+            Ok(value) => Ok(value),
+            Err(_) => Ok(attempt!(right())), //~ attempt
+        }
+    }
     let trace = caught!(call());
-    let is_raised_here = |hop: &smartcatch::Hop| {
-        hop.kind() == smartcatch::HopKind::Raised && hop.function().ends_with("call")
-    };
-    assert!(
-        !trace.hops().is_empty() && !trace.hops().iter().any(is_raised_here),
-        "{trace}"
-    );
+    assert_eq!(trace.hops()[1].kind(), HopKind::Propagated, "{trace}");
+    crate::assert_proven(trace, &["right", "attempt"]);
 }
