@@ -18,7 +18,8 @@ pub(crate) enum State {
 
 thread_local! {
     static STATE: Cell<State> = const { Cell::new(State::New) };
-    static RING: Cell<&'static Ring> = const { Cell::new(&FULL) };
+    // In Rust 1.88 a constant cannot hold a reference to a static that has cells.
+    static RING: Cell<*const Ring> = const { Cell::new(&raw const FULL) };
 }
 
 #[inline]
@@ -66,7 +67,9 @@ pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
     if !IS_GENERIC {
         return descriptor::get();
     }
-    RING.try_with(Cell::get).unwrap_or(&FULL)
+    // SAFETY: it is always made from a `&'static Ring`.
+    RING.try_with(|ring| unsafe { &*ring.get() })
+        .unwrap_or(&FULL)
 }
 
 /// While it lives, the thread records nothing.

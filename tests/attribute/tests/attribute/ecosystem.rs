@@ -45,7 +45,8 @@ fn port(text: &str) -> Result<u16, ConfigError> {
 fn thiserror_keeps_its_trace_and_shows_its_source() {
     let error = port("x").unwrap_err();
     assert_path(&trace_of(&error), true, &[("port", Received)]);
-    assert!(error.full().to_string().contains("invalid digit"));
+    let report = error.full().to_string();
+    assert!(report.contains("invalid digit"), "{report}");
 }
 
 #[smartcatch]
