@@ -16,6 +16,7 @@ use smartcatch_protocol::{Row, name_hash};
 use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::Mutex;
 
 type Marker = &'static str;
 
@@ -138,7 +139,7 @@ struct Draft {
 /// `Err(Missing)` in a function.
 fn exit(name: &'static str, marker: fn() -> Marker) -> Draft {
     Draft {
-        function: Box::leak(Box::new((name, marker))),
+        function: forever((name, marker)),
         row: Row::default(),
         types: describe::<Returns<Missing>, Unnamed, Missing, false>,
         mark: None,
@@ -255,6 +256,14 @@ struct Journal {
     saved: Option<(Position, History)>,
 }
 
+/// Makes a value static, and keeps it in reach so that a leak checker passes it.
+fn forever<T: Sync + 'static>(value: T) -> &'static T {
+    static KEPT: Mutex<Vec<&dyn Sync>> = Mutex::new(Vec::new());
+    let value: &T = Box::leak(Box::new(value));
+    KEPT.lock().unwrap().push(value);
+    value
+}
+
 impl Journal {
     fn of(drafts: &[Draft]) -> Self {
         const LEN: usize = 1024;
@@ -280,7 +289,7 @@ impl Journal {
                         rows.as_flattened(),
                     );
                     table.function.marker = function.1;
-                    Sites::of(Box::leak(Box::new(table)))
+                    Sites::of(forever(table))
                 });
         }
         let events = drafts.iter().zip(0..).map(|(draft, index)| {
