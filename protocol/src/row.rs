@@ -115,6 +115,8 @@ flags! {
     RAISES = 24,
     /// A `let` keeps the `Result` for a later statement.
     NAMED = 25,
+    /// What may be a kept error is as likely new, and counts as raised if no history of it is found.
+    MAYBE_NEW = 26,
 }
 
 impl Flags {
@@ -219,7 +221,7 @@ row! {
     line_hash in 1 at 0, 32 bits;
     /// The [`name_hash`](crate::name_hash) of what is called; 0 if it is not known.
     callee_name in 1 at 32, 24 bits;
-    /// How many lines above the site the call starts.
+    /// How many lines above the site the call is, as an `i8`.
     call_distance in 1 at 56, 8 bits;
     /// The closure that an exit leaves, or the number of a relay. 0 is the function itself.
     body in 3 at 32, 10 bits;

@@ -18,7 +18,7 @@ const PARTS: &[&str] = &[
 ];
 /// These count as whole words, since they are parts of harmless ones.
 const WORDS: &[&str] = &[
-    "auth", "bearer", "creds", "csrf", "jwt", "otp", "pass", "pwd", "token", "xsrf",
+    "auth", "bearer", "creds", "csrf", "jwt", "otp", "pass", "pwd", "xsrf",
 ];
 /// In a program these mostly name other things, such as the key of a map.
 const WORDS_IN_URLS: &[&str] = &["code", "key", "session", "sig", "signature"];
@@ -37,6 +37,7 @@ pub fn is_secret_name(name: &str, is_in_url: bool) -> bool {
     let words = || spaced.split(|letter: char| !letter.is_alphabetic());
     let joined: String = words().collect();
     PARTS.iter().any(|part| joined.contains(part))
+        || words().any(|word| word.trim_end_matches('s').ends_with("token"))
         || words().any(|word| WORDS.contains(&word) || is_in_url && WORDS_IN_URLS.contains(&word))
 }
 
@@ -52,6 +53,8 @@ mod tests {
             "apiKey",
             "api_key",
             "authToken",
+            "authtoken",
+            "access_tokens",
             "pwd2",
         ] {
             assert!(is_secret_name(name, false), "{name}");

@@ -25,18 +25,16 @@ pub(crate) fn has_plain_error(
         PathArguments::AngleBracketed(list) => list.args.iter().collect(),
         _ => Vec::new(),
     };
-    let is_well_known = segments.next().is_some_and(|module| {
-        ["fmt", "io", "anyhow"]
-            .iter()
-            .any(|name| module.ident == name)
-    });
+    // The runtime knows std's errors without asking.
+    let module = segments.next().map(|module| module.ident.to_string());
     match arguments[..] {
         [_, GenericArgument::Type(error)] if last.ident == "Result" => {
             matches!(shape::peel_type(error), Type::Path(error) if error.qself.is_none()
                 && error.path.segments.iter().all(|segment| segment.arguments.is_none())
                 && (error.path.segments.len() == 1 || !may_be_parameter(&error.path.segments[0].ident, generics)))
         }
-        _ if is_well_known => false,
+        _ if matches!(module.as_deref(), Some("fmt" | "io")) => false,
+        _ if matches!(module.as_deref(), Some("anyhow" | "eyre")) => true,
         [] => !may_be_parameter(&named.path.segments[0].ident, generics),
         // An alias may build its error from any of its arguments.
         _ => {

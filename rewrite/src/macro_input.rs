@@ -91,6 +91,17 @@ pub(crate) fn parse_operands(input: ParseStream<'_>, kind: MacroKind) -> syn::Re
         if input.peek(Token![?]) || input.peek(Token![%]) {
             take_tokens(input, 1, &mut pieces)?;
         }
+        // log's `name:% = value` and `name:err = value`.
+        let has_modifier = kind == MacroKind::Logs && name_len > 0 && is_named;
+        if has_modifier && input.peek(Token![=]) {
+            take_tokens(input, 1, &mut pieces)?;
+        } else if has_modifier
+            && input.peek(Ident)
+            && input.peek2(Token![=])
+            && !input.peek2(Token![==])
+        {
+            take_tokens(input, 2, &mut pieces)?;
+        }
         let ahead = input.fork();
         match parse_expression(&ahead, |input| input.parse()) {
             Ok(operand) if is_end(&ahead) => {

@@ -115,6 +115,8 @@ pub(crate) enum Edit {
     Enclose,
     /// Keeps what follows it from being called unreachable. The number is unique in its body.
     Shield(usize),
+    /// The same where a `break` must get through. It ends the life of the expression's temporaries.
+    Branch,
     /// Puts a closure's body in braces. The spans are those of its `|` and its last token.
     ClosureBody(Span, Span),
     /// Gives an `if` an `else`.
@@ -161,6 +163,11 @@ pub(crate) enum Hook {
     },
     Hinted(Hint),
     Logged(Printed),
+    /// A value that may be a kept error, and goes into a new one.
+    Wrapped {
+        site: usize,
+    },
+    ExitCode,
     Exiting,
 }
 
@@ -215,6 +222,8 @@ pub(crate) enum Step {
     /// Notes an error for a later [`Step::Logged`].
     Printing(usize, Printed),
     Logged(usize),
+    /// Says that the rest of the block is a call that is given the text of an error.
+    Telling(Since),
     /// Hides a variable behind one that notes being formatted.
     Shown(Ident),
     /// Says that the rest of the block is an assertion.
@@ -305,8 +314,12 @@ pub(crate) struct Hint {
 #[derive(Clone)]
 pub(crate) struct Printed {
     pub(crate) name: Ident,
+    /// The error is this field of the variable.
+    pub(crate) field: Option<syn::Member>,
     /// Without a hold, the variable is looked up by its value.
     pub(crate) since: Option<Since>,
+    /// It may be the text that a caller has made of an error.
+    pub(crate) is_parameter: bool,
     /// The log level may be off.
     pub(crate) is_conditional: bool,
 }

@@ -27,6 +27,8 @@ pub(crate) struct Survey {
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
+    /// Variables that may be a `Result`, since a macro compares them with one or is given nothing else.
+    pub(crate) in_macros: HashSet<String>,
     /// Variables that are the value of a block or arm.
     pub(crate) yielded: HashSet<String>,
     /// Variables that are borrowed with `&`.
@@ -287,8 +289,16 @@ impl<'ast> Visit<'ast> for Survey {
         if may_await(call) {
             self.awaits += 1;
         }
+        let compares = known::macro_name(call).contains("assert")
+            && shape::has_word(&call.tokens, &["Ok", "Err"]);
+        let is_alone = kind == MacroKind::Unknown && call.tokens.clone().into_iter().count() == 1;
         shape::any_token(&call.tokens, &mut |before, token, after| {
             if let TokenTree::Ident(name) = token {
+                let is_end =
+                    |token: Option<&TokenTree>| token.is_none() || shape::is_punct(token, ',');
+                if (compares || is_alone) && is_end(before) && is_end(after.first()) {
+                    self.in_macros.insert(name.to_string());
+                }
                 let is_method = |method: &TokenTree| {
                     (0..2).any(|count| is_result_method(&method.to_string(), count))
                 };

@@ -109,7 +109,9 @@ impl Table {
                 line_hash: host
                     .line_text(site.span, line)
                     .map_or(0, |text| line_hash(&text)),
-                call_distance: call.map_or(0, |call| line.saturating_sub(call.line)),
+                call_distance: call
+                    .and_then(|call| i8::try_from(i64::from(line) - i64::from(call.line)).ok())
+                    .map_or(0, |distance| distance.cast_unsigned().into()),
                 previous: site
                     .previous
                     .map_or(0, |previous| (index - previous) as u32),

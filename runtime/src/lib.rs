@@ -56,6 +56,8 @@ mod config;
 #[allow(missing_docs)]
 mod counts;
 #[cfg(feature = "std")]
+mod escape;
+#[cfg(feature = "std")]
 mod event;
 #[cfg(feature = "std")]
 mod fingerprint;

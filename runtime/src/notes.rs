@@ -1,9 +1,10 @@
 //! What is attached to an event after it has been appended.
 
 use crate::counts::paths::Followed;
+use crate::escape::escaped;
 use crate::memory::{List, list};
 use crate::trace::Details;
-use crate::value::{Argument, Text};
+use crate::value::{Argument, Text, Value};
 
 #[derive(Clone)]
 pub(crate) struct Notes {
@@ -31,11 +32,28 @@ impl Notes {
         !self.arguments.is_empty() || self.dropped.is_some()
     }
 
-    pub(crate) fn details(&self) -> Details {
+    /// Gives up what a `rival`, which may as well be this error, has otherwise.
+    pub(crate) fn keep_only_shared(&mut self, rival: Option<&Self>) {
+        for argument in &mut self.arguments {
+            if !rival.is_some_and(|rival| rival.arguments.contains(argument)) {
+                argument.value = Value::Missing;
+            }
+        }
+        if rival.is_none_or(|rival| rival.dropped != self.dropped) {
+            self.dropped = self.dropped.map(|(name, _)| (name, Text::new(b"")));
+        }
+    }
+
+    /// `is_secret` says whether another hop has hidden the same text.
+    pub(crate) fn details(&self, is_secret: &dyn Fn(&Value) -> bool) -> Details {
+        let shown = |value: &Value| match value.hidden() {
+            hidden @ Value::Hidden(Some(_)) if is_secret(&hidden) => hidden.to_string(),
+            _ => escaped(&value.to_string()),
+        };
         let values = self.arguments.iter();
         Details {
             values: values
-                .map(|argument| (argument.source.to_owned(), argument.value.to_string()))
+                .map(|argument| (argument.source.to_owned(), shown(&argument.value)))
                 .collect(),
             dropped: self
                 .dropped

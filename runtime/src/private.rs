@@ -2,7 +2,7 @@
 
 pub use crate::event::Since;
 pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
-pub use crate::hook::entry::{Entry, exiting};
+pub use crate::hook::entry::{Entry, exit_code, exiting};
 pub use crate::hook::exit::{
     exit, exit_after, filtered_exit, question, question_after, raise, reraise, succeed, tried,
     tried_place,
@@ -11,9 +11,11 @@ pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Blindly, Opaque, Returns, matching, matching_place};
 pub use crate::hook::handler::{
     UNNAMED, catch, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on,
-    take, unwrap, unwrap_held, unwrap_place,
+    take, unwrap, unwrap_held, unwrap_place, wrapped,
 };
-pub use crate::hook::logging::{Logging, Shown, evaluated, logged, printing, printing_value};
+pub use crate::hook::logging::{
+    Logging, Shown, evaluated, logged, or_told, printing, printing_value, telling,
+};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;

@@ -73,7 +73,7 @@ pub(crate) struct Spelled {
     /// The hash of the source line when it was compiled; 0 if unknown.
     pub(crate) line_hash: u32,
     /// How many lines above the call starts.
-    pub(crate) call_distance: u32,
+    pub(crate) call_distance: i32,
 }
 
 /// What a build with values adds to a hop.
@@ -96,7 +96,7 @@ impl Place {
                 function: site.function_path().to_owned(),
                 code: site.code(),
                 line_hash: site.line_hash(),
-                call_distance: site.call_distance(),
+                call_distance: (site.call_distance() as i8).into(),
             },
         }
     }

@@ -19,6 +19,7 @@ mod profiling;
 mod reach;
 mod reporting;
 mod running;
+mod spellings;
 mod support;
 mod values;
 #[cfg(unix)]

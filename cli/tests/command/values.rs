@@ -73,3 +73,74 @@ fn a_replaced_error_keeps_its_type_and_text() {
     let ran = project(main).run("--strict run -q").exits(1);
     ran.says("ParseIntError: invalid digit found in string");
 }
+
+#[test]
+fn a_secret_stays_hidden_under_another_name() {
+    let main = r#"
+        fn send(_: &str) -> Result<(), ()> { Err(()) }
+        fn log_in(password: &str) -> Result<(), ()> { send(password) }
+        fn main() -> Result<(), ()> {
+            let line = format!("sesame{}", 33);
+            log_in(&line)
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(1);
+    ran.says("= &line: hidden").never_says("sesame33");
+}
+
+#[test]
+fn equal_errors_that_were_stored_never_show_each_others_values() {
+    let main = r#"
+        fn open(folder: &str, number: u32) -> std::io::Result<Vec<u8>> {
+            std::fs::read(format!("{folder}/part-{number}"))
+        }
+        fn main() {
+            let (folder, mut errors) = (format!("absent{}", 9), Vec::new());
+            for number in 1..4 {
+                if let Err(error) = open(&folder, number) { errors.push(error) }
+            }
+            for error in &errors { eprintln!("{error}") }
+        }"#;
+    project(main)
+        .run("--strict run -q")
+        .says("= &folder: \"absent9\"")
+        .says("= number: missing")
+        .says("3 errors took the path")
+        .never_says("absent9/part");
+}
+
+#[test]
+fn an_error_that_became_a_none_is_the_likely_cause_of_a_raise_in_its_branch() {
+    let main = r#"
+        macro_rules! bail { () => { return Err(()) } }
+        fn port(text: &str) -> Option<u16> { text.parse().ok() }
+        fn main() -> Result<(), ()> {
+            let way = std::env::args().nth(1).unwrap();
+            match way.as_str() {
+                "arm" => match port(&way) { Some(_) => {} None => bail!() },
+                "else" => { let Some(_) = port(&way) else { return Err(()) }; }
+                _ => { port(&way); let Some(_) = way.find('?') else { return Err(()) }; }
+            }
+            Ok(())
+        }"#;
+    let project = project(main);
+    let run = |way| project.run(&format!("--strict run -q -- {way}")).exits(1);
+    run("arm").says("invalid digit").says("(link inferred)");
+    run("else").says("invalid digit").says("(link inferred)");
+    run("unrelated")
+        .never_says("invalid digit")
+        .never_says("inferred");
+}
+
+#[test]
+fn a_command_shows_its_program_whatever_its_arguments_are() {
+    let main = r#"
+        fn main() -> std::io::Result<()> {
+            let password = "p";
+            std::process::Command::new(format!("absent-{}", 7))
+                .arg(password)
+                .output()
+                .map(drop)
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(1);
+    ran.says("\"absent-7\"").says("| .output()");
+}

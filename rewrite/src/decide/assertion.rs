@@ -44,22 +44,25 @@ impl Planner<'_> {
             return;
         };
         let tested = match pieces.first().and_then(Piece::operand) {
-            Some(Expr::MethodCall(test)) => {
-                (test.method == "is_ok").then(|| test.to_token_stream())
-            }
-            Some(Expr::Macro(test)) => {
-                (known::macro_name(&test.mac) == "matches").then(|| test.to_token_stream())
+            Some(Expr::MethodCall(test)) => (test.method == "is_ok" || test.method == "is_ok_and")
+                .then(|| quote!(__sc::stringify!(#test))),
+            // Quoted whole, it would get a space after the `!`.
+            Some(Expr::Macro(test)) if known::macro_name(&test.mac) == "matches" => {
+                let name = test.mac.path.to_token_stream().to_string().replace(' ', "") + "!";
+                let input = test.to_token_stream().into_iter().last();
+                Some(quote!(#name, __sc::stringify!(#input)))
             }
             _ => None,
         };
         let Some(tested) = tested.filter(|tested| {
-            !shape::has_exit(tested) && shape::has_word(tested, &["is_ok", "Ok", "Err"])
+            !shape::has_exit(tested)
+                && shape::has_word(tested, &["is_ok", "is_ok_and", "Ok", "Err"])
         }) else {
             return;
         };
         pieces.truncate(1);
         pieces.extend(
-            quote!(, "{}", __sc::concat!("assertion failed: ", __sc::stringify!(#tested)))
+            quote!(, "{}", __sc::concat!("assertion failed: ", #tested))
                 .into_iter()
                 .map(Piece::Token),
         );

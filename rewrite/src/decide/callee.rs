@@ -84,6 +84,7 @@ impl Planner<'_> {
             false => self.capture_operand(&call.func, Use::Read),
         };
         self.arguments(call);
+        self.exiting(call);
         let has_callback = call
             .args
             .iter()
@@ -206,6 +207,7 @@ impl Planner<'_> {
             None => Source::called(Origin::Method, callee, setup),
         };
         source.callee_name ^= name_hash(&name);
+        source.call = Some(call.method.span());
         source.flags |= Flags::CALLBACK
             .when(has_closure || name.starts_with("try_") && !call.args.is_empty())
             | Flags::CONSUMES.when(known::consumes_items(&name));
@@ -216,7 +218,9 @@ impl Planner<'_> {
                     && name != "parse"
                     && !is_transposed);
         let function = match shape::peel(&call.receiver) {
-            Expr::MethodCall(mapped) if is_transposed && mapped.method == "map" => {
+            Expr::MethodCall(mapped)
+                if is_transposed && (mapped.method == "map" || mapped.method == "then") =>
+            {
                 mapped.args.last()
             }
             _ => call.args.last().filter(|_| known::forwards_error(&name)),
@@ -274,6 +278,14 @@ impl Planner<'_> {
     /// Reads what is awaited. Failing a callee, the future's own type names its function.
     pub(super) fn future_source(&mut self, future: &Expr) -> Source {
         let source = match future {
+            // The box's type names the future that is in it.
+            Expr::Call(call)
+                if call.args.len() == 1
+                    && shape::called_name(call).is_some_and(|name| name == "pin") =>
+            {
+                self.value(future);
+                Source::new(Origin::Unknown)
+            }
             // A closure that returns a future says less than that future does.
             Expr::Call(call)
                 if !shape::is_constructor(call) && self.scope.named_by(&call.func).is_none() =>

@@ -405,7 +405,7 @@ impl Planner<'_> {
         self.site(claim.site).row.action = match claim.is_certain {
             _ if is_ignored && !is_followed && !is_printed => Action::Discard,
             // It only gives the whole `Result` a name.
-            false if !claim.variables.is_empty() && !is_replaced => Action::Keep,
+            false if !claim.variables.is_empty() && !is_replaced && !is_printed => Action::Keep,
             _ => Action::Catch,
         };
         for &id in &claim.variables {

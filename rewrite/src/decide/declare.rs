@@ -88,10 +88,7 @@ impl Planner<'_> {
 
     pub(super) fn declare(&mut self, name: &PatIdent) -> &mut Variable {
         let (text, is_mutable) = (name.ident.to_string(), name.mutability.is_some());
-        let is_error_word = |word: &str| {
-            word.starts_with("err") || ["e", "why", "cause", "failure", "problem"].contains(&word)
-        };
-        let seems_error = text.split('_').any(is_error_word);
+        let seems_error = crate::known::is_error_name(&text);
         let variable = Variable {
             level: self.level,
             is_mutable,
@@ -179,6 +176,7 @@ impl Variable {
         let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
         self.seems_error |= has_any(&["Err", "Report", "Result"]);
         self.may_be_error |= self.seems_error || has_any(&["Display", "Debug"]);
+        self.may_be_text |= has_any(&["str", "String", "Display", "Arguments"]);
         self.is_buffer |= has_any(&["String", "Vec", "Formatter"]);
         self.holding = match shape::peel_type(ty) {
             Type::Reference(_) => Holding::Reference,

@@ -75,7 +75,7 @@ impl Planner<'_> {
         if self.may_be_kept(value) {
             Flags::MAYBE_KEPT
         } else {
-            self.doubt_about(value, &[])
+            self.doubt_about(value, &[]) | Flags::DOUBTFUL.when(self.wrapped_error(value).is_some())
         }
     }
 

@@ -5,11 +5,15 @@ use super::planner::{Planner, Sink};
 use super::shortcut;
 use super::source::Source;
 use super::subject::Subject;
-use crate::plan::{Edit, Step};
+use crate::known;
+use crate::patterns::wrapped_pattern;
+use crate::plan::{Edit, Since, Step};
 use crate::shape::{self, Variant};
 use crate::survey::Survey;
+use crate::table::Numbering;
 use proc_macro2::Span;
-use smartcatch_protocol::Origin;
+use quote::ToTokens;
+use smartcatch_protocol::{Action, Flags, Origin};
 use syn::{BinOp, Block, Expr, ExprIf, ExprMatch, ExprWhile, Pat, Stmt};
 
 impl Planner<'_> {
@@ -21,6 +25,7 @@ impl Planner<'_> {
             &patterns,
             self.body.setup.is_async && patterns.iter().any(awaits),
         );
+        let none = self.mark_for_none(&choice.expr, &patterns);
         for arm in &choice.arms {
             self.attributed(&arm.attrs, |this| {
                 let mark = this.scope.mark();
@@ -30,7 +35,10 @@ impl Planner<'_> {
                     this.unname_if(&mut entered, |_| false);
                     entered.before = this.counts;
                 }
-                this.flow(&arm.body, sink);
+                this.after_none(
+                    none.filter(|_| wrapped_pattern(&arm.pat).is_none()),
+                    |this| this.flow(&arm.body, sink),
+                );
                 let start = this.leave(entered, &mut subject);
                 this.edit(arm_start(&arm.body), Edit::Inside(start));
                 this.scope.close(mark);
@@ -41,7 +49,8 @@ impl Planner<'_> {
                 value.note_arm(&arm.pat);
             }
         }
-        let setup = self.close_subject(&choice.expr, subject);
+        let mut setup = self.close_subject(&choice.expr, subject);
+        setup.extend(none.map(Step::Mark));
         self.edit(expr, Edit::Before(setup));
     }
 
@@ -110,11 +119,70 @@ impl Planner<'_> {
         } else {
             self.subject(init, &[pattern], true)
         };
-        self.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None);
+        let none = self.mark_for_none(init, &[pattern]);
+        self.after_none(none, |this| {
+            this.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None)
+        });
         let entered = self.enter(pattern, &mut subject, false);
         let start = self.leave_open(entered, &mut subject);
-        self.around(statement, Vec::new(), start);
+        self.around(statement, Vec::from_iter(none.map(Step::Mark)), start);
         self.close_subject(init, subject);
+    }
+
+    /// With values, the number of a mark to take before a call whose `None` may once have been an error.
+    fn mark_for_none(&mut self, call: &Expr, patterns: &[&Pat]) -> Option<usize> {
+        let is_option = patterns
+            .iter()
+            .filter_map(|pattern| wrapped_pattern(pattern))
+            .any(|inner| !shape::matches_result(inner));
+        let may_have_lost = match shape::peel(call) {
+            Expr::MethodCall(call) => {
+                call.method == "ok" || !known::returns_no_result(&call.method.to_string())
+            }
+            other => matches!(other, Expr::Call(_)),
+        };
+        let is_wanted = self.has_values() && self.body.can_fail() && is_option && may_have_lost;
+        (is_wanted && Survey::of_expr(call).awaits == 0).then(|| self.new_local())
+    }
+
+    /// Runs `walk` on a branch in which a raise may be due to an error that became a `None` after `mark`.
+    fn after_none(&mut self, mark: Option<usize>, walk: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(
+            &mut self.body.none,
+            mark.map(|mark| (mark, self.body.awaits.len())),
+        );
+        walk(self);
+        self.body.none = outer;
+    }
+
+    /// Makes a handler of the block of `if call().is_err()`, if that may end the program.
+    fn fatal_test(&mut self, test: &Expr, block: &Block) -> Option<Step> {
+        let Expr::MethodCall(test) = test else {
+            return None;
+        };
+        let site = self.plan.table.sites.len().checked_sub(1)?;
+        let is_fatal = test.method == "is_err"
+            && self.is_plain_call(&test.receiver)
+            && self.site(site).row.action == Action::Discard
+            && shape::has_word(&block.to_token_stream(), &["exit", "ExitCode", "panic"]);
+        is_fatal.then(|| {
+            let given = Source {
+                since: Since::Given(site),
+                ..Source::new(Origin::Variable)
+            };
+            let caught = self.add_site(
+                test.method.span(),
+                Action::Catch,
+                0,
+                &given.clone().with(Flags::IGNORED),
+            );
+            (self.site(site).row.action, self.site(caught).numbering) =
+                (Action::Keep, Numbering::Later);
+            Step::KeepAgain {
+                event: given.event(caught),
+                hold: self.new_local(),
+            }
+        })
     }
 
     /// Reads conditions, and the block that runs when they all hold.
@@ -145,6 +213,11 @@ impl Planner<'_> {
         }
         for (_, arm) in entered.iter_mut().flatten() {
             self.unname_if(arm, |variable| variable.is_mentioned);
+        }
+        if let [test] = tests
+            && let Some(start) = self.fatal_test(test, block)
+        {
+            self.start_block(block, vec![start]);
         }
         self.block(block, sink);
         let leave = |(mut subject, arm): (Subject, Arm), this: &mut Self| {

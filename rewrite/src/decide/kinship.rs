@@ -3,6 +3,7 @@
 //! `Error::Io(e)` is made from `e`. `e.max(worst)` may be `worst`, and so may `pick(e, worst)`.
 
 use super::planner::Planner;
+use super::scope::Content;
 use crate::{known, shape};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
@@ -122,6 +123,7 @@ impl Planner<'_> {
                 Expr::MethodCall(call) => {
                     let name = call.method.to_string();
                     known::may_fetch(&name)
+                        || self.names_error(&call.receiver) && self.may_be_kept(&call.receiver)
                         || !known::is_harmless(&name)
                             && call.args.iter().any(|given| self.may_give_error(given))
                 }
@@ -151,11 +153,72 @@ impl Planner<'_> {
         let is_error = match shape::peel(argument) {
             Expr::Reference(reference) => return self.may_give_error(&reference.expr),
             Expr::MethodCall(_) | Expr::Call(_) => true,
-            other => self.scope.root_of(other).is_some_and(|id| {
-                self.scope.variables[id].seems_error && self.tracked(id).is_none()
-            }),
+            other => self.names_error(other),
         };
         is_error && self.may_be_kept(argument)
+    }
+
+    /// Whether a place, or what is fetched from one, seems to be an error that no hold is about.
+    fn names_error(&self, expr: &Expr) -> bool {
+        match shape::peel(expr) {
+            Expr::MethodCall(call) => self.names_error(&call.receiver),
+            Expr::Index(index) => self.names_error(&index.expr),
+            Expr::Unary(unary) => self.names_error(&unary.expr),
+            Expr::Field(field) => known::is_error_name(&field.member.to_token_stream().to_string()),
+            name => self.scope.named_by(name).is_some_and(|id| {
+                let variable = &self.scope.variables[id];
+                let is_outer_error = variable
+                    .tracked
+                    .as_ref()
+                    .is_some_and(|tracked| tracked.content == Content::Error);
+                (variable.seems_error || is_outer_error) && self.tracked(id).is_none()
+            }),
+        }
+    }
+
+    /// The `e` in `Error::Io(e)`, `Box::new(e)` or `GaveUp { last: last.unwrap() }`, if it may be a kept error.
+    pub(super) fn wrapped_error<'e>(&self, value: &'e Expr) -> Option<&'e Expr> {
+        let parts: Vec<&Expr> = match shape::peel(value) {
+            Expr::Call(call) if is_constructor(call) => call.args.iter().collect(),
+            Expr::Struct(literal) => {
+                let fields = literal.fields.iter().filter(|field| field.attrs.is_empty());
+                fields.map(|field| &field.expr).collect()
+            }
+            Expr::MethodCall(call) if call.method == "into" => {
+                return self.wrapped_error(&call.receiver);
+            }
+            Expr::MethodCall(call)
+                if known::method_kind(&call.method.to_string(), call.args.len())
+                    == known::MethodKind::Wraps
+                    && !shape::is_place(&call.receiver) =>
+            {
+                vec![&call.receiver]
+            }
+            _ => return None,
+        };
+        parts.into_iter().find_map(
+            |part| match self.names_error(part) && self.may_be_kept(part) {
+                true => Some(part),
+                false => self.wrapped_error(part),
+            },
+        )
+    }
+
+    /// Notes that `place` is given `value`, which may be the error that is being handled.
+    pub(super) fn note_storing(&mut self, place: &Expr, value: &Expr) {
+        let mut value = shape::peel(value);
+        while let Expr::Call(call) = value
+            && call.args.len() == 1
+        {
+            value = shape::peel(&call.args[0]);
+        }
+        let tracked = self.scope.named_by(value).and_then(|id| self.tracked(id));
+        if tracked.is_some_and(|tracked| tracked.content == Content::Error)
+            && let Some(id) = self.scope.named_by(place)
+            && self.scope.variables[id].is_mutable
+        {
+            self.scope.variables[id].seems_error = true;
+        }
     }
 }
 

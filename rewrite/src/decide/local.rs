@@ -11,7 +11,7 @@ use crate::table::Numbering;
 use proc_macro2::Ident;
 use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags};
-use syn::{Expr, ExprAssign, Local, Pat, PatIdent, Stmt, Type};
+use syn::{BinOp, Expr, ExprAssign, Local, Pat, PatIdent, Stmt, Type};
 
 const MOST_NESTED_VARIABLES: usize = 64;
 
@@ -74,6 +74,10 @@ impl Planner<'_> {
         init: &Expr,
     ) {
         let is_inert = annotation.is_some_and(shape::is_inert_type) || is_inert(init);
+        let is_kept = self.is_kept_result(init) || self.is_kept(&name.ident);
+        let is_in_macro = self.body.survey.in_macros.contains(&name.ident.to_string())
+            && self.is_plain_call(init)
+            && name.mutability.is_none();
         let mut new = Variable::default();
         if let Some((result, arguments)) =
             extracted_from(init).filter(|(result, _)| self.can_keep(result))
@@ -88,13 +92,13 @@ impl Planner<'_> {
                 }),
             );
             self.around(statement, Vec::new(), vec![Step::Catch(catch)]);
-        } else if (self.is_kept_result(init) || self.is_kept(&name.ident))
-            && !is_inert
-            && self.can_keep(init)
-        {
+        } else if (is_kept || is_in_macro) && !is_inert && self.can_keep(init) {
             let hold = self.hold_beside(statement);
             let site = self.keep(init, hold);
             self.flag(site, Flags::NAMED);
+            if !is_kept {
+                self.site(site).numbering = Numbering::Later;
+            }
             (new.keeper, new.own_hold) = (Some(site), Some(hold));
             new.tracked = Some(Tracked {
                 content: Content::Result,
@@ -116,14 +120,18 @@ impl Planner<'_> {
                     || from.is_tainted
                     || flags.has(Flags::DOUBTFUL | Flags::DOUBTFUL_IF_SAME_TYPE)
                     || self.counts.effects > effects;
-                new.tracked = from.tracked.clone().map(|tracked| Tracked {
-                    content: if flags.has(Flags::CONVERTED) {
-                        Content::Derived
-                    } else {
-                        tracked.content
-                    },
-                    ..tracked
-                });
+                new.tracked = from
+                    .tracked
+                    .clone()
+                    .filter(|_| !is_test(init))
+                    .map(|tracked| Tracked {
+                        content: if flags.has(Flags::CONVERTED) {
+                            Content::Derived
+                        } else {
+                            tracked.content
+                        },
+                        ..tracked
+                    });
             }
         }
         // With no declared type to coerce to, the variable can never be any other closure.
@@ -252,6 +260,7 @@ impl Planner<'_> {
             None => {
                 self.value(&assignment.right);
                 self.assignee(&assignment.left);
+                self.note_storing(&assignment.left, &assignment.right);
             }
         }
     }
@@ -311,6 +320,19 @@ impl Variable {
             &head,
             &["String", "Vec", "vec", "format", "to_string", "to_owned"],
         );
+    }
+}
+
+/// Whether the value plainly is a `bool`, which keeps nothing of an error.
+fn is_test(value: &Expr) -> bool {
+    match shape::peel(value) {
+        Expr::Binary(binary) => matches!(
+            binary.op,
+            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::And(_) | BinOp::Or(_)
+        ),
+        Expr::MethodCall(call) => call.method.to_string().starts_with("is_"),
+        Expr::Macro(call) => known::macro_name(&call.mac) == "matches",
+        _ => false,
     }
 }
 

@@ -4,12 +4,13 @@ use super::planner::Planner;
 use super::scope::Content;
 use crate::known::{self, MacroKind, MethodKind};
 use crate::macro_input::{Piece, parse_operands};
-use crate::plan::{Edit, Hook, Node, Printed, Step};
+use crate::plan::{Edit, Hook, Node, Printed, Since, Step};
 use crate::shape;
-use proc_macro2::TokenTree;
+use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Macro, Stmt};
+use syn::punctuated::Punctuated;
+use syn::{Expr, Macro, Member, Stmt, Token};
 
 /// An operand of a macro that formats, and the variable that it shows.
 struct Shown<'a> {
@@ -48,6 +49,8 @@ impl Planner<'_> {
         let shown = self.shown(&pieces, name.starts_with("write"));
         let (mut steps, mut shadows, edits) = (Vec::new(), Vec::new(), self.counts.edits);
         let is_rewritten = self.plan.macro_inputs.contains_key(&Node::of(call));
+        // A project's own macro of that name may move an operand, or want a bare name.
+        let is_log = is_log && formats_all(&pieces);
         for mut printed in self.printed(&shown) {
             let uses = || {
                 shown
@@ -62,7 +65,10 @@ impl Planner<'_> {
             {
                 printed.is_conditional = true;
                 self.edit(operand, Edit::Evaluated);
-            } else if is_log && uses().all(|shown| shown.is_formatted) {
+            } else if is_log
+                && uses().all(|shown| shown.is_formatted)
+                && !is_width(call, &printed.name)
+            {
                 printed.is_conditional = true;
                 shadows.push(Step::Shown(printed.name.clone()));
             }
@@ -107,9 +113,61 @@ impl Planner<'_> {
                         vec![Step::Logged(number)],
                     );
                 }
-                _ if self.shield(expr) => self.hook(expr, Hook::Logged(printed)),
-                _ => {}
+                _ => {
+                    if !self.shield(expr) {
+                        self.edit(expr, Edit::Branch);
+                    }
+                    self.hook(expr, Hook::Logged(printed));
+                }
             }
+        }
+    }
+
+    /// After a call has been read. If it is given the text of an error, the callee may print that.
+    pub(super) fn telling(&mut self, call: &Expr, arguments: &Punctuated<Expr, Token![,]>) {
+        let is_wanted = self.skipped == 0
+            && !self.is_raising()
+            && !self.body.handlers.is_empty()
+            && !self.body.may_be_constant;
+        if !is_wanted
+            || arguments.iter().any(|argument| {
+                shape::has_word(&argument.to_token_stream(), &["await", "full", "trace_of"])
+            })
+        {
+            return;
+        }
+        let told = arguments
+            .iter()
+            .find_map(|argument| self.error_in_text(argument));
+        let steps = told.and_then(|id| self.since_of(id)).map(Step::Telling);
+        self.edit(call, Edit::Before(Vec::from_iter(steps)));
+    }
+
+    /// The variable whose error `text` is made from.
+    fn error_in_text(&self, text: &Expr) -> Option<usize> {
+        let has = |id: usize, content| {
+            self.tracked(id)
+                .is_some_and(|tracked| tracked.content == content)
+        };
+        match shape::peel(text) {
+            Expr::Reference(reference) => self.error_in_text(&reference.expr),
+            Expr::MethodCall(call) if call.method == "as_str" => self.error_in_text(&call.receiver),
+            Expr::MethodCall(call) if call.method == "to_string" => self
+                .scope
+                .named_by(&call.receiver)
+                .filter(|&id| has(id, Content::Error)),
+            Expr::Macro(call) if known::macro_name(&call.mac).starts_with("format") => {
+                let pieces = self.printed_input(&call.mac)?;
+                let mut shown = self
+                    .shown(&pieces, false)
+                    .into_iter()
+                    .map(|shown| shown.variable);
+                shown.find(|&id| has(id, Content::Error) || has(id, Content::Derived))
+            }
+            name => self
+                .scope
+                .named_by(name)
+                .filter(|&id| has(id, Content::Derived)),
         }
     }
 
@@ -196,23 +254,38 @@ impl Planner<'_> {
                 .map(|tracked| tracked.held.since.clone())
                 .ok_or(id);
             let variable = &self.scope.variables[id];
-            let may_be_error = (variable.may_be_error || variable.tracked.is_some())
-                && is_whole
-                && !variable.is_suspected;
+            let field = operand.and_then(error_field).filter(|_| key.is_err());
+            let may_be_error = (variable.may_be_error || variable.tracked.is_some()) && is_whole
+                || field.is_some();
+            let is_parameter = variable.is_parameter && variable.may_be_text && is_whole;
             let is_left_out = self
                 .tracked(id)
                 .is_some_and(|tracked| tracked.content == Content::Result)
                 && operand.is_some_and(|operand| shows_error(operand) == Some(false));
-            if (key.is_ok() || may_be_error) && !is_left_out && !seen.contains(&key) {
+            let is_wanted = key.is_ok() || (may_be_error || is_parameter) && !variable.is_suspected;
+            if is_wanted && !is_left_out && !seen.contains(&key) {
                 printed.push(Printed {
                     name: self.scope.names[id].clone(),
-                    since: self.since_of(id),
+                    field,
+                    since: self.since_of(id).or((!may_be_error).then_some(Since::None)),
+                    is_parameter,
                     is_conditional: false,
                 });
                 seen.push(key);
             }
         }
         printed
+    }
+}
+
+/// The `error` of `failure.error`.
+fn error_field(operand: &Expr) -> Option<Member> {
+    match operand {
+        Expr::Reference(reference) => error_field(&reference.expr),
+        Expr::Field(field) if shape::as_name(&field.base).is_some() => {
+            Some(field.member.clone()).filter(|member| matches!(member, Member::Named(name) if known::is_error_name(&name.to_string())))
+        }
+        _ => None,
     }
 }
 
@@ -233,6 +306,30 @@ fn shows_error(operand: &Expr) -> Option<bool> {
         | Expr::Reference(syn::ExprReference { expr: inner, .. }) => shows_error(inner),
         _ => None,
     }
+}
+
+/// Whether the operands after the message have as many places in it as a format string would give them.
+fn formats_all(pieces: &[Piece]) -> bool {
+    let is_message = |at: &usize| {
+        matches!(pieces[*at].operand(), Some(Expr::Lit(_))) && is_positional(pieces, *at)
+    };
+    let Some(message) = (0..pieces.len()).find(is_message) else {
+        return true;
+    };
+    let operands = (message + 1..pieces.len())
+        .filter(|&at| pieces[at].operand().is_some() && is_positional(pieces, at));
+    let text = pieces[message].to_token_stream().to_string();
+    operands.count() <= shape::placeholders(&text).len() + text.matches(['$', '*']).count()
+}
+
+fn is_positional(pieces: &[Piece], at: usize) -> bool {
+    at == 0
+        || matches!(&pieces[at - 1], Piece::Token(TokenTree::Punct(sign)) if ",;".contains(sign.as_char()))
+}
+
+/// Whether a format string has `name$`, which must be a plain `usize`.
+fn is_width(call: &Macro, name: &Ident) -> bool {
+    call.tokens.to_string().contains(&format!("{name}$"))
 }
 
 fn has_text(call: &Macro) -> bool {

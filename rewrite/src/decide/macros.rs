@@ -20,7 +20,7 @@ use syn::{Expr, Ident, Macro, Stmt, Token};
 impl Planner<'_> {
     pub(super) fn macro_expression(&mut self, expr: &Expr, call: &Macro) {
         self.macro_call(expr, call);
-        if self.raising.is_none() {
+        if !self.is_raising() {
             self.own_log_macro(None, expr, call);
         }
     }
@@ -304,7 +304,7 @@ impl Planner<'_> {
                     drop(self.mention_placeholders(&text.to_token_stream().to_string()))
                 }
                 (_, 0) if kind == MacroKind::Matches && is_asserted => {
-                    self.asserted_value(expr, operand, !wants_error())
+                    self.asserted_value(expr, operand, !wants_error() || !shape::is_place(operand))
                 }
                 (_, 0) if kind == MacroKind::Matches => _ = self.discard(operand, Action::Discard),
                 (_, 0) if kind == MacroKind::Assert => {

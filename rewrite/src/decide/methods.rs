@@ -32,9 +32,11 @@ impl Planner<'_> {
         match kind(call) {
             MethodKind::Unwraps => return self.unwrap(expr, call),
             MethodKind::Handles => return self.handled_by_argument(expr, call),
-            MethodKind::Discards if self.asserted == Some(Node::of(expr)) => {
-                self.asserted_value(expr, &call.receiver, call.method == "is_ok")
-            }
+            MethodKind::Discards if self.asserted == Some(Node::of(expr)) => self.asserted_value(
+                expr,
+                &call.receiver,
+                call.method == "is_ok" || call.method == "is_ok_and",
+            ),
             MethodKind::Discards => {
                 let is_lost = call.method == "ok" && self.has_values();
                 self.discard_with(
@@ -73,6 +75,14 @@ impl Planner<'_> {
                         usage
                     },
                 );
+                call.args.iter().for_each(|argument| {
+                    self.value(argument);
+                    self.note_storing(&call.receiver, argument);
+                });
+                if !known::is_harmless(&name) {
+                    self.telling(expr, &call.args);
+                }
+                return;
             }
         }
         call.args.iter().for_each(|argument| self.value(argument));
@@ -94,9 +104,16 @@ impl Planner<'_> {
                 .unwrap_or_else(|| self.passing(call)),
             MethodKind::Wraps => self.wrapping(call),
             MethodKind::Or => match shape::peel(&call.args[0]) {
-                Expr::Call(raise) if shape::is_variant(&call.args[0], Variant::Err) => self
-                    .passing(call)
-                    .with(Flags::CONVERTED | self.doubt_about_replacement(&raise.args[0])),
+                Expr::Call(raise) if shape::is_variant(&call.args[0], Variant::Err) => {
+                    let source = if self.has_values() && !shape::is_place(&call.receiver) {
+                        let received = self.source(&call.receiver);
+                        self.value(&call.args[0]);
+                        self.relay_receiver(call, received, true).1
+                    } else {
+                        self.passing(call)
+                    };
+                    source.with(Flags::CONVERTED | self.doubt_about_replacement(&raise.args[0]))
+                }
                 _ => {
                     self.discard(&call.receiver, Action::Discard);
                     let relay = self.new_body();
@@ -213,6 +230,7 @@ impl Planner<'_> {
     ) -> (Option<usize>, Source) {
         let (span, receiver) = (call.method.span(), shape::inside(&call.receiver));
         let is_value = !shape::is_place(receiver) || is_value_macro(receiver);
+        let failing_call = received.call;
         let (site, (callee, setup)) = if is_value {
             let site = self.take(receiver, span, action, body, &received).site;
             if notes_text {
@@ -229,6 +247,7 @@ impl Planner<'_> {
             (site, (callee, [received.setup, setup].concat()))
         };
         let source = Source {
+            call: failing_call,
             callee_name: name_hash(&call.method.to_string()),
             ..Source::called(Origin::Method, callee, setup)
         };

@@ -7,8 +7,9 @@ use super::scope::{Content, Use};
 use super::source::{Held, Source};
 use crate::plan::{Edit, Hook, Since, Step};
 use crate::shape::{self, Variant};
+use crate::table::Numbering;
 use crate::{hygiene, known};
-use smartcatch_protocol::{Flags, Origin};
+use smartcatch_protocol::{Action, Flags, Origin};
 use syn::Expr;
 
 impl Planner<'_> {
@@ -173,6 +174,11 @@ impl Planner<'_> {
                 return kept;
             }
             let source = stored.unwrap_or_else(|| self.fresh());
+            if source.origin == Origin::New
+                && let Some(kept) = self.wrapping_kept(error)
+            {
+                return kept;
+            }
             return match source.origin {
                 _ if !self.may_be_kept(error) => source,
                 Origin::Variable => Source::new(Origin::Stored),
@@ -190,10 +196,53 @@ impl Planner<'_> {
         source
     }
 
+    /// The source of a new error that may be made from a kept one, or be one that a getter hands out.
+    fn wrapping_kept(&mut self, error: &Expr) -> Option<Source> {
+        if let Expr::MethodCall(getter) = shape::peel(error)
+            && getter.args.is_empty()
+            && !self.may_be_kept(error)
+            && known::is_error_name(&getter.method.to_string())
+        {
+            return Some(Source::new(Origin::New).with(Flags::MAYBE_KEPT | Flags::MAYBE_NEW));
+        }
+        let inner = self
+            .wrapped_error(error)
+            .filter(|_| !self.body.may_be_constant)?;
+        let is_parameter = self
+            .scope
+            .named_by(inner)
+            .is_some_and(|id| self.scope.variables[id].is_parameter);
+        let origin = if is_parameter {
+            Origin::Parameter
+        } else {
+            Origin::Stored
+        };
+        let site = self.add_site(
+            shape::start(inner),
+            Action::Keep,
+            0,
+            &Source::new(origin).with(Flags::MAYBE_NEW),
+        );
+        self.site(site).numbering = Numbering::None;
+        self.hook_operand(shape::inside(inner), Hook::Wrapped { site });
+        Some(Source {
+            since: Since::Given(site),
+            is_new: true,
+            ..Source::new(Origin::Variable).with(Flags::CONVERTED)
+        })
+    }
+
     /// A new error, which continues the history of the one being handled, if any.
     pub(super) fn fresh(&mut self) -> Source {
         let Some(handling) = self.body.handlers.last_mut() else {
-            return Source::new(Origin::New);
+            let none = self
+                .body
+                .none
+                .filter(|&(_, awaits)| awaits == self.body.awaits.len());
+            return Source {
+                since: none.map_or(Since::None, |(mark, _)| Since::Mark(mark)),
+                ..Source::new(Origin::New)
+            };
         };
         handling.is_used = true;
         Source::held(&handling.held).with(Flags::REPLACED)
@@ -234,10 +283,17 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether the present expression goes into a value that may be an error. A handler inside that value does not.
+    pub(super) fn is_raising(&self) -> bool {
+        self.raising.is_some() && self.body.handlers.len() <= self.handlers_around_raise
+    }
+
     /// Runs `walk` on a value, and finds the caught error that it is made from, if any.
     pub(super) fn derived(&mut self, value: &Expr, walk: impl FnOnce(&mut Self)) -> Option<Source> {
         let outer = self.raising.replace(Vec::new());
+        let handlers = std::mem::replace(&mut self.handlers_around_raise, self.body.handlers.len());
         walk(self);
+        self.handlers_around_raise = handlers;
         let mut mentioned = std::mem::replace(&mut self.raising, outer).unwrap_or_default();
         // What a block declared is out of scope here, and so is its hold.
         mentioned.retain(|&id| self.scope.is_visible(id));

@@ -42,6 +42,7 @@ pub(crate) fn plan(
         unsafety: usize::from(matches!(signature.safety, Safety::Unsafe(_))),
         numbering: Numbering::First,
         raising: None,
+        handlers_around_raise: 0,
         asserted: None,
         bodies: HashMap::new(),
         lookalikes: HashSet::new(),
@@ -74,6 +75,7 @@ pub(super) struct Planner<'a> {
     pub(super) numbering: Numbering,
     /// While a raised value is being read: the variables with an error that it mentions.
     pub(super) raising: Option<Vec<usize>>,
+    pub(super) handlers_around_raise: usize,
     /// The condition of the assertion that is being read.
     pub(super) asserted: Option<Node>,
     /// The number of each closure and async block.
@@ -114,6 +116,8 @@ pub(super) struct Body {
     /// The loops and labelled blocks around.
     pub(super) breakables: Vec<Breakable>,
     pub(super) handlers: Vec<Handling>,
+    /// In a branch for a call's `None`: the mark from before that call, and how many awaits came before.
+    pub(super) none: Option<(usize, usize)>,
     /// The steps that set the macro guard. They go before the nearest expression that is not a place.
     pub(super) arming: Vec<Step>,
 }
@@ -177,6 +181,7 @@ impl Body {
             shields: 0,
             breakables: Vec::new(),
             handlers: Vec::new(),
+            none: None,
             arming: Vec::new(),
         }
     }

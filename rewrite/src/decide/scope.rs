@@ -62,8 +62,9 @@ pub(super) struct Variable {
     pub(super) may_be_kept: bool,
     /// Its declaration suggests that it is an error, though it is not tracked.
     pub(super) may_be_error: bool,
-    /// Its name or its type says so.
+    /// Its name or its type says so, or it has been given one.
     pub(super) seems_error: bool,
+    pub(super) may_be_text: bool,
     /// It is a `String` or a `Vec`, so what is written to it is not printed.
     pub(super) is_buffer: bool,
     /// It may not exist: it has a `cfg`, or an unknown macro only named it.

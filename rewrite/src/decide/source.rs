@@ -15,7 +15,7 @@ pub(super) struct Source {
     pub(super) from_body: usize,
     /// What must run before the expression.
     pub(super) setup: Vec<Step>,
-    /// The start of the call.
+    /// The call that fails.
     pub(super) call: Option<Span>,
     /// Where the values of the call's arguments go.
     pub(super) arguments: Option<usize>,

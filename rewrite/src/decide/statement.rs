@@ -1,13 +1,14 @@
 //! Blocks, statements, `for` loops and values that are thrown away.
 
 use super::planner::{Planner, Sink};
-use super::scope::Use;
+use super::scope::{Content, Tracked, Use};
 use super::source::Source;
 use crate::patterns::simple_binding;
 use crate::plan::{Hook, Node, Since, Step};
 use crate::shape::{self};
 use crate::table::Numbering;
 use proc_macro2::Ident;
+use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin, name_hash};
 use syn::{Block, Expr, ExprForLoop, ExprMacro, PatIdent, Stmt};
 
@@ -94,6 +95,22 @@ impl Planner<'_> {
         self.scope.variables[first..]
             .iter_mut()
             .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
+        // `for cause in error.chain()`
+        if let Expr::MethodCall(parts) = &*each.expr
+            && let Some(error) = self
+                .scope
+                .named_by(&parts.receiver)
+                .and_then(|id| self.tracked(id))
+                .filter(|error| error.content == Content::Error)
+                .cloned()
+        {
+            for variable in &mut self.scope.variables[first..] {
+                variable.tracked = Some(Tracked {
+                    content: Content::Derived,
+                    ..error.clone()
+                });
+            }
+        }
         let is_result =
             |name: &&PatIdent| self.body.survey.results.contains(&name.ident.to_string());
         if let Some(item) = simple_binding(&each.pat).0.filter(is_result) {
@@ -177,9 +194,16 @@ impl Planner<'_> {
         }
         let expr = shape::inside(expr);
         let mut source = self.source(expr);
-        let site = source.is_open.then(|| {
+        // What a thread or a task gave back has been read, and is then not reported as unread.
+        let is_joined = source.origin == Origin::Stored
+            && !source.is_open
+            && shape::has_word(&expr.to_token_stream(), &["join", "await"]);
+        let site = (source.is_open || is_joined).then(|| {
             inside(self, expr);
             let site = self.take(expr, shape::start(expr), action, 0, &source).site;
+            if is_joined {
+                self.site(site).numbering = Numbering::Later;
+            }
             outside(self, expr, &mut source, site);
             site
         });

@@ -10,8 +10,8 @@ use smartcatch_protocol::is_secret_name;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Path, Token};
 
-/// A longer text would be code rather than a name for a value.
-const LONGEST_TEXT: usize = 120;
+/// An argument's source text is cut after this many characters.
+const LONGEST_TEXT: usize = 80;
 
 impl Planner<'_> {
     pub(super) fn has_values(&self) -> bool {
@@ -30,10 +30,9 @@ impl Planner<'_> {
         }
         let (list, mut looks, edits) = (self.new_local(), Vec::new(), self.counts.edits);
         match receiver.map(shape::peel) {
-            Some(place) if self.may_look_at(place) => looks.extend(
-                self.argument(list, place)
-                    .map(|argument| Step::Look(place.clone(), argument)),
-            ),
+            Some(place) if self.may_look_at(place) => {
+                looks.push(Step::Look(place.clone(), self.argument(list, place)))
+            }
             Some(value) if self.is_computed(value) => self.pass(list, value),
             _ => {}
         }
@@ -58,10 +57,7 @@ impl Planner<'_> {
                             .chain(arguments.iter().take(index))
                             .all(shape::is_place) =>
                 {
-                    looks.extend(
-                        self.argument(list, place)
-                            .map(|argument| Step::Look(place.clone(), argument)),
-                    );
+                    looks.push(Step::Look(place.clone(), self.argument(list, place)));
                 }
                 _ => {}
             }
@@ -86,27 +82,28 @@ impl Planner<'_> {
     }
 
     fn pass(&mut self, list: usize, value: &Expr) {
-        if let Some(argument) = self.argument(list, value) {
-            self.hook_operand(value, Hook::Pass(argument));
-        }
+        self.hook_operand(value, Hook::Pass(self.argument(list, value)));
     }
 
-    fn argument(&self, list: usize, value: &Expr) -> Option<Argument> {
-        let text =
-            Some(spelled(value.to_token_stream())).filter(|text| text.len() <= LONGEST_TEXT)?;
+    fn argument(&self, list: usize, value: &Expr) -> Argument {
+        let mut text = spelled(builder_of_command(value).unwrap_or(value).to_token_stream());
         let mut names = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let bare = |name: &str| name.to_lowercase().replace('_', "");
         let is_listed = |name: &str| {
             self.context
                 .secrets
                 .iter()
-                .any(|secret| name.to_lowercase().contains(&secret.to_lowercase()))
+                .any(|secret| bare(name).contains(&bare(secret)))
         };
         let is_secret = names.any(|name| is_secret_name(name, false) || is_listed(name));
-        Some(Argument {
+        if let Some((end, _)) = text.char_indices().nth(LONGEST_TEXT) {
+            text.replace_range(end.., "...");
+        }
+        Argument {
             arguments: list,
             text,
             is_secret,
-        })
+        }
     }
 
     /// Has the text of the error in `expr` noted at the event of `site`, which `expr` has just appended.
@@ -131,6 +128,23 @@ impl Planner<'_> {
                 may_probe,
             }),
         );
+    }
+}
+
+/// The `Command::new(..)` that a chain of methods starts with. It names the program, which is all that is shown.
+fn builder_of_command(value: &Expr) -> Option<&Expr> {
+    match value {
+        Expr::MethodCall(call)
+            if !["output", "status", "spawn"]
+                .iter()
+                .any(|runs| call.method == runs) =>
+        {
+            builder_of_command(&call.receiver)
+        }
+        Expr::Call(call) if shape::has_word(&call.func.to_token_stream(), &["Command"]) => {
+            Some(value)
+        }
+        _ => None,
     }
 }
 

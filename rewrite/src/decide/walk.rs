@@ -4,6 +4,7 @@ use super::look_up::is_look_up;
 use super::planner::{Await, Breakable, Planner, Sink};
 use super::scope::Use;
 use crate::plan::{Edit, Hook, Node, Step};
+use crate::table::Site;
 use crate::{known, shape};
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::visit::{self, Visit};
@@ -73,6 +74,9 @@ impl Planner<'_> {
         };
         match expr {
             _ if shape::branches(expr) => self.branches(expr, None),
+            _ if usage == Use::Move && is_exit_code(expr) && self.may_be_handling() => {
+                self.exit_code(expr)
+            }
             Expr::Path(_) => self.mention(expr, usage),
             Expr::Paren(inner) => self.walk(&inner.expr, usage),
             Expr::Field(field) => self.place(&field.base, projected),
@@ -136,7 +140,7 @@ impl Planner<'_> {
                 self.awaited(&future.base);
             }
             _ if is_look_up(expr) => self.look_up(expr),
-            Expr::Call(call) => self.call(call),
+            Expr::Call(call) => self.call(expr, call),
             Expr::MethodCall(call) => self.method_call(expr, call),
             Expr::Macro(call) => self.macro_expression(expr, &call.mac),
             Expr::Struct(literal) => {
@@ -204,20 +208,54 @@ impl Planner<'_> {
         }
     }
 
-    fn call(&mut self, call: &ExprCall) {
-        let name = shape::called_name(call).filter(|_| call.args.len() == 1);
-        if name.as_deref() == Some("drop") {
+    fn may_be_handling(&self) -> bool {
+        let is_handler = |site: &Site| site.row.action == Action::Catch;
+        !self.body.may_be_constant
+            && (!self.body.handlers.is_empty() || self.plan.table.sites.iter().any(is_handler))
+    }
+
+    /// The error that is being handled explains this code, even if the handler ends first.
+    fn exit_code(&mut self, expr: &Expr) {
+        if let Expr::Call(call) = expr {
+            self.call_parts(call);
+        }
+        self.counts.outputs += 1;
+        self.hook_operand(expr, Hook::ExitCode);
+    }
+
+    fn call(&mut self, expr: &Expr, call: &ExprCall) {
+        if call.args.len() == 1 && shape::called_name(call).is_some_and(|name| name == "drop") {
             self.discard(&call.args[0], Action::Discard);
             return;
         }
         self.call_parts(call);
-        let is_in_process = matches!(&*call.func, Expr::Path(path) if path.path.segments.iter().any(|module| module.ident == "process"));
+        if !shape::is_constructor(call) {
+            self.telling(expr, &call.args);
+        }
+        self.exiting(call);
+    }
+
+    /// Hooks the argument of `process::exit`, after the call has been read.
+    pub(super) fn exiting(&mut self, call: &ExprCall) {
+        let (Some(code), Expr::Path(function)) = (call.args.first(), &*call.func) else {
+            return;
+        };
+        let names = || function.path.segments.iter().map(|segment| &segment.ident);
         // An `exit` of the user's own may take a value that borrows, which the hook cannot.
-        if name.as_deref() == Some("exit")
-            && (is_in_process
-                || shape::as_name(&call.func).is_some() && matches!(call.args[0], Expr::Lit(_)))
+        let is_code = || {
+            let name = shape::as_name(code)
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            matches!(code, Expr::Lit(_) | Expr::Unary(_)) && !shape::is_place(code)
+                || shape::is_constant(code)
+                || name.ends_with("code")
+                || name.ends_with("status")
+        };
+        if call.args.len() == 1
+            && names().next_back().is_some_and(|name| name == "exit")
+            && (names().any(|name| name == "process") || names().count() == 1 && is_code())
         {
-            self.hook(shape::inside(&call.args[0]), Hook::Exiting);
+            self.hook(shape::inside(code), Hook::Exiting);
         }
     }
 
@@ -232,6 +270,15 @@ impl Planner<'_> {
             || shape::called_name(call).is_some_and(|name| known::is_harmless(&name));
         self.counts.effects += usize::from(!is_harmless);
     }
+}
+
+/// `ExitCode::FAILURE` or `ExitCode::from(..)`.
+fn is_exit_code(expr: &Expr) -> bool {
+    let (path, member) = match expr {
+        Expr::Call(call) => (&*call.func, "from"),
+        other => (other, "FAILURE"),
+    };
+    matches!(path, Expr::Path(path) if path.path.segments.iter().rev().take(2).map(|segment| &segment.ident).eq([member, "ExitCode"]))
 }
 
 /// Reads the direct operands of an expression as values, and leaves types and patterns alone.

@@ -10,7 +10,7 @@ use crate::{hygiene, known, marks, shape};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, Item, Macro, Stmt};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, FieldValue, Item, Macro, Stmt};
 
 /// Edits a function's own body, and starts it with `prelude`.
 pub(crate) fn carry_out(
@@ -69,6 +69,10 @@ impl Editor<'_> {
             Edit::Inside(steps) => build::prepend(expr, writer.steps(steps)),
             Edit::Enclose => build::enclose(expr, Vec::new(), None),
             Edit::Shield(number) => build::shield(expr, &format!("'__value{number}")),
+            Edit::Branch => {
+                let inner = shape::take(expr);
+                *expr = Expr::Verbatim(quote!(if true { #inner } else { __sc::never() }));
+            }
             Edit::ClosureBody(bar, end) => spans::enclose_closure_body(expr, *bar, *end),
             Edit::Else(steps) => {
                 let steps = writer.steps(steps);
@@ -134,6 +138,14 @@ impl VisitMut for Editor<'_> {
             .unwrap_or_default()
         {
             self.edit(expr, &edit);
+        }
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut FieldValue) {
+        visit_mut::visit_field_value_mut(self, field);
+        // In `Failed { error }`, the value may have got a hook.
+        if !matches!(field.expr, Expr::Path(_)) {
+            field.colon_token.get_or_insert_default();
         }
     }
 

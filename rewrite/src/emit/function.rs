@@ -53,6 +53,13 @@ pub(crate) fn begin_entry(block: &mut Block, entry: Entry) {
 /// into a closure changes nothing that it can observe.
 pub(crate) fn finish_entry(block: &mut Block, output: Option<&Type>, is_async: bool) {
     let output = output.filter(|output| !shape::is_opaque(output));
+    let is_result = matches!(output, Some(Type::Path(named)) if shape::last_name(&named.path).is_some_and(|name| name == "Result"));
+    let has_code = shape::has_word(&quote!(#output), &["ExitCode"]);
+    let finish = if is_result && has_code {
+        quote!(__finish_result)
+    } else {
+        quote!(__finish)
+    };
     let value = if is_async {
         let typed = output.map(|output| quote!(if false { return __sc::never::<#output>(); }));
         quote!(async { #typed #block }.await)
@@ -64,7 +71,7 @@ pub(crate) fn finish_entry(block: &mut Block, output: Option<&Type>, is_async: b
     *block = Block {
         brace_token: Default::default(),
         stmts: vec![Stmt::Expr(
-            Expr::Verbatim(quote!(#guard.__finish(#value))),
+            Expr::Verbatim(quote!(#guard.#finish(#value))),
             None,
         )],
     };

@@ -177,12 +177,20 @@ impl Writer<'_> {
     fn printing(&self, printed: &Printed) -> TokenStream {
         let Printed {
             name,
+            field,
             since,
+            is_parameter,
             is_conditional,
         } = printed;
-        match since.as_ref().map(|since| self.since(since)) {
+        let field = field.iter();
+        let own = match since.as_ref().map(|since| self.since(since)) {
             Some(since) => quote!(__sc::printing(#since, #is_conditional)),
-            None => quote!(__sc::printing_value(&#name, #is_conditional)),
+            None => quote!(__sc::printing_value(&#name #(.#field)*, #is_conditional)),
+        };
+        if *is_parameter {
+            quote!(__sc::or_told(#own))
+        } else {
+            own
         }
     }
 
@@ -293,6 +301,8 @@ impl Writer<'_> {
                 before.push(self.printing(printed));
                 ("logged", Vec::new())
             }
+            Hook::Wrapped { site: index } => ("wrapped", vec![site(*index)]),
+            Hook::ExitCode => ("exit_code", Vec::new()),
             Hook::Exiting => ("exiting", Vec::new()),
         };
         build::call(expr, name, span, &before, &after);
@@ -396,6 +406,10 @@ impl Writer<'_> {
             Step::Logged(number) => {
                 let printed = numbered("printed", *number);
                 quote!(#[allow(unreachable_code)] __sc::logged(#printed, ());)
+            }
+            Step::Telling(since) => {
+                let (guard, since) = (local("__telling"), self.since(since));
+                quote!(let #guard = __sc::telling(#since);)
             }
             // The macro may drop its input, which would leave the new variable unused.
             Step::Shown(name) => quote!(let #name = __sc::Shown(&#name); let _ = #name;),

@@ -9,28 +9,56 @@ use crate::lock::Lock;
 use crate::lookup::{self, Found};
 use crate::retain::{Kept, TABLE};
 use crate::site::{Action, Flags, Origin, Site};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How many errors of other threads and tasks are shown.
 const MOST_EARLIER: usize = 3;
 
-/// The error that was printed or panicked on last, and what to say of it if its trace is still due.
-static LAST_TOLD: Lock<Option<(Found, Option<&'static str>)>> = Lock::new(None);
+/// How many of the errors that were printed before a failing exit are shown. The last may be a failed clean-up.
+const MOST_TOLD: usize = 3;
+
+/// The last errors that were printed or panicked on, one for each path, and what to say of each if
+/// its trace is still due.
+static TOLD: Lock<Vec<(Found, Option<&'static str>)>> = Lock::new(Vec::new());
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 
+thread_local! {
+    static IS_PRINTING: Cell<bool> = const { Cell::new(false) };
+}
+
 pub(super) fn remember(found: Found, due_as: Option<&'static str>) {
-    if let Some(mut last) = LAST_TOLD.lock() {
-        *last = Some((found, due_as));
+    if let Some(mut told) = TOLD.lock() {
+        told.retain(|(other, _)| !other.history.has_path_of(&found.history));
+        if told.len() == MOST_TOLD {
+            told.remove(0);
+        }
+        told.push((found, due_as));
     }
 }
 
 fn has_been_shown(found: &Found) -> bool {
-    let is_last =
-        |last: &(Found, Option<&str>)| last.1.is_none() && last.0.identity() == found.identity();
-    found.was_looked_up()
-        || LAST_TOLD
-            .lock()
-            .is_some_and(|last| last.as_ref().is_some_and(is_last))
+    let is_shown =
+        |told: &(Found, Option<&str>)| told.1.is_none() && told.0.identity() == found.identity();
+    found.was_looked_up() || TOLD.lock().is_some_and(|told| told.iter().any(is_shown))
+}
+
+/// Traced code has made a failing exit code, which it may return after its handler has ended.
+pub(crate) fn chose_failure() -> Option<()> {
+    let found = being_handled().filter(|found| !has_been_shown(found))?;
+    remember(
+        found,
+        Some("being handled when the program chose its exit code"),
+    );
+    Some(())
+}
+
+/// Says whether this thread is in a macro that prints an error. An exit from there is taken to be a failing one.
+pub(crate) fn set_printing(is_printing: bool) {
+    let _ = IS_PRINTING.try_with(|flag| flag.set(is_printing));
+    if is_printing {
+        call_at_exit();
+    }
 }
 
 /// Prints the report of an error, unless its trace has just been shown.
@@ -77,24 +105,22 @@ pub(crate) fn end_of_program(has_failed: bool, is_explained: bool) {
 }
 
 fn last_report(is_explained: bool) -> String {
-    let handled = being_handled().filter(|_| !is_explained);
-    let last_told = LAST_TOLD.lock().and_then(|last| last.clone());
-    let cause = match (handled, last_told) {
-        (Some(found), _) => Some((found, "being handled when the program exited")),
-        (None, Some((found, due_as))) => due_as.filter(|_| !is_explained).map(|what| (found, what)),
+    let told = TOLD.lock().map(|told| told.clone()).unwrap_or_default();
+    let causes: Vec<(Found, &str)> = match being_handled() {
+        _ if is_explained => Vec::new(),
+        Some(found) => vec![(found, "being handled when the program exited")],
         // Programs that ship often fail for reasons of their own, and must not cry wolf.
-        (None, None) if is_explained || config::level() == Level::Uncaught => None,
-        (None, None) => last_caught().map(|found| {
-            (
-                found,
-                "the last one caught before the program failed, which may be unrelated",
-            )
-        }),
+        None if told.is_empty() && config::level() > Level::Uncaught => {
+            let what = "the last one caught before the program failed, which may be unrelated";
+            Vec::from_iter(last_caught().map(|found| (found, what)))
+        }
+        None => Vec::from_iter(
+            told.into_iter()
+                .filter_map(|(found, due_as)| Some((found, due_as?))),
+        ),
     };
-    let cause = cause.filter(|(found, _)| !has_been_shown(found));
-    let mut report = cause
-        .map(|(found, what)| text(&found, what))
-        .unwrap_or_default();
+    let causes = causes.iter().filter(|(found, _)| !has_been_shown(found));
+    let mut report: String = causes.map(|(found, what)| text(found, what)).collect();
     for found in unread() {
         report += &text(&found, "an earlier error, which ended a thread or task");
     }
@@ -129,10 +155,6 @@ fn unread() -> Vec<Found> {
     };
     let mut ended: Vec<(&'static Journal, History)> = Vec::new();
     if let Some(mut table) = TABLE.lock() {
-        let all = table
-            .groups()
-            .iter()
-            .flat_map(|group| group.errors.iter().rev().take(MOST_EARLIER));
         let is_unread =
             |error: &&Kept| !error.is_claimed && (error.ends_thread || is_task(&error.history));
         let is_other = |error: &&Kept| {
@@ -141,11 +163,19 @@ fn unread() -> Vec<Found> {
                     !own.is(error.journal) || error.position + STEP < own.ring.end()
                 })
         };
-        ended.extend(
-            all.filter(is_unread)
-                .filter(is_other)
-                .map(|error| (error.journal, error.history.clone())),
-        );
+        for group in table.groups() {
+            let newest = || group.errors.iter().rev().take(MOST_EARLIER);
+            for error in newest().filter(is_unread).filter(is_other) {
+                let mut history = error.history.clone();
+                // The one that was read may have been this one.
+                for twin in newest()
+                    .filter(|twin| twin.is_claimed && twin.history.has_path_of(&error.history))
+                {
+                    history.keep_only_shared_values(&twin.history);
+                }
+                ended.push((error.journal, history));
+            }
+        }
     }
     // A thread that has returned may not have run its destructors yet, and a worker never does.
     for journal in
@@ -232,14 +262,19 @@ fn dropped() -> String {
 /// `cargo smartcatch run` learns the exit code then, so the last report goes to a file, which the
 /// command prints if the program failed.
 pub(crate) fn watch_exit() {
+    if config::level() > Level::Uncaught || config::is_set(output::EXIT_DIR) {
+        call_at_exit();
+    }
+}
+
+fn call_at_exit() {
     #[cfg(any(unix, windows))]
     {
         static IS_WATCHED: AtomicBool = AtomicBool::new(false);
         unsafe extern "C" {
             fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
         }
-        let is_wanted = || config::level() > Level::Uncaught || config::is_set(output::EXIT_DIR);
-        if !IS_WATCHED.swap(true, Relaxed) && is_wanted() {
+        if !IS_WATCHED.load(Relaxed) && !IS_WATCHED.swap(true, Relaxed) {
             // SAFETY: this is the C library's signature, and the callback does not unwind.
             unsafe { atexit(at_exit) };
         }
@@ -253,9 +288,10 @@ extern "C" fn at_exit() {
         if pause.is_nested() || output::is_test_process() || HAS_ENDED.load(Relaxed) {
             return None;
         }
-        end_of_program(false, false);
-        let file = std::path::Path::new(&std::env::var_os(output::EXIT_DIR)?)
-            .join(std::process::id().to_string());
+        let has_failed = IS_PRINTING.try_with(Cell::get) == Ok(true);
+        end_of_program(has_failed, false);
+        let folder = std::env::var_os(output::EXIT_DIR).filter(|_| !has_failed)?;
+        let file = std::path::Path::new(&folder).join(std::process::id().to_string());
         std::fs::write(file, last_report(false)).ok()
     });
 }

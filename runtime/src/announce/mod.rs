@@ -8,8 +8,8 @@ mod panic;
 mod repeats;
 mod test_run;
 
-pub(crate) use exit::{end_of_program, returned, watch_exit};
-pub(crate) use output::note_test_process;
+pub(crate) use exit::{chose_failure, end_of_program, returned, set_printing, watch_exit};
+
 pub use output::{EXIT_DIR, TESTS_DIR, TESTS_FILE};
 pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
 pub(crate) use test_run::Test;
@@ -24,7 +24,7 @@ use crate::site::{Action, Flags, Site};
 /// The report of one error. `what` says what became of it.
 fn text(found: &Found, what: &str) -> String {
     report::announcement(&Announcement {
-        error_type: found.history.last.error_type,
+        error_type: found.history.last.error_type.or(found.history.known_type),
         what,
         trace: &found.trace(),
     })

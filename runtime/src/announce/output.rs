@@ -16,7 +16,7 @@ pub const TESTS_FILE: &str = "running-tests";
 
 static IS_TEST_PROCESS: AtomicBool = AtomicBool::new(false);
 
-pub(crate) fn note_test_process() {
+pub(super) fn note_test_process() {
     IS_TEST_PROCESS.store(true, Relaxed);
 }
 

@@ -26,6 +26,10 @@ pub(crate) fn install_panic_hook() {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(|info| {
             let pause = Pause::new();
+            // The runtime was running an error's `Display`, and will catch this.
+            if pause.is_nested() && cfg!(panic = "unwind") {
+                return;
+            }
             if !pause.is_nested()
                 && !flush_expected_panic()
                 && let Some(found) = exit::being_handled()

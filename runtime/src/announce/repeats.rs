@@ -40,7 +40,7 @@ pub(super) fn is_first(found: &Found) -> bool {
         return false;
     };
     let error = (hash, found.identity());
-    if std::mem::replace(&mut repeats.last, error) == error {
+    if std::mem::replace(&mut repeats.last, error) == error && !found.has_twins {
         return false;
     }
     match repeats.paths.binary_search_by_key(&hash, |path| path.hash) {

@@ -21,7 +21,8 @@ pub struct Entry {
 }
 
 enum Role {
-    Main,
+    /// In a test with no harness, it is that test too.
+    Main(Option<Test>),
     Test(Test),
     /// An ordinary function that is called `main`.
     None,
@@ -40,11 +41,8 @@ impl Entry {
             // The program may clear its environment, or hold its allocator's lock at its first error.
             let _ = (config::mode(), config::level(), Store::get());
             announce::watch_exit();
-            if is_test_target {
-                announce::note_test_process();
-            }
             announce::install_panic_hook();
-            Some(Role::Main)
+            Some(Role::Main(is_test_target.then(Test::begin)))
         });
         Self::new(function, role)
     }
@@ -70,9 +68,17 @@ impl Entry {
     /// Sees the value of a body that may be left through a macro, or with an exit code.
     pub fn __finish<R: 'static>(&mut self, result: R) -> R {
         self.returns_error = Some(fingerprint::is_err(&result));
-        self.returns_failure = (&result as &dyn Any)
-            .downcast_ref()
-            .is_some_and(|code: &ExitCode| *code != ExitCode::SUCCESS);
+        self.returns_failure = is_failure(&result);
+        result
+    }
+
+    /// The same for a `Result`, which may have an exit code inside.
+    pub fn __finish_result<T: 'static, E: 'static>(
+        &mut self,
+        result: Result<T, E>,
+    ) -> Result<T, E> {
+        self.returns_error = Some(result.is_err());
+        self.returns_failure = result.as_ref().is_ok_and(|code| is_failure(code));
         result
     }
 
@@ -98,7 +104,7 @@ impl Drop for Entry {
     fn drop(&mut self) {
         record::aside(|| {
             let what = match self.role {
-                Role::Main => "returned from main",
+                Role::Main(_) => "returned from main",
                 Role::Test(_) => "returned from the test",
                 Role::None => return None,
             };
@@ -112,17 +118,28 @@ impl Drop for Entry {
                 || is_explained
                 || self.returns_failure
                 || self.returns_error == Some(true);
-            match &self.role {
-                Role::Test(test) => has_failed.then(|| test.fail()),
-                // An exit code may be hidden in a `Result`, or in a type of the program's own.
-                _ if !has_failed && self.returns_error.is_some() => None,
-                _ => {
-                    announce::end_of_program(has_failed, is_explained || is_panicking);
-                    None
-                }
+            if let (Role::Test(test) | Role::Main(Some(test)), true) = (&self.role, has_failed) {
+                test.fail();
             }
+            // An exit code may be hidden in a type of the program's own.
+            let may_yet_fail = !has_failed && self.returns_error.is_some();
+            (matches!(self.role, Role::Main(_)) && !may_yet_fail)
+                .then(|| announce::end_of_program(has_failed, is_explained || is_panicking))
         });
     }
+}
+
+fn is_failure(code: &dyn Any) -> bool {
+    code.downcast_ref()
+        .is_some_and(|code: &ExitCode| *code != ExitCode::SUCCESS)
+}
+
+/// An `ExitCode` that a handler makes.
+pub fn exit_code<C: 'static>(code: C) -> C {
+    if is_failure(&code) {
+        record::aside(announce::chose_failure);
+    }
+    code
 }
 
 /// The argument of `process::exit`.

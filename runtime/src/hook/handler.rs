@@ -175,6 +175,14 @@ pub fn glance<E, C: ?Sized, F: Frame>(
     })
 }
 
+/// A value that may be a kept error, on its way into a new one.
+#[inline]
+pub fn wrapped<E>(error: E, site: &'static Site) -> E {
+    let (site, types) = (Tagged::new(site), describe::<(), Unnamed, E, false>);
+    record::append_fingerprinted(site, types, Since::NONE, Some(&Fingerprint::of(&error)));
+    error
+}
+
 /// Whether a variable that takes a whole value has an error.
 #[inline(always)]
 pub fn is_err<R>(result: &R) -> bool {

@@ -16,6 +16,8 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 thread_local! {
     static WAS_FORMATTED: Cell<bool> = const { Cell::new(false) };
+    /// The event of the error whose text a running call was given.
+    static TOLD: Cell<Since> = const { Cell::new(Since::NONE) };
 }
 
 /// An error that a macro is about to be given.
@@ -36,11 +38,47 @@ enum Subject {
 impl Printing {
     fn new(error: Option<Subject>, is_conditional: bool) -> Self {
         let _ = WAS_FORMATTED.try_with(|flag| flag.set(false));
+        announce::set_printing(error.is_some());
         Self {
             error,
             is_conditional,
         }
     }
+}
+
+impl Drop for Printing {
+    fn drop(&mut self) {
+        announce::set_printing(false);
+    }
+}
+
+/// Lives as long as a call that is given the text of an error.
+pub struct Telling(Since);
+
+pub fn telling(since: Since) -> Telling {
+    Telling(
+        TOLD.try_with(|told| told.replace(since))
+            .unwrap_or(Since::NONE),
+    )
+}
+
+impl Drop for Telling {
+    fn drop(&mut self) {
+        let _ = TOLD.try_with(|told| told.set(self.0));
+    }
+}
+
+/// A parameter, which if it is no error may be the text that a caller has made of one.
+pub fn or_told(own: Printing) -> Printing {
+    let (has_error, is_conditional) = (own.error.is_some(), own.is_conditional);
+    if has_error {
+        return own;
+    }
+    drop(own);
+    printing(
+        TOLD.try_with(Cell::get).unwrap_or(Since::NONE),
+        is_conditional,
+    )
 }
 
 /// The error of a variable that holds the event `since`.

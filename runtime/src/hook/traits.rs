@@ -3,7 +3,7 @@
 
 use crate::types::Traits;
 use std::error::Error;
-use std::fmt::Display;
+use std::fmt::{self, Debug, Display};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -39,6 +39,23 @@ fn of_display<E: Display>() -> Traits {
     }
 }
 
+fn of_debug<E: Debug>() -> Traits {
+    Traits {
+        id: typeid::of::<E>(),
+        ..of_display::<ByDebug<E>>()
+    }
+}
+
+/// Transparent, so that a pointer to an `E` is a pointer to this.
+#[repr(transparent)]
+struct ByDebug<E>(E);
+
+impl<E: Debug> Display for ByDebug<E> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
 /// What a frame knows about its declared error type.
 pub trait Known {
     const TRAITS: Option<fn() -> Traits> = None;
@@ -58,16 +75,24 @@ impl<E: Display> Known for IsDisplay<E> {
     const TRAITS: Option<fn() -> Traits> = Some(of_display::<E>);
 }
 
+pub struct IsDebug<E>(PhantomData<fn() -> E>);
+
+impl<E: Debug> Known for IsDebug<E> {
+    const TRAITS: Option<fn() -> Traits> = Some(of_debug::<E>);
+}
+
 /// Asks about the error of the return type `R`: first whether it is an `Error`, and then, `WITH_VALUES`,
-/// whether it is `Display`.
+/// whether it is `Display` or at least `Debug`.
 pub struct Declares<R, const WITH_VALUES: bool>(Displays<R, WITH_VALUES>);
 
-pub struct Displays<R, const WITH_VALUES: bool>(PhantomData<fn() -> R>);
+pub struct Displays<R, const WITH_VALUES: bool>(Debugs<R, WITH_VALUES>);
+
+pub struct Debugs<R, const WITH_VALUES: bool>(PhantomData<fn() -> R>);
 
 pub struct Neither;
 
 impl<R, const WITH_VALUES: bool> Declares<R, WITH_VALUES> {
-    pub const NEW: Self = Self(Displays(PhantomData));
+    pub const NEW: Self = Self(Displays(Debugs(PhantomData)));
 }
 
 impl<T, E: Error, const WITH_VALUES: bool> Declares<Result<T, E>, WITH_VALUES> {
@@ -81,6 +106,13 @@ impl<T, E: Display> Displays<Result<T, E>, true> {
     #[inline(always)]
     pub fn __known(&self) -> IsDisplay<E> {
         IsDisplay(PhantomData)
+    }
+}
+
+impl<T, E: Debug> Debugs<Result<T, E>, true> {
+    #[inline(always)]
+    pub fn __known(&self) -> IsDebug<E> {
+        IsDebug(PhantomData)
     }
 }
 
@@ -104,6 +136,15 @@ impl<R, const WITH_VALUES: bool> Deref for Declares<R, WITH_VALUES> {
 }
 
 impl<R, const WITH_VALUES: bool> Deref for Displays<R, WITH_VALUES> {
+    type Target = Debugs<R, WITH_VALUES>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<R, const WITH_VALUES: bool> Deref for Debugs<R, WITH_VALUES> {
     type Target = Neither;
 
     #[inline(always)]

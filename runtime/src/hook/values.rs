@@ -6,12 +6,13 @@
 
 use super::frame::{ErrorIn, Frame, View};
 use super::handler::given;
+use crate::event::Event;
 use crate::fingerprint::Erased;
 use crate::journal;
 use crate::link::{Events, link};
 use crate::memory::{Boxed, List, boxed, list};
-use crate::site::Site;
-use crate::value::{Argument, Text, Value, capture};
+use crate::site::{Action, Site};
+use crate::value::{Argument, Text, capture};
 use crate::{names, record, report};
 use std::any::TypeId;
 use std::fmt::{self, Display, Write};
@@ -48,7 +49,7 @@ impl Arguments {
     unsafe fn add(&mut self, id: TypeId, value: *const (), source: &'static str, is_secret: bool) {
         // SAFETY: the caller's promise.
         if let Some(value) = unsafe { capture(id, value) } {
-            let value = if is_secret { Value::Hidden } else { value };
+            let value = if is_secret { value.hidden() } else { value };
             let all = self.all.get_or_insert_with(|| boxed(list()));
             all.reserve_exact(1);
             all.push(Argument { source, value });
@@ -152,9 +153,9 @@ fn note_text(
     let text = record::aside(|| {
         let window = journal::own()?.read()?;
         let event = window.get(position).filter(|event| !event.is_filtered)?;
-        let exit = link(&window, &event)
-            .previous()
-            .and_then(|exit| window.get(exit));
+        let earlier = |event: &Event| window.get(link(&window, event).previous()?);
+        let exit = std::iter::successors(Some(event), earlier)
+            .find(|event| event.site.action() == Action::Exit);
         drop(window);
         let declared = exit.and_then(|exit| Some((exit.types)().traits?()));
         let declared = declared.filter(|traits| traits.id == error.id && has_no_lifetime);

@@ -52,6 +52,8 @@ pub(crate) struct History {
     pub(crate) arrival: Option<Arrival>,
     /// The error as it left the last step.
     pub(crate) last: Sighting,
+    /// Its type at the last step that knew one.
+    pub(crate) known_type: Option<&'static str>,
     /// The crate of the untraced callee that the error came back through last.
     pub(crate) untraced_crate: Option<&'static str>,
     pub(crate) stack: Option<Boxed<RawStack>>,
@@ -65,6 +67,7 @@ impl Default for History {
             start: 0,
             arrival: None,
             last: Sighting::default(),
+            known_type: None,
             untraced_crate: None,
             stack: None,
             followed: Followed::Nothing,
@@ -105,6 +108,7 @@ impl History {
         let first_kind = match link {
             Link::Raised => Some(HopKind::Raised),
             Link::Evicted => None,
+            Link::Stored if site.has(Flags::MAYBE_NEW) => Some(HopKind::Raised),
             _ if link.bypasses_handler(event) => Some(HopKind::Propagated),
             // What it continues was a handler with no error.
             Link::Proven(_) | Link::Guessed(_) => self.steps.is_empty().then_some(HopKind::Raised),
@@ -149,6 +153,7 @@ impl History {
             .last
             .error_type
             .filter(|_| !is_changed && seen.is_none()));
+        self.known_type = outgoing.or(seen).or(self.known_type);
         if let Some(notes) = notes {
             self.followed = notes.followed;
         }
@@ -275,8 +280,11 @@ impl History {
         let mut later = std::mem::replace(&mut self.steps, list()).into_iter();
         if let Some(mut first) = later.next() {
             first.is_inferred = true;
-            if first.kind == HopKind::Received {
+            if matches!(first.kind, HopKind::Received | HopKind::Raised) {
                 first.kind = match first.site.action() {
+                    _ if first.kind == HopKind::Raised && first.site.has(Flags::CONVERTED) => {
+                        HopKind::Converted
+                    }
                     Action::Catch => HopKind::Caught,
                     Action::Discard => HopKind::Discarded,
                     _ => HopKind::Propagated,
@@ -288,6 +296,7 @@ impl History {
         earlier.shorten();
         *self = Self {
             last: self.last,
+            known_type: self.known_type.or(earlier.known_type),
             untraced_crate: earlier.untraced_crate,
             stack: earlier.stack.take().or(self.stack.take()),
             ..earlier
@@ -313,6 +322,7 @@ impl History {
             steps,
             start,
             last,
+            known_type: self.known_type,
             untraced_crate: self.untraced_crate,
             ..Self::default()
         }
@@ -322,6 +332,15 @@ impl History {
     pub(crate) fn has_path_of(&self, other: &Self) -> bool {
         let sites = |history| Self::sites(history).map(std::ptr::from_ref);
         sites(self).eq(sites(other))
+    }
+
+    /// `twin` has the same path.
+    pub(crate) fn keep_only_shared_values(&mut self, twin: &Self) {
+        for (own, other) in self.steps.iter_mut().zip(&twin.steps) {
+            if let Some(notes) = &mut own.notes {
+                notes.keep_only_shared(other.notes.as_deref());
+            }
+        }
     }
 
     pub(crate) fn sites(&self) -> impl Iterator<Item = &'static Site> {

@@ -165,15 +165,20 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
         _ if is_incomplete => Link::Evicted,
         (None, Origin::Macro) => match call.held.event() {
             Some(held) => Link::Proven(held).doubted(call.held.is_doubtful()),
-            None => Link::Raised,
+            None => lost_error(events, call.held.mark(call.position), call)
+                .map_or(Link::Raised, Link::Guessed),
         },
         (None, Origin::Stored) => Link::Stored,
         _ if site.has(Flags::WRAPS) => match (call.types)().callee().map(names::peel_references) {
-            Some(receiver) if receiver.starts_with(names::OPTION) => Link::Raised,
+            Some(receiver) if receiver.starts_with(names::OPTION) => {
+                lost_error(events, call.mark, call).map_or(Link::Raised, Link::Guessed)
+            }
             Some(receiver) if receiver.starts_with(names::RESULT) => Link::Stored,
             _ => Link::Received,
         },
-        _ => cause_of_none(events, call).map_or(Link::Received, Link::Guessed),
+        _ => cause_of_none(events, call)
+            .or_else(|| in_receiver(events, call))
+            .map_or(Link::Received, Link::Guessed),
     }
 }
 
@@ -192,11 +197,25 @@ fn is_other_error(events: &impl Events, call: &Event, open: &Event) -> bool {
 
 /// The error that has just been turned into the `None` which this site turns into a failure.
 fn cause_of_none(events: &impl Events, event: &Event) -> Option<Position> {
-    let last = unsettled(events, event.mark, event.position).next()?;
     let takes_none = event.site.source().origin() == Origin::New
         || event.site.action() == Action::Unwrap && event.incoming().is_none();
-    (takes_none && last.site.action() == Action::Discard && last.site.has(Flags::NESTED))
-        .then_some(last.position)
+    lost_error(events, event.mark, event).filter(|_| takes_none)
+}
+
+/// The last error between `mark` and `event`, if it became a `None`.
+fn lost_error(events: &impl Events, mark: Position, event: &Event) -> Option<Position> {
+    let last = unsettled(events, mark, event.position).next()?;
+    (last.site.action() == Action::Discard && last.site.has(Flags::NESTED)).then_some(last.position)
+}
+
+/// In a method of an extension trait, the error that was on its way in the `Result` that is `self`.
+fn in_receiver(events: &impl Events, call: &Event) -> Option<Position> {
+    let receiver = (call.types)()
+        .callee()
+        .filter(|_| call.site.source().origin() == Origin::Method)?;
+    let error = names::error_of_result(names::peel_references(receiver))?;
+    let last = unsettled(events, 0, call.position).next()?;
+    (last.site.action() == Action::Exit && last.outgoing() == Some(error)).then_some(last.position)
 }
 
 /// The error that was on its way when the function began.

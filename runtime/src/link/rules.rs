@@ -223,7 +223,10 @@ fn of_iterator(mut iterator: &str, site: &Site, exit: &Event) -> Fit {
         ) {
             (true, "Map" | "FilterMap" | "MapWhile", _, Some(function))
             | (true, "FromFn" | "RepeatWith", Some(function), _) => {
-                return alone(of_function(function, site, exit));
+                return match of_function(function, site, exit) {
+                    Fit::No => of_conversion(function, exit),
+                    fit => alone(fit),
+                };
             }
             (
                 true,

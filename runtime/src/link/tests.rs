@@ -6,6 +6,7 @@
 use super::{Events, History, Link, link, unsettled};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
+use crate::lock::Lock;
 use crate::notes::Notes;
 use crate::site::{Action, Flags, Origin, Sites, Table};
 use crate::stack::RawStack;
@@ -16,7 +17,6 @@ use smartcatch_protocol::{Row, name_hash};
 use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::Mutex;
 
 type Marker = &'static str;
 
@@ -258,7 +258,7 @@ struct Journal {
 
 /// Makes a value static, and keeps it in reach so that a leak checker passes it.
 fn forever<T: Sync + 'static>(value: T) -> &'static T {
-    static KEPT: Mutex<Vec<&dyn Sync>> = Mutex::new(Vec::new());
+    static KEPT: Lock<Vec<&dyn Sync>> = Lock::new(Vec::new());
     let value: &T = Box::leak(Box::new(value));
     KEPT.lock().unwrap().push(value);
     value

@@ -16,6 +16,7 @@ use crate::site::Flags;
 use crate::stack::NativeStack;
 use crate::trace::{Details, Gap, Hop, Place, Stack, Trace};
 use crate::types::Traits;
+use crate::value::Value;
 use search::Search;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -34,6 +35,8 @@ pub(crate) struct Found {
     /// The candidates are runners-up to `history`, and not what may have come before it.
     has_favourite: bool,
     is_guessed: bool,
+    /// Other errors that fit as well took the same path, so [`Self::identity`] may be theirs.
+    pub(crate) has_twins: bool,
     maybe_evicted: bool,
 }
 
@@ -186,6 +189,7 @@ fn by_value(error: Erased<'_>, least: Likeness) -> Found {
     };
     if let Some(favourite) = favourite {
         favourite.claim();
+        found.has_twins = favourite.has_twins;
         (found.history, found.journal, found.is_guessed) =
             (favourite.error.history, Some(favourite.error.journal), true);
     }
@@ -260,6 +264,7 @@ impl Found {
                 && let Some(earlier) = candidates.next()
             {
                 earlier.claim();
+                self.has_twins |= earlier.has_twins;
                 self.journal = Some(earlier.error.journal);
                 self.history.prepend(earlier.error.history);
             } else if self.candidates.is_empty() {
@@ -341,7 +346,7 @@ fn describe(history: &History) -> Trace {
         if step.is_hidden {
             trace.filtered += 1;
         } else if !step.site.has(Flags::UNLISTED) {
-            let details = step.notes.as_deref().map(details);
+            let details = step.notes.as_deref().map(|notes| details(notes, history));
             hops.push(Hop {
                 place: Place::Site(step.site),
                 kind: step.kind,
@@ -358,6 +363,15 @@ fn describe(history: &History) -> Trace {
 }
 
 #[cold]
-fn details(notes: &Notes) -> Box<Details> {
-    Box::new(notes.details())
+fn details(notes: &Notes, history: &History) -> Box<Details> {
+    let is_secret = |hidden: &Value| {
+        let notes = history
+            .steps
+            .iter()
+            .filter_map(|step| step.notes.as_deref());
+        notes
+            .flat_map(|notes| &notes.arguments)
+            .any(|argument| argument.value == *hidden)
+    };
+    Box::new(notes.details(&is_secret))
 }

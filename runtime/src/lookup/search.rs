@@ -34,6 +34,8 @@ pub(super) struct Search<'a> {
 pub(super) struct Candidate {
     pub(super) error: Kept,
     rank: Rank,
+    /// Another error on the same path fits as well.
+    pub(super) has_twins: bool,
 }
 
 /// The better rank is the greater.
@@ -42,6 +44,8 @@ struct Rank {
     likeness: Likeness,
     /// It is what this thread saw last, or what its innermost handler has.
     is_at_hand: bool,
+    /// A running handler has it.
+    is_held: bool,
     is_unclaimed: bool,
     /// It was last seen in the function that now has it.
     is_local: bool,
@@ -60,6 +64,19 @@ pub(super) struct Matches {
 impl Candidate {
     pub(super) fn likeness(&self) -> Likeness {
         self.rank.likeness
+    }
+
+    /// Takes note of a less likely error on the same path. If it may be the one after all, the
+    /// values in which the two differ are nobody's to show.
+    fn meet(&mut self, twin: &Kept, rank: Rank) {
+        let own = self.rank;
+        // The newest is claimed first, so a claim on a newer one was a guess between the two.
+        let is_gone = own.is_unclaimed && !rank.is_unclaimed && rank.time < own.time;
+        let is_settled = own.likeness == Likeness::SameAllocation || own.is_held;
+        if rank.likeness == own.likeness && !is_gone && !is_settled && !self.error.is(twin) {
+            self.has_twins = true;
+            self.error.history.keep_only_shared_values(&twin.history);
+        }
     }
 
     /// Notes that a trace is built on this candidate.
@@ -189,7 +206,7 @@ impl Search<'_> {
             let likeness = self
                 .likeness(&error.history.last, event.is_held)
                 .max(in_conversion);
-            if self.consider(&error, likeness, is_at_hand, found) {
+            if self.consider(&error, likeness, (is_at_hand, event.is_held), found) {
                 is_at_hand = false;
             }
         }
@@ -213,7 +230,7 @@ impl Search<'_> {
             for error in group.errors.iter().rev() {
                 let likeness = self.likeness(&error.history.last, false);
                 // The allocator reuses addresses, so older errors with this one are gone.
-                if self.consider(error, likeness, false, found)
+                if self.consider(error, likeness, (false, false), found)
                     && likeness == Likeness::SameAllocation
                 {
                     break;
@@ -262,7 +279,7 @@ impl Search<'_> {
         &self,
         error: &Kept,
         likeness: Likeness,
-        is_at_hand: bool,
+        (is_at_hand, is_held): (bool, bool),
         found: &mut List<Candidate>,
     ) -> bool {
         let is_sure = likeness == Likeness::SameAllocation;
@@ -280,6 +297,7 @@ impl Search<'_> {
         let rank = Rank {
             likeness,
             is_at_hand,
+            is_held: is_held && is_at_hand,
             is_unclaimed: is_sure || !error.is_claimed,
             is_local: !is_sure
                 && self
@@ -288,22 +306,25 @@ impl Search<'_> {
                     .is_some_and(|((site, ..), last)| site.shares_function(last)),
             time: (error.round, error.position),
         };
-        // One error can be seen last in two places, and errors with one path need no telling apart.
+        // One error can be seen last in two places, and errors with one path read the same but for their values.
         let is_same = |other: &Candidate| {
-            let other = &other.error;
-            other.journal.is(error.journal) && other.history.start == error.history.start
-                || other.history.has_path_of(&error.history)
+            other.error.is(error) || other.error.history.has_path_of(&error.history)
         };
         let place = found.partition_point(|other| other.rank >= rank);
-        if place < MOST_CANDIDATES && !found[..place].iter().any(is_same) {
-            found.retain(|other| !is_same(other));
-            found.insert(
-                place,
-                Candidate {
-                    error: error.clone(),
-                    rank,
-                },
-            );
+        if let Some(likelier) = found[..place].iter_mut().find(|other| is_same(other)) {
+            likelier.meet(error, rank);
+        } else if place < MOST_CANDIDATES {
+            let mut new = Candidate {
+                error: error.clone(),
+                rank,
+                has_twins: false,
+            };
+            found.retain(|other| {
+                is_same(other)
+                    .then(|| new.meet(&other.error, other.rank))
+                    .is_none()
+            });
+            found.insert(place, new);
             found.truncate(MOST_CANDIDATES);
         }
         true

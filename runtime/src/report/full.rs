@@ -75,7 +75,7 @@ impl Report<'_> {
     #[cfg(feature = "tracing")]
     pub fn emit(&self) {
         let mut message = String::new();
-        super::escape::push_escaped(&mut message, &self.message);
+        crate::escape::push_escaped(&mut message, &self.message);
         tracing::event!(
             name: "exception",
             target: "smartcatch",

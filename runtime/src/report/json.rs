@@ -100,8 +100,11 @@ fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
             inferred: hop.inferred,
             evicted_before: hop.gap.count(),
             line_hash: place.line_hash,
-            call_line: (place.call_distance > 0)
-                .then(|| place.line.saturating_sub(place.call_distance)),
+            call_line: (place.call_distance != 0).then(|| {
+                place
+                    .line
+                    .saturating_add_signed(place.call_distance.wrapping_neg())
+            }),
             values: details
                 .values
                 .into_iter()
@@ -138,7 +141,7 @@ fn from_records(records: Vec<HopRecord>) -> Result<Vec<Hop>, String> {
                 line_hash: record.line_hash,
                 call_distance: record
                     .call_line
-                    .map_or(0, |call| record.line.saturating_sub(call)),
+                    .map_or(0, |call| record.line.wrapping_sub(call).cast_signed()),
             })),
             kind: record.kind,
             inferred: record.inferred,

@@ -1,7 +1,7 @@
 //! Turns a [`Trace`] into text and data.
 
 mod dependencies;
-mod escape;
+
 mod fold;
 mod full;
 #[cfg(feature = "serde")]

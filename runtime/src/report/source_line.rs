@@ -13,8 +13,8 @@ const CONTEXT: usize = 90;
 /// A line without its indentation, split around the token at the hop's column.
 #[derive(Default)]
 pub(super) struct SourceLine {
-    /// The line on which the call starts, if that is an earlier one, and whether lines lie between.
-    pub(super) call: Option<(String, bool)>,
+    /// The line of the call, if that is another one, and how far above it is.
+    pub(super) call: Option<(String, i32)>,
     pub(super) before: String,
     pub(super) token: String,
     pub(super) after: String,
@@ -50,12 +50,15 @@ fn read(path: &Path, hop: &Spelled) -> Option<SourceLine> {
             .nth(number.checked_sub(1)? as usize)
     };
     let line = nth(hop.line).filter(|line| line_hash(line) == hop.line_hash)?;
-    let call = nth(hop.line.saturating_sub(hop.call_distance)).filter(|_| hop.call_distance > 0);
+    let call = nth(hop
+        .line
+        .saturating_add_signed(hop.call_distance.wrapping_neg()))
+    .filter(|_| hop.call_distance != 0);
     let call = call
         .map(|call| split(call.trim_start(), 0))
         .map(|call| call.token + &call.after);
     Some(SourceLine {
-        call: call.map(|call| (call, hop.call_distance > 1)),
+        call: call.map(|call| (call, hop.call_distance)),
         ..split(line, hop.column.saturating_sub(1) as usize)
     })
 }

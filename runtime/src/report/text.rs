@@ -6,11 +6,12 @@
 use std::fmt::{self, Display, Write};
 
 use super::dependencies;
-use super::escape::push_escaped;
+
 use super::fold::first_run;
 use super::look::Look;
 use super::source_line::source_line;
 use crate::config;
+use crate::escape::push_escaped;
 use crate::trace::{Gap, Hop, HopKind, Spelled, Stack, Trace};
 
 /// The parameters of an ANSI colour sequence.
@@ -259,15 +260,20 @@ impl Printer {
             return;
         }
         if let Some(line) = source_line(&hop.place.spelled()) {
-            if let Some((call, is_far)) = &line.call {
+            if let Some((call, distance @ 1..)) = &line.call {
                 self.line(depth + 1, FAINT, "| ");
                 self.put(NORMAL, call);
-                self.put(FAINT, if *is_far { " ..." } else { "" });
+                self.put(FAINT, if *distance > 1 { " ..." } else { "" });
             }
             self.line(depth + 1, FAINT, "| ");
             self.put(NORMAL, &line.before);
             self.put(FAILURE, &line.token);
             self.put(NORMAL, &line.after);
+            if let Some((call, distance @ ..0)) = &line.call {
+                self.put(FAINT, if *distance < -1 { " ..." } else { "" });
+                self.line(depth + 1, FAINT, "| ");
+                self.put(NORMAL, call);
+            }
         }
     }
 

@@ -47,6 +47,13 @@ pub(crate) struct Kept {
     pub(crate) is_claimed: bool,
 }
 
+impl Kept {
+    /// Whether both are sightings of one error.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.journal.is(other.journal) && self.history.start == other.history.start
+    }
+}
+
 impl Table {
     pub(crate) fn groups(&mut self) -> &mut [Group] {
         &mut self.groups

@@ -124,8 +124,9 @@ impl Readers {
         macro_rules! rows {
             (owned: $($owned:ty),*; borrowed: $($borrowed:ty),*; alone: $($alone:ty),*) => {
                 rows!(
-                    $($owned, &$owned, &&$owned, &mut $owned, Option<$owned>, Option<&$owned>, &Option<$owned>,)*
-                    $(&$borrowed, &&$borrowed, Option<&$borrowed>, Box<$borrowed>, &Box<$borrowed>, Cow<$borrowed>, &Cow<$borrowed>,)*
+                    $($owned, &$owned, &&$owned, &mut $owned, Option<$owned>, Option<&$owned>, &Option<$owned>, Box<$owned>,)*
+                    $(&$borrowed, &&$borrowed, Option<&$borrowed>, Box<$borrowed>, &Box<$borrowed>, Cow<$borrowed>, &Cow<$borrowed>,
+                        Option<Box<$borrowed>>, &Option<Box<$borrowed>>, Option<Cow<$borrowed>>, &Option<Cow<$borrowed>>, &Option<&$borrowed>,)*
                     $($alone),*
                 )
             };
@@ -135,8 +136,8 @@ impl Readers {
             owned: String, PathBuf, OsString, CString, Vec<u8>, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize,
                 bool, char, IpAddr, SocketAddr, Duration;
             borrowed: str, Path, OsStr, CStr, [u8];
-            alone: Command, &Command, &mut Command, Ipv4Addr, Ipv6Addr, SocketAddrV4, SocketAddrV6, Box<String>, Box<PathBuf>,
-                Rc<str>, &Rc<str>, Arc<str>, &Arc<str>, Arc<Path>, &Arc<Path>, Arc<String>, Arc<PathBuf>
+            alone: Command, &Command, &mut Command, Ipv4Addr, Ipv6Addr, SocketAddrV4, SocketAddrV6, &SocketAddrV4, &SocketAddrV6, &Box<String>, &Box<PathBuf>,
+                Rc<str>, &Rc<str>, Arc<str>, &Arc<str>, Arc<Path>, &Arc<Path>, Arc<String>, &Arc<String>, Arc<PathBuf>, &Arc<PathBuf>, Rc<String>, &Rc<String>, Rc<PathBuf>, &Rc<PathBuf>
         );
         let mut readers = Self([None; PLACES]);
         for row in rows {

@@ -11,17 +11,19 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Argument {
     /// The argument as it is written.
     pub(crate) source: &'static str,
     pub(crate) value: Value,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Value {
-    /// Its name says that it is a secret, so it was not copied.
-    Hidden,
+    /// Its name says that it is a secret. Of a text, only a hash is kept.
+    Hidden(Option<u32>),
+    /// Equal errors took the same path with other values, and this one may be any of them.
+    Missing,
     None,
     Text(Text),
     Bytes(Text),
@@ -34,10 +36,21 @@ pub(crate) enum Value {
     Duration(Duration),
 }
 
+impl Value {
+    /// What stands for this value if it is a secret.
+    pub(crate) fn hidden(&self) -> Self {
+        Self::Hidden(match self {
+            Self::Text(text) | Self::Bytes(text) => text.hash(),
+            _ => None,
+        })
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Hidden => out.write_str("hidden"),
+            Self::Hidden(_) => out.write_str("hidden"),
+            Self::Missing => out.write_str("missing, since equal errors had different values"),
             Self::None => out.write_str("None"),
             Self::Text(text) => text.quote("", out),
             Self::Bytes(text) => text.quote("b", out),

@@ -7,7 +7,7 @@ const HEAD: usize = 100;
 const TAIL: usize = 60;
 
 /// The first and last bytes of a text.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Text {
     bytes: [u8; HEAD + TAIL],
     /// Of the whole text.
@@ -29,14 +29,29 @@ impl Text {
         }
     }
 
+    /// `None` for an empty text.
+    pub(super) fn hash(&self) -> Option<u32> {
+        let mix = |hash: u32, &byte: &u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        (self.len > 0).then(|| self.bytes.iter().take(self.len).fold(0x811c_9dc5, mix))
+    }
+
     /// The text, or its head and its tail, with the secrets of URLs hidden.
     fn parts(&self) -> (String, Option<String>) {
         if let Some(all) = self.bytes.get(..self.len) {
             return (hide_in_urls(&escape_invalid(all), false), None);
         }
         // A character may have been cut in two.
-        let head = escape_invalid(&self.bytes[..HEAD]);
-        let tail = escape_invalid(&self.bytes[HEAD..]);
+        let (head, tail) = self.bytes.split_at(HEAD);
+        let head = match std::str::from_utf8(head) {
+            Err(cut) if cut.error_len().is_none() => &head[..cut.valid_up_to()],
+            _ => head,
+        };
+        let cut = tail
+            .iter()
+            .take(3)
+            .take_while(|&&byte| byte & 0xc0 == 0x80)
+            .count();
+        let (head, tail) = (escape_invalid(head), escape_invalid(&tail[cut..]));
         let is_url = head.contains("://") || head.contains('?');
         // The name of what the tail starts in is not known.
         let known = tail.find(['&', '@', ' ']).unwrap_or(tail.len());
@@ -72,35 +87,56 @@ fn escape_invalid(bytes: &[u8]) -> String {
 
 /// With `is_cut`, the text may end inside a password.
 fn hide_in_urls(text: &str, is_cut: bool) -> String {
+    let mut words = text.split_inclusive(char::is_whitespace).peekable();
     let mut shown = String::new();
-    let mut pieces = text.split("://").peekable();
-    shown.push_str(pieces.next().unwrap_or_default());
-    while let Some(rest) = pieces.next() {
-        shown.push_str("://");
-        // A password may hold any character, so it runs to the URL's last `@`.
-        let url = &rest[..rest.find(char::is_whitespace).unwrap_or(rest.len())];
-        let may_go_on =
-            is_cut && pieces.peek().is_none() && url.len() == rest.len() && !url.contains('/');
-        let end = url.rfind('@').or(may_go_on.then_some(url.len()));
-        match end
-            .and_then(|end| Some((url[..end].split_once(':')?.0, end)))
-            .filter(|(user, _)| !user.contains('/'))
-        {
-            Some((user, end)) => shown.extend([user, ":hidden", &rest[end..]]),
-            None => shown.push_str(rest),
+    while let Some(word) = words.next() {
+        hide_user(word, is_cut && words.peek().is_none(), &mut shown);
+    }
+    hide_parameters(&shown)
+}
+
+/// Appends `word` without the password in `scheme://user:password@host` or `user:password@host`.
+fn hide_user(word: &str, is_cut: bool, shown: &mut String) {
+    let (scheme, url) = word.split_at(word.find("://").map_or(0, |at| at + 3));
+    // A password may hold any character, so it runs to the URL's last `@`.
+    let may_go_on = is_cut && !scheme.is_empty() && !url.contains('/');
+    let end = url.rfind('@').or(may_go_on.then_some(url.len()));
+    let (login, rest) = url.split_at(end.unwrap_or(0));
+    shown.push_str(scheme);
+    match login.split_once(':') {
+        // One letter and no scheme is a drive.
+        Some((user, _)) if !user.contains('/') && scheme.len() + user.len() != 1 => {
+            shown.extend([user, ":hidden"]);
+        }
+        // A user alone is how a token is given to a web server.
+        None if scheme.contains("http") && rest.starts_with('@') && !login.contains('/') => {
+            shown.push_str("hidden");
+        }
+        _ => shown.push_str(login),
+    }
+    shown.push_str(rest);
+}
+
+/// Hides the value of each `name=value` whose name is a secret's. The value may be in quotes.
+fn hide_parameters(mut text: &str) -> String {
+    const ENDS: [char; 4] = ['&', ';', ' ', '#'];
+    let mut shown = String::new();
+    while let Some((before, value)) = text.split_once('=') {
+        shown.extend([before, "="]);
+        text = value;
+        let name = before
+            .rsplit(|letter| letter == '?' || ENDS.contains(&letter))
+            .next();
+        if is_secret_name(name.unwrap_or_default(), true) {
+            let end = match value.chars().next() {
+                Some(quote @ ('\'' | '"')) => value[1..].find(quote).map(|at| at + 2),
+                _ => value.find(ENDS),
+            };
+            shown.push_str("hidden");
+            text = &value[end.unwrap_or(value.len())..];
         }
     }
-    let hide_parameter = |part: &str| match part.split_once('=') {
-        Some((name, value)) if is_secret_name(name, true) => {
-            let end = value.find(['&', ';', ' ', '#']).unwrap_or(value.len());
-            format!("{name}=hidden{}", &value[end..])
-        }
-        _ => part.to_owned(),
-    };
-    shown
-        .split_inclusive(['?', '&', ';', ' ', '#'])
-        .map(hide_parameter)
-        .collect()
+    shown + text
 }
 
 #[cfg(test)]
@@ -129,6 +165,32 @@ mod tests {
             shown("https://a.example/@me/größe"),
             "https://a.example/@me/größe"
         );
+    }
+
+    #[test]
+    fn secrets_in_other_forms_of_address_are_hidden() {
+        for (text, due) in [
+            (
+                "https://t0k@a.example/b.git",
+                "https://hidden@a.example/b.git",
+            ),
+            ("ssh://git@a.example/b.git", "ssh://git@a.example/b.git"),
+            ("app:p1@tcp(db:3306)/shop", "app:hidden@tcp(db:3306)/shop"),
+            ("redis://:p1@db", "redis://:hidden@db"),
+            ("password='a b' host=db", "password=hidden host=db"),
+            ("/x?accesstoken=a=b&page=2", "/x?accesstoken=hidden&page=2"),
+            (r"C:\icons\a@2x.png", r"C:\icons\a@2x.png"),
+        ] {
+            assert_eq!(shown(text), due);
+        }
+    }
+
+    #[test]
+    fn no_character_is_cut_in_two() {
+        for start in ["", "a", "ab"] {
+            let long = format!("{start}{}{start}", "語".repeat(100));
+            assert!(!shown(&long).contains('\\'), "{}", shown(&long));
+        }
     }
 
     #[test]

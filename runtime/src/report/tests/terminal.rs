@@ -45,8 +45,8 @@ fn report_at(on_disk: &str, place: Spelled, look: Look) -> String {
 }
 
 #[test]
-fn a_call_that_starts_on_an_earlier_line_is_shown() {
-    let source = "    retry(|| {\n        open(path)\n    })?;";
+fn a_call_on_another_line_is_shown() {
+    let source = "    retry(|| {\n        open(path)\n    })?;\n    .open()";
     let shown = |call_distance| {
         let place = Spelled {
             column: 7,
@@ -62,6 +62,7 @@ fn a_call_that_starts_on_an_earlier_line_is_shown() {
     assert_eq!(shown(1), ["open(path)", "})?;"]);
     assert_eq!(shown(2), ["retry(|| { ...", "})?;"]);
     assert_eq!(shown(9), ["})?;"]);
+    assert_eq!(shown(-1), ["})?;", ".open()"]);
 }
 
 #[test]

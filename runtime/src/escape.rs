@@ -1,7 +1,7 @@
 //! Keeps other people's text from steering a terminal or starting a line of its own.
 
 /// Appends `text`, with each control character spelled as in a Rust string.
-pub(super) fn push_escaped(out: &mut String, text: &str) {
+pub(crate) fn push_escaped(out: &mut String, text: &str) {
     for character in text.chars() {
         if is_steering(character) {
             out.extend(character.escape_default());
@@ -9,6 +9,12 @@ pub(super) fn push_escaped(out: &mut String, text: &str) {
             out.push(character);
         }
     }
+}
+
+pub(crate) fn escaped(text: &str) -> String {
+    let mut out = String::new();
+    push_escaped(&mut out, text);
+    out
 }
 
 fn is_steering(character: char) -> bool {
