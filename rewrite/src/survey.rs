@@ -100,6 +100,25 @@ impl Survey {
             may_be_result || matches!(&*name, "write" | "writeln" | "try_join" | "dbg");
     }
 
+    /// Notes the `r` of `assert_eq!(r, Ok(1))`, `assert!(matches!(r, Ok(_)))` and `attempt!(r)`.
+    fn note_whole_operands(&mut self, call: &Macro, kind: MacroKind) {
+        let mut tokens = Vec::from_iter(call.tokens.clone());
+        let compares = known::macro_name(call).contains("assert")
+            && shape::has_word(&call.tokens, &["Ok", "Err"]);
+        if let [TokenTree::Ident(name), _, TokenTree::Group(input), ..] = &tokens[..]
+            && name == "matches"
+        {
+            tokens = Vec::from_iter(input.stream());
+        }
+        if compares || kind == MacroKind::Unknown && tokens.len() == 1 {
+            for operand in tokens.split(|token| shape::is_punct(Some(token), ',')) {
+                if let [TokenTree::Ident(name)] = operand {
+                    self.in_macros.insert(name.to_string());
+                }
+            }
+        }
+    }
+
     /// Notes the variable at the root of a chain of `Result` methods.
     fn used_as_result(&mut self, expr: &Expr) {
         match shape::peel(expr) {
@@ -289,16 +308,9 @@ impl<'ast> Visit<'ast> for Survey {
         if may_await(call) {
             self.awaits += 1;
         }
-        let compares = known::macro_name(call).contains("assert")
-            && shape::has_word(&call.tokens, &["Ok", "Err"]);
-        let is_alone = kind == MacroKind::Unknown && call.tokens.clone().into_iter().count() == 1;
+        self.note_whole_operands(call, kind);
         shape::any_token(&call.tokens, &mut |before, token, after| {
             if let TokenTree::Ident(name) = token {
-                let is_end =
-                    |token: Option<&TokenTree>| token.is_none() || shape::is_punct(token, ',');
-                if (compares || is_alone) && is_end(before) && is_end(after.first()) {
-                    self.in_macros.insert(name.to_string());
-                }
                 let is_method = |method: &TokenTree| {
                     (0..2).any(|count| is_result_method(&method.to_string(), count))
                 };

@@ -74,10 +74,12 @@ impl Planner<'_> {
         init: &Expr,
     ) {
         let is_inert = annotation.is_some_and(shape::is_inert_type) || is_inert(init);
-        let is_kept = self.is_kept_result(init) || self.is_kept(&name.ident);
+        let is_kept =
+            self.is_kept(&name.ident) || self.is_kept_result(init) && !self.is_kept_for_macro(init);
         let is_in_macro = self.body.survey.in_macros.contains(&name.ident.to_string())
             && self.is_plain_call(init)
-            && name.mutability.is_none();
+            && name.mutability.is_none()
+            || self.is_kept_for_macro(init);
         let mut new = Variable::default();
         if let Some((result, arguments)) =
             extracted_from(init).filter(|(result, _)| self.can_keep(result))
@@ -190,6 +192,19 @@ impl Planner<'_> {
             when: When::Always,
         };
         (catch, Held::variable(hold))
+    }
+
+    /// Whether `expr` is a variable that is taken for a `Result` only because of a macro.
+    fn is_kept_for_macro(&self, expr: &Expr) -> bool {
+        let keeper = self
+            .scope
+            .named_by(expr)
+            .and_then(|id| self.scope.variables[id].keeper);
+        keeper
+            .map(|site| &self.plan.table.sites[site])
+            .is_some_and(|site| {
+                site.row.flags.has(Flags::NAMED) && site.numbering != self.numbering
+            })
     }
 
     /// Whether a variable of this name is later used as a `Result`.
