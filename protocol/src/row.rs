@@ -117,6 +117,10 @@ flags! {
     NAMED = 25,
     /// What may be a kept error is as likely new, and counts as raised if no history of it is found.
     MAYBE_NEW = 26,
+    /// The macro's input calls a method of `self`.
+    ON_SELF = 27,
+    /// It calls a method of another value.
+    ON_OTHER = 28,
 }
 
 impl Flags {

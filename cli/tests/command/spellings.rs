@@ -121,6 +121,12 @@ fn a_failed_assertion_shows_its_error_and_keeps_its_message() {
                 assert!(result.is_ok());
             }
             #[test]
+            fn nested() {
+                let wrapped = |n| Some(even(n));
+                assert!(matches!(wrapped(1), Some(Err(_))));
+                assert!(matches!(wrapped(1), Some(Ok(_)) | Some(Err(Odd(2)))));
+            }
+            #[test]
             #[should_panic(expected = "assertion failed: matches!(even(2), Ok(_))")]
             fn quoted() {
                 assert!(matches!(even(2), Ok(_)));
@@ -130,7 +136,7 @@ fn a_failed_assertion_shows_its_error_and_keeps_its_message() {
     let output = project.run("--strict test").exits(101).stdout;
     assert_eq!(output.matches("//~ odd").count(), 3, "{output}");
     assert!(output.contains("Odd: Odd(7)"), "{output}");
-    assert!(output.contains("1 passed; 3 failed"), "{output}");
+    assert!(output.contains("2 passed; 3 failed"), "{output}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::planner::Planner;
 use super::scope::Use;
+use super::subject::result_variant;
 use crate::known::{self, MacroKind};
 use crate::macro_input::{Piece, parse_operands};
 use crate::plan::{Dropping, Edit, Hook, Node, Step};
@@ -11,7 +12,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use smartcatch_protocol::Action;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Macro};
+use syn::{Expr, Macro, Pat, Path};
 
 impl Planner<'_> {
     /// Runs `walk` on an operand of the assertion `expr`.
@@ -113,7 +114,10 @@ impl Planner<'_> {
             .filter(|_| self.is_kept_result(value));
         let Some((id, name)) = variable.zip(shape::as_name(value)) else {
             // The value of `matches!` has a type that only its pattern may settle.
-            let variant = matches!(test, Expr::Macro(_)).then(|| syn::parse_quote!(Ok));
+            let variant = match test {
+                Expr::Macro(test) => matched_variant(&test.mac.tokens),
+                _ => None,
+            };
             self.discard_with(
                 value,
                 Action::Discard,
@@ -149,4 +153,15 @@ impl Planner<'_> {
             }]),
         );
     }
+}
+
+/// The `Ok` or `Err` that the pattern starts with, in the input of `matches!`.
+pub(super) fn matched_variant(input: &TokenStream) -> Option<Path> {
+    let parse = |input: ParseStream<'_>| {
+        input.parse::<Expr>()?;
+        input.parse::<syn::Token![,]>()?;
+        let pattern = Pat::parse_single(input)?;
+        input.parse::<TokenStream>().map(|_| pattern)
+    };
+    result_variant(&parse.parse2(input.clone()).ok()?).cloned()
 }

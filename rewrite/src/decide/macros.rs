@@ -1,5 +1,6 @@
 //! Macro calls: reading the input of the known ones, and guarding the rest.
 
+use super::assertion::matched_variant;
 use super::planner::{Await, Planner, Sink};
 use super::scope::{Content, Use, Variable};
 use super::source::Source;
@@ -222,9 +223,13 @@ impl Planner<'_> {
             | Flags::CALLBACK.when(may_call)
             | Flags::RAISES.when(only_raises)
             | Flags::STALE_MARK.when(may_await);
+        let (callee_name, receiver) = sole_callee(&call.tokens)
+            .map_or((0, Flags::NONE), |(name, receiver)| {
+                (name_hash(&name), receiver)
+            });
         let source = Source {
-            callee_name: sole_callee(&call.tokens).map_or(0, |name| name_hash(&name)),
-            ..Source::new(Origin::Macro)
+            callee_name,
+            ..Source::new(Origin::Macro).with(receiver)
         };
         let site = self.exit_site(call.path.span(), &source.with(flags));
         self.body.uses_frame = true;
@@ -304,7 +309,7 @@ impl Planner<'_> {
                     drop(self.mention_placeholders(&text.to_token_stream().to_string()))
                 }
                 (_, 0) if kind == MacroKind::Matches && is_asserted => {
-                    self.asserted_value(expr, operand, !wants_error() || !shape::is_place(operand))
+                    self.asserted_value(expr, operand, matched_variant(&call.tokens).is_some())
                 }
                 (_, 0) if kind == MacroKind::Matches => _ = self.discard(operand, Action::Discard),
                 (_, 0) if kind == MacroKind::Assert => {
@@ -381,13 +386,21 @@ impl Planner<'_> {
     }
 }
 
-/// The name of the function or method, if a macro's input is one call.
-fn sole_callee(input: &TokenStream) -> Option<String> {
+/// The name of the function or method, and what its receiver is, if a macro's input is one call.
+fn sole_callee(input: &TokenStream) -> Option<(String, Flags)> {
     let mut expr: Expr = syn::parse2(input.clone()).ok()?;
     loop {
         expr = match expr {
-            Expr::Call(call) => return shape::called_name(&call),
-            Expr::MethodCall(call) => return Some(call.method.to_string()),
+            Expr::Call(call) => return Some((shape::called_name(&call)?, Flags::NONE)),
+            Expr::MethodCall(call) => {
+                let is_own = shape::as_name(&call.receiver).is_some_and(|name| name == "self");
+                let receiver = if is_own {
+                    Flags::ON_SELF
+                } else {
+                    Flags::ON_OTHER
+                };
+                return Some((call.method.to_string(), receiver));
+            }
             Expr::Await(syn::ExprAwait { base: inner, .. })
             | Expr::Group(syn::ExprGroup { expr: inner, .. }) => *inner,
             _ => return None,

@@ -246,7 +246,7 @@ impl Planner<'_> {
     }
 }
 
-fn result_variant(pattern: &Pat) -> Option<&Path> {
+pub(super) fn result_variant(pattern: &Pat) -> Option<&Path> {
     match pattern {
         Pat::TupleStruct(tuple) if shape::matches_result(pattern) => Some(&tuple.path),
         _ => None,

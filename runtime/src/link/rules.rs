@@ -142,9 +142,26 @@ fn by_callee(call: &Event, exit: &Event) -> Fit {
             Fit::Callee.when(is_own_body && owner.is_some_and(is_owner))
         }
         (Origin::Macro, _) => {
-            Fit::IfAlone.when(is_own_body && name_hash(name) == site.callee_name())
+            in_macro(call, exit).when(is_own_body && name_hash(name) == site.callee_name())
         }
         _ => Fit::No,
+    }
+}
+
+/// `exit` leaves a namesake of what the macro's input calls. No type of that call is known, and an
+/// untraced method often calls a namesake on another type.
+fn in_macro(call: &Event, exit: &Event) -> Fit {
+    let site = call.site.source();
+    let is_closed = site.has(Flags::WHOLE_CRATE)
+        && site.function().crate_name() == exit.site.function().crate_name();
+    let is_callee = match site.has(Flags::ON_SELF) {
+        true => owner_of(call).is_some() && owner_of(call) == owner_of(exit),
+        false => !site.has(Flags::ON_OTHER),
+    };
+    if is_callee || is_closed {
+        Fit::IfAlone
+    } else {
+        Fit::Likely
     }
 }
 

@@ -176,3 +176,38 @@ fn a_macro_in_a_handler_passes_on_the_error_of_its_call() {
     assert_eq!(trace.hops()[1].kind(), HopKind::Propagated, "{trace}");
     crate::assert_proven(trace, &["right", "attempt"]);
 }
+
+#[test]
+fn a_method_in_a_macro_is_not_known_by_its_name_alone() {
+    macro_rules! attempt {
+        ($result:expr) => {
+            $result?
+        };
+    }
+    struct Inner;
+    struct Outer;
+    #[smartcatch]
+    impl Inner {
+        fn read(&self) -> Outcome {
+            Err(Missing) //~ inner
+        }
+        fn own(&self) -> Outcome {
+            Ok(attempt!(self.read())) //~ own
+        }
+    }
+    impl Outer {
+        fn read(&self) -> Outcome {
+            Inner.read().or(foreign())
+        }
+    }
+    #[smartcatch]
+    fn other(outer: Outer) -> Outcome {
+        Ok(attempt!(outer.read())) //~ other
+    }
+    #[smartcatch]
+    fn own() -> Outcome {
+        Inner.own()
+    }
+    assert_honest(caught!(other(Outer)), &["other"]);
+    crate::assert_proven(caught!(own()), &["inner", "own"]);
+}
