@@ -56,7 +56,11 @@ pub(crate) extern "C" fn append_fingerprinted(
     since: Since,
     error: Option<&Fingerprint>,
 ) -> Appended {
-    append_slowly(site, types, since, error, Since::NONE)
+    // With recording off, every event comes this way.
+    match journal::state() {
+        State::Off => Appended::NOWHERE,
+        _ => append_slowly(site, types, since, error, Since::NONE),
+    }
 }
 
 #[inline(always)]
@@ -70,12 +74,11 @@ pub(crate) fn append_with(
             ring: Some(ring),
             position: vacancy.fill(record, fingerprint(), None),
         },
-        None => append_slowly(
+        None => append_fingerprinted(
             record.site,
             record.types,
             record.since,
             fingerprint().as_ref(),
-            Since::NONE,
         ),
     }
 }
