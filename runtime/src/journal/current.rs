@@ -3,6 +3,7 @@
 use super::Journal;
 use super::ring::{FULL, Ring};
 use std::cell::Cell;
+use std::ptr::NonNull;
 
 #[derive(Clone, Copy)]
 pub(crate) enum State {
@@ -18,8 +19,10 @@ pub(crate) enum State {
 
 thread_local! {
     static STATE: Cell<State> = const { Cell::new(State::New) };
-    // In Rust 1.88 a constant cannot hold a reference to a static that has cells.
-    static RING: Cell<*const Ring> = const { Cell::new(&raw const FULL) };
+    // In Rust 1.88 a constant cannot hold a reference to a static that has cells. A pointer that may be
+    // null would cost every site a test.
+    static RING: Cell<NonNull<Ring>> =
+        const { Cell::new(NonNull::new((&raw const FULL).cast_mut()).unwrap()) };
 }
 
 #[inline]
@@ -34,7 +37,7 @@ pub(crate) fn set_state(state: State) {
         _ => &FULL,
     };
     let _ = STATE.try_with(|cell| cell.set(state));
-    let _ = RING.try_with(|cell| cell.set(ring));
+    let _ = RING.try_with(|cell| cell.set(ring.into()));
     #[cfg(all(
         target_arch = "x86_64",
         target_pointer_width = "64",
@@ -68,7 +71,7 @@ pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
         return descriptor::get();
     }
     // SAFETY: it is always made from a `&'static Ring`.
-    RING.try_with(|ring| unsafe { &*ring.get() })
+    RING.try_with(|ring| unsafe { ring.get().as_ref() })
         .unwrap_or(&FULL)
 }
 
