@@ -174,8 +174,10 @@ impl Variable {
     pub(super) fn note_type(&mut self, ty: &Type) {
         let text = ty.to_token_stream().to_string();
         let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
-        self.seems_error |= has_any(&["Err", "Report", "Result"]);
-        self.may_be_error |= self.seems_error || has_any(&["Display", "Debug"]);
+        let names_error = self.seems_error || has_any(&["Err", "Report", "Result"]);
+        // An `ErrorKind` is what a new error is made from.
+        self.seems_error = names_error && !text.ends_with("Kind");
+        self.may_be_error |= names_error || has_any(&["Display", "Debug"]);
         self.may_be_text |= has_any(&["str", "String", "Display", "Arguments"]);
         self.is_buffer |= has_any(&["String", "Vec", "Formatter"]);
         self.holding = match shape::peel_type(ty) {

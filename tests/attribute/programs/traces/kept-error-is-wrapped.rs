@@ -9,6 +9,7 @@ enum High {
     GaveUp { last: Low },
     Failed(Low),
     Code(i32),
+    Io(std::io::Error),
 }
 
 trait Lift {
@@ -46,6 +47,14 @@ mod traced {
 
     pub fn code(error_code: i32) -> Result<u32, High> {
         Err(High::Code(error_code)) //~ code
+    }
+
+    pub fn kind() -> Result<u32, std::io::ErrorKind> {
+        Err(std::io::ErrorKind::Other) //~ kind
+    }
+
+    pub fn of_kind(e: std::io::ErrorKind) -> Result<u32, High> {
+        Err(High::Io(std::io::Error::new(e, "new"))) //~ of_kind
     }
 
     impl Lift for Result<u32, Low> {
@@ -92,6 +101,11 @@ fn main() {
     }
     if let Err(error) = traced::retry() {
         println!("== found: low retry\n{}", trace_of(&error));
+    }
+    // A kind only says what the new error is like.
+    let kinds = Vec::from_iter(traced::kind().err());
+    if let Err(error) = traced::of_kind(kinds[0]) {
+        println!("== proven: of_kind\n{}", trace_of(&error));
     }
     if let Err(error) = traced::code(2) {
         assert_eq!(trace_of(&error).hops()[0].kind(), HopKind::Raised);
