@@ -64,8 +64,6 @@ impl Planner<'_> {
             .iter()
             .find(|claim| claim.is_certain)
             .or(arm.claims.first());
-        let first =
-            first.filter(|claim| self.plan.table.sites[claim.site].numbering == self.numbering);
         self.body.handlers.extend(first.map(|claim| Handling {
             held: claim.held.clone(),
             is_used: false,
