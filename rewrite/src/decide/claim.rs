@@ -82,7 +82,13 @@ impl Planner<'_> {
         let shapes = shape::alternatives(pattern);
         if let Subject::Tuple(elements) = subject {
             let ([whole], count) = (&shapes[..], elements.len()) else {
-                return claims.extend(self.claim_either(&shapes, elements));
+                if let Some(claim) = self.claim_either(&shapes, elements) {
+                    return claims.push(claim);
+                }
+                // Which element has the error is not known, so it is looked for as if it had been stored.
+                let stored = &mut Subject::Other(Source::new(Origin::Stored));
+                return self
+                    .numbered_later(|this| this.claim(pattern, stored, path, false, claims));
             };
             for (index, element) in elements.iter_mut().enumerate() {
                 if let Some(pattern) = element_pattern(whole, index, count)
@@ -353,6 +359,13 @@ impl Planner<'_> {
             .iter()
             .filter_map(|claim| self.settle(&arm, claim, subject, false))
             .collect();
+        // A handler whose site is numbered later must not change which sites the one around it has.
+        let is_later =
+            |claim: &Claim| self.plan.table.sites[claim.site].numbering != self.numbering;
+        let (outer, own) = self.body.handlers.split_at_mut(arm.handlers);
+        if let (Some(outer), Some(own)) = (outer.last_mut(), own.first()) {
+            outer.is_used |= own.is_used && arm.claims.iter().all(is_later);
+        }
         self.body.handlers.truncate(arm.handlers);
         start
     }

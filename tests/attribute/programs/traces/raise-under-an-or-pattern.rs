@@ -28,7 +28,23 @@ fn recover() -> Result<u32, ()> {
 }
 
 #[smartcatch]
+fn recover_from_both() -> Result<u32, ()> {
+    if let Err(_first) = outer() {
+        match (inner(true), inner(false)) {
+            (Err(_), Err(_second)) | (Err(_second), Ok(_)) => {
+                return Err(()); //~ both
+            }
+            _ => {}
+        }
+    }
+    Ok(0)
+}
+
+#[smartcatch]
 fn main() {
+    if let Err(error) = recover_from_both() {
+        println!("== honest: inner both\n{}", trace_of(&error));
+    }
     if let Err(error) = recover() {
         println!("== proven: inner replaced\n{}", trace_of(&error));
     }
