@@ -43,6 +43,11 @@ impl<T> Lock<T> {
         }
     }
 
+    #[inline]
+    pub(crate) fn try_lock(&self) -> Option<Guard<'_, T>> {
+        (!self.is_held.swap(true, Acquire)).then(|| Guard(self))
+    }
+
     /// `None` only after a `fork`. The caller then goes without, and history is lost.
     pub(crate) fn lock(&self) -> Option<Guard<'_, T>> {
         let mut tries = 0u32;

@@ -27,6 +27,12 @@ impl Default for Notes {
 }
 
 impl Notes {
+    /// Readies them for another event. The list keeps its room.
+    pub(crate) fn clear(&mut self) {
+        self.arguments.clear();
+        (self.dropped, self.followed) = (None, Followed::Nothing);
+    }
+
     /// Whether a report shows any of them.
     pub(crate) fn are_shown(&self) -> bool {
         !self.arguments.is_empty() || self.dropped.is_some()

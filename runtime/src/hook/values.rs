@@ -10,12 +10,13 @@ use crate::event::Event;
 use crate::fingerprint::Erased;
 use crate::journal;
 use crate::link::{Events, link};
-use crate::memory::{Boxed, List, boxed, list};
+use crate::memory::{List, list};
 use crate::site::{Action, Site};
-use crate::value::{Argument, Text, capture};
+use crate::value::{Argument, Text, Value, reader};
 use crate::{names, record, report};
 use std::any::TypeId;
 use std::fmt::{self, Display, Write};
+use std::mem::{self, ManuallyDrop};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 /// The arguments of one call. If it fails, they go to the event of its site.
@@ -23,8 +24,8 @@ pub struct Arguments {
     site: &'static Site,
     /// The ring's address and position when the call began.
     start: (usize, u64),
-    /// Boxed, since a future may have to carry it.
-    all: Option<Boxed<List<Argument>>>,
+    /// `drop` disposes of it, so that an unoptimized program has no code of its own for that.
+    all: ManuallyDrop<List<Argument>>,
 }
 
 impl UnwindSafe for Arguments {}
@@ -36,32 +37,43 @@ fn now() -> (usize, u64) {
 }
 
 impl Arguments {
+    #[inline(never)]
     pub fn new(site: &'static Site) -> Self {
         Self {
             site,
             start: now(),
-            all: None,
+            all: ManuallyDrop::new(list()),
         }
     }
 
     /// # Safety
-    /// As for [`capture`].
+    /// `value` must point to a value whose type has that id, but for lifetimes. It need not be aligned.
+    #[inline(never)]
     unsafe fn add(&mut self, id: TypeId, value: *const (), source: &'static str, is_secret: bool) {
-        // SAFETY: the caller's promise.
-        if let Some(value) = unsafe { capture(id, value) } {
-            let value = if is_secret { value.hidden() } else { value };
-            let all = self.all.get_or_insert_with(|| boxed(list()));
-            all.reserve_exact(1);
-            all.push(Argument { source, value });
+        let Some(read) = reader(id) else { return };
+        if self.all.is_empty()
+            && let Some(spare) = journal::own().and_then(|journal| journal.spare.take())
+        {
+            *self.all = spare;
+        }
+        self.all.reserve_exact(1);
+        self.all.push(Argument {
+            source,
+            value: Value::None,
+        });
+        if let Some(Argument { value: place, .. }) = self.all.last_mut() {
+            // SAFETY: the reader was made for this type. Lifetimes do not matter, since it keeps no reference.
+            unsafe { read(value, place) };
+            if is_secret {
+                *place = place.hidden();
+            }
         }
     }
-}
 
-impl Drop for Arguments {
     /// Hands them to the newest event, if that is the call's own.
-    fn drop(&mut self) {
-        let Some(all) = &mut self.all else { return };
-        let start = if now().0 == self.start.0 {
+    fn attach(&mut self) {
+        let (ring, _) = now();
+        let start = if ring == self.start.0 {
             self.start.1
         } else {
             0
@@ -75,9 +87,23 @@ impl Drop for Arguments {
                 // If it has some, it is the event of an inner call or of another task.
                 let notes =
                     Some(window.notes_mut(position)).filter(|notes| notes.arguments.is_empty())?;
-                std::mem::swap(&mut notes.arguments, all);
+                mem::swap(&mut notes.arguments, &mut self.all);
                 Some(())
             });
+        }
+    }
+}
+
+impl Drop for Arguments {
+    #[inline(never)]
+    fn drop(&mut self) {
+        if self.all.is_empty() {
+            return;
+        }
+        self.attach();
+        let all = mem::replace(&mut *self.all, list());
+        if let Some(journal) = journal::own() {
+            journal.spare.give_back(all);
         }
     }
 }
@@ -90,6 +116,7 @@ pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str, is_sec
 }
 
 /// An argument that is a variable or a field, which must stay where it is, and may be packed.
+#[inline(always)]
 pub fn look<T: ?Sized>(
     place: *const T,
     arguments: &mut Arguments,

@@ -4,6 +4,7 @@ mod current;
 mod noisy;
 mod recent;
 mod ring;
+mod spare;
 mod window;
 
 pub(crate) use current::{Pause, State, own, ring, set_state, state};
@@ -24,6 +25,7 @@ pub(crate) struct Journal {
     past: Lock<Past>,
     /// Errors that were stored or sent before this position are in the process's table.
     pub(crate) indexed: AtomicU64,
+    pub(crate) spare: spare::Spare,
     is_taken: AtomicBool,
     next: AtomicPtr<Journal>,
 }
@@ -53,6 +55,7 @@ impl Journal {
             ring: Ring::allocate(has_stacks)?,
             past: Lock::new(Past::default()),
             indexed: AtomicU64::new(0),
+            spare: spare::Spare::default(),
             is_taken: AtomicBool::new(true),
             next: AtomicPtr::default(),
         })?;

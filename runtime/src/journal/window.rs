@@ -171,12 +171,15 @@ impl Window {
 
     pub(crate) fn notes_mut(&mut self, position: Position) -> &mut Notes {
         let places = &mut self.past.notes;
-        places.resize_with((2 * HALF / STEP) as usize, || None);
+        if places.is_empty() {
+            places.resize_with((2 * HALF / STEP) as usize, || None);
+        }
         let place = &mut places[(position % (2 * HALF) / STEP) as usize];
-        place.take_if(|(owner, _)| *owner != position);
-        &mut place
-            .get_or_insert_with(|| (position, boxed(Notes::default())))
-            .1
+        let (owner, notes) = place.get_or_insert_with(|| (position, boxed(Notes::default())));
+        if std::mem::replace(owner, position) != position {
+            notes.clear();
+        }
+        notes
     }
 
     #[inline(always)]

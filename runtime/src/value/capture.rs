@@ -70,15 +70,16 @@ impl<T: Shown> Shown for Option<T> {
     }
 }
 
-type Reader = unsafe fn(*const ()) -> Value;
+/// A value is large, so it is written straight to where it is kept.
+type Reader = unsafe fn(*const (), &mut Value);
 
 /// # Safety
 /// `value` must point to a `T`, with any lifetimes and at any alignment.
-unsafe fn read<T: Shown>(value: *const ()) -> Value {
+unsafe fn read<T: Shown>(value: *const (), into: &mut Value) {
     // SAFETY: the caller's promise. The copy is only read, and as a `MaybeUninit` it owns nothing.
     unsafe {
         let copy = value.cast::<std::mem::MaybeUninit<T>>().read_unaligned();
-        copy.assume_init_ref().value()
+        *into = copy.assume_init_ref().value();
     }
 }
 
@@ -148,13 +149,9 @@ impl Readers {
 }
 
 /// `None` if reports do not show values of the type `id`.
-///
-/// # Safety
-/// `value` must point to a value whose type has that id, but for lifetimes. It need not be aligned.
-pub(crate) unsafe fn capture(id: TypeId, value: *const ()) -> Option<Value> {
+#[inline]
+pub(crate) fn reader(id: TypeId) -> Option<Reader> {
     static READERS: Once<Option<&Readers>> = Once::new();
     let readers = (*READERS.get_or_init(|| crate::memory::leak(Readers::all())))?;
-    let (_, read) = readers.0[readers.find(id)]?;
-    // SAFETY: the reader was made for this type. Lifetimes do not matter, since it keeps no reference.
-    Some(unsafe { read(value) })
+    Some(readers.0[readers.find(id)]?.1)
 }
