@@ -10,7 +10,7 @@ use crate::event::Event;
 use crate::fingerprint::Erased;
 use crate::journal;
 use crate::link::{Events, link};
-use crate::memory::{List, list};
+use crate::memory::{Boxed, List, boxed, list};
 use crate::site::{Action, Site};
 use crate::value::{Argument, Text, Value, reader};
 use crate::{names, record, report};
@@ -24,8 +24,9 @@ pub struct Arguments {
     site: &'static Site,
     /// The ring's address and position when the call began.
     start: (usize, u64),
-    /// `drop` disposes of it, so that an unoptimized program has no code of its own for that.
-    all: ManuallyDrop<List<Argument>>,
+    /// Boxed, since a future may have to carry it. `drop` disposes of it, so that an unoptimized
+    /// program has no code of its own for that.
+    all: ManuallyDrop<Option<Boxed<List<Argument>>>>,
 }
 
 impl UnwindSafe for Arguments {}
@@ -42,7 +43,7 @@ impl Arguments {
         Self {
             site,
             start: now(),
-            all: ManuallyDrop::new(list()),
+            all: ManuallyDrop::new(None),
         }
     }
 
@@ -51,17 +52,17 @@ impl Arguments {
     #[inline(never)]
     unsafe fn add(&mut self, id: TypeId, value: *const (), source: &'static str, is_secret: bool) {
         let Some(read) = reader(id) else { return };
-        if self.all.is_empty()
-            && let Some(spare) = journal::own().and_then(|journal| journal.spare.take())
-        {
-            *self.all = spare;
-        }
-        self.all.reserve_exact(1);
-        self.all.push(Argument {
+        let all = self.all.get_or_insert_with(|| {
+            journal::own()
+                .and_then(|journal| journal.spare.take())
+                .unwrap_or_else(|| boxed(list()))
+        });
+        all.reserve_exact(1);
+        all.push(Argument {
             source,
             value: Value::None,
         });
-        if let Some(Argument { value: place, .. }) = self.all.last_mut() {
+        if let Some(Argument { value: place, .. }) = all.last_mut() {
             // SAFETY: the reader was made for this type. Lifetimes do not matter, since it keeps no reference.
             unsafe { read(value, place) };
             if is_secret {
@@ -71,7 +72,7 @@ impl Arguments {
     }
 
     /// Hands them to the newest event, if that is the call's own.
-    fn attach(&mut self) {
+    fn attach(&self, all: &mut List<Argument>) {
         let (ring, _) = now();
         let start = if ring == self.start.0 {
             self.start.1
@@ -87,7 +88,7 @@ impl Arguments {
                 // If it has some, it is the event of an inner call or of another task.
                 let notes =
                     Some(window.notes_mut(position)).filter(|notes| notes.arguments.is_empty())?;
-                mem::swap(&mut notes.arguments, &mut self.all);
+                mem::swap(&mut notes.arguments, all);
                 Some(())
             });
         }
@@ -97,11 +98,10 @@ impl Arguments {
 impl Drop for Arguments {
     #[inline(never)]
     fn drop(&mut self) {
-        if self.all.is_empty() {
+        let Some(mut all) = self.all.take() else {
             return;
-        }
-        self.attach();
-        let all = mem::replace(&mut *self.all, list());
+        };
+        self.attach(&mut all);
         if let Some(journal) = journal::own() {
             journal.spare.give_back(all);
         }
