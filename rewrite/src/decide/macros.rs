@@ -215,6 +215,12 @@ impl Planner<'_> {
             }
             None => (Since::None, Flags::NONE),
         };
+        let continues_error = flags.has(Flags::CONVERTED) || flags.has(Flags::REPLACED);
+        let held = if continues_error && may_call && self.is_given_call(call, mentioned) {
+            Since::Doubted(Box::new(held))
+        } else {
+            held
+        };
         let may_await = self.body.setup.is_async && survey::may_await(call);
         // `ensure!` may still be armed when its future is cancelled.
         let only_raises = kind == MacroKind::Raises
@@ -241,12 +247,32 @@ impl Planner<'_> {
         });
     }
 
+    /// Whether a macro may pass on the error of a call in its input, which leaves no event if it is
+    /// untraced. What follows a message is only formatted, and a method of one of `errors` converts it.
+    fn is_given_call(&self, call: &Macro, errors: &[usize]) -> bool {
+        let Some(operands) = operands_of(call) else {
+            return true;
+        };
+        operands
+            .iter()
+            .map(shape::peel)
+            .take_while(|operand| !matches!(operand, Expr::Lit(_)))
+            .any(|operand| match operand {
+                Expr::Call(call) => !shape::is_constructor(call),
+                Expr::MethodCall(call) => self
+                    .scope
+                    .root_of(&call.receiver)
+                    .is_none_or(|id| !errors.contains(&id)),
+                Expr::Path(_) => false,
+                Expr::Macro(inner) => self.is_given_call(&inner.mac, errors),
+                _ => !shape::is_no_result(operand),
+            })
+    }
+
     /// Whether a macro that may return an error is given one that existed before, and no message.
     fn is_given_kept_error(&self, call: &Macro, kind: MacroKind) -> bool {
-        let operands = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(call.tokens.clone());
         let conditions = usize::from(known::macro_name(call) == "ensure");
-        let Some(error) = operands
-            .ok()
+        let Some(error) = operands_of(call)
             .filter(|all| all.len() == conditions + 1)
             .and_then(|all| all.into_iter().last())
         else {
@@ -384,6 +410,10 @@ impl Planner<'_> {
         }
         self.replace_input(call, pieces, edits)
     }
+}
+
+fn operands_of(call: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
+    call.parse_body_with(Punctuated::parse_terminated).ok()
 }
 
 /// The name of the function or method, and what its receiver is, if a macro's input is one call.

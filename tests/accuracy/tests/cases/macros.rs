@@ -178,6 +178,53 @@ fn a_macro_in_a_handler_passes_on_the_error_of_its_call() {
 }
 
 #[test]
+fn a_macro_in_a_handler_passes_on_the_error_of_an_untraced_call() {
+    macro_rules! attempt {
+        ($($context:ident,)? { $result:expr }) => {
+            $result?
+        };
+        ($result:expr $(, $message:literal)?) => {
+            $result?
+        };
+    }
+    fn recover(_: &Missing) -> Outcome {
+        foreign()
+    }
+    #[smartcatch]
+    fn call(form: u8) -> Outcome {
+        match left() {
+            Ok(value) => Ok(value),
+            Err(_) if form == 0 => Ok(attempt!(foreign())), //~ attempt
+            Err(_) if form == 1 => Ok(attempt!(foreign(), "again")), //~ attempt
+            Err(_) if form == 2 => Ok(attempt!(form, { foreign() })), //~ attempt
+            Err(error) => Ok(attempt!(recover(&error))),    //~ attempt
+        }
+    }
+    assert_honest(caught!(call(0)), &["attempt"]);
+    assert_honest(caught!(call(1)), &["attempt"]);
+    assert_honest(caught!(call(2)), &["attempt"]);
+    assert_honest(caught!(call(3)), &["attempt"]);
+}
+
+#[test]
+fn a_macro_that_is_given_no_call_continues_the_handled_error() {
+    macro_rules! fail {
+        ($($part:expr),*) => {{
+            $(let _ = $part;)*
+            return Err(Missing);
+        }};
+    }
+    #[smartcatch]
+    fn call(name: &str) -> Outcome {
+        match left() {
+            Ok(value) => Ok(value),
+            Err(_) => fail!("no {}", name.trim()), //~ fail
+        }
+    }
+    crate::assert_proven(caught!(call("a")), &["left", "fail"]);
+}
+
+#[test]
 fn a_method_in_a_macro_is_not_known_by_its_name_alone() {
     macro_rules! attempt {
         ($result:expr) => {
