@@ -263,7 +263,7 @@ impl Planner<'_> {
                     .scope
                     .root_of(&call.receiver)
                     .is_none_or(|id| !errors.contains(&id)),
-                Expr::Path(_) => false,
+                place if shape::is_place(place) => false,
                 Expr::Macro(inner) => self.is_given_call(&inner.mac, errors),
                 _ => !shape::is_no_result(operand),
             })
@@ -421,6 +421,7 @@ fn sole_callee(input: &TokenStream) -> Option<(String, Flags)> {
     let mut expr: Expr = syn::parse2(input.clone()).ok()?;
     loop {
         expr = match expr {
+            Expr::Call(call) if shape::is_constructor(&call) => return None,
             Expr::Call(call) => return Some((shape::called_name(&call)?, Flags::NONE)),
             Expr::MethodCall(call) => {
                 let is_own = shape::as_name(&call.receiver).is_some_and(|name| name == "self");

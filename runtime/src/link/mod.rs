@@ -165,8 +165,12 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
         _ if is_incomplete => Link::Evicted,
         (None, Origin::Macro) => match call.held.event() {
             Some(held) => Link::Proven(held).doubted(call.held.is_doubtful()),
-            None => lost_error(events, call.held.mark(call.position), call)
-                .map_or(Link::Raised, Link::Guessed),
+            None => match lost_error(events, call.held.mark(call.position), call) {
+                Some(lost) => Link::Guessed(lost),
+                // Its input is one call, whose error it may only have passed on.
+                None if site.has(Flags::CALLBACK) && site.callee_name() != 0 => Link::Received,
+                None => Link::Raised,
+            },
         },
         (None, Origin::Stored) => Link::Stored,
         _ if site.has(Flags::WRAPS) => match (call.types)().callee().map(names::peel_references) {

@@ -309,7 +309,9 @@ pub(super) fn may_pass_through(call: &Event, exit: &Event) -> bool {
         && callee.is_some_and(names::is_plain_std);
     let is_foreign = callee
         .is_some_and(|callee| !names::is_std(names::peel_pointers(callee).trim_start_matches('<')));
-    let may_convert = is_foreign && exit.position + crate::event::STEP == call.position;
+    // A macro's input and body are both unread, and either may convert.
+    let may_convert = site.origin() == Origin::Macro && site.has(Flags::CALLBACK)
+        || is_foreign && exit.position + crate::event::STEP == call.position;
     !is_closed
         && exit
             .outgoing()

@@ -224,6 +224,35 @@ fn a_macro_that_is_given_no_call_continues_the_handled_error() {
     crate::assert_proven(caught!(call("a")), &["left", "fail"]);
 }
 
+macro_rules! pass {
+    ($result:expr) => {
+        $result
+    };
+}
+
+#[test]
+fn an_error_that_a_macros_input_converts_is_not_raised_there() {
+    fn widen(_: Missing) -> u8 {
+        1
+    }
+    #[smartcatch]
+    fn call() -> Result<u32, u8> {
+        pass!(left().map_err(widen)) //~ call
+    }
+    let trace = caught!(call());
+    assert_eq!(crate::marks(&trace), ["left", "call"], "{trace}");
+    assert_not_raised_in_call(trace);
+}
+
+#[test]
+fn the_error_of_an_untraced_call_is_not_raised_by_the_macro_around_it() {
+    #[smartcatch]
+    fn call() -> Outcome {
+        pass!(foreign())
+    }
+    assert_not_raised_in_call(caught!(call()));
+}
+
 #[test]
 fn a_method_in_a_macro_is_not_known_by_its_name_alone() {
     macro_rules! attempt {
