@@ -247,7 +247,11 @@ def row(name: str, counts: Counter[Verdict | str]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("crates", nargs="*", metavar="CRATE", help=f"some of: {', '.join(CRATES)}")
-    parser.add_argument("--command", help="a cargo-smartcatch to use instead of building this workspace's")
+    parser.add_argument(
+        "--command",
+        type=os.path.abspath,
+        help="the path of a cargo-smartcatch to use instead of building this workspace's",
+    )
     parser.add_argument(
         "--out",
         type=Path,
