@@ -97,7 +97,7 @@ flags! {
     CONSUMES = 15,
     /// The method wraps the error of a `Result`, or makes one for an `Option`.
     WRAPS = 16,
-    /// The call is given a closure.
+    /// The call is given a closure, or the macro may pass on the error of a call.
     CALLBACK = 17,
     /// The exit is a `?`, which may convert the error after the site has seen it.
     QUESTION = 18,

@@ -215,7 +215,7 @@ impl Planner<'_> {
             }
             None => (Since::None, Flags::NONE),
         };
-        let continues_error = flags.has(Flags::CONVERTED) || flags.has(Flags::REPLACED);
+        let continues_error = flags.has(Flags::CONVERTED | Flags::REPLACED);
         let held = if continues_error && may_call && self.is_given_call(call, mentioned) {
             Since::Doubted(Box::new(held))
         } else {
