@@ -2,40 +2,40 @@
 
 use crate::counts::paths::Followed;
 use crate::escape::escaped;
-use crate::memory::{List, list};
+use crate::memory::{Boxed, List, boxed, list};
 use crate::trace::Details;
 use crate::value::{Argument, Text, Value};
 
-#[derive(Clone)]
+#[derive(Default)]
 pub(crate) struct Notes {
-    /// Those of the call that failed.
-    pub(crate) arguments: List<Argument>,
     /// The type and text of an error that the program dropped here.
     pub(crate) dropped: Option<(&'static str, Text)>,
     /// Where a profile counts the error.
     pub(crate) followed: Followed,
 }
 
-impl Default for Notes {
-    fn default() -> Self {
-        Self {
-            arguments: list(),
-            dropped: None,
-            followed: Followed::Nothing,
-        }
-    }
+/// What a hop shows in a build with values.
+#[derive(Clone)]
+pub(crate) struct Values {
+    /// Those of the call that failed.
+    pub(crate) arguments: List<Argument>,
+    pub(crate) dropped: Option<(&'static str, Text)>,
 }
 
-impl Notes {
-    /// Readies them for another event. The list keeps its room.
-    pub(crate) fn clear(&mut self) {
-        self.arguments.clear();
-        (self.dropped, self.followed) = (None, Followed::Nothing);
-    }
-
-    /// Whether a report shows any of them.
-    pub(crate) fn are_shown(&self) -> bool {
-        !self.arguments.is_empty() || self.dropped.is_some()
+impl Values {
+    /// `None` if there is nothing to show.
+    #[inline]
+    pub(crate) fn of(arguments: &[Argument], notes: Option<&Notes>) -> Option<Boxed<Self>> {
+        let dropped = notes.and_then(|notes| notes.dropped.as_ref());
+        (!arguments.is_empty() || dropped.is_some()).then(|| {
+            let mut copy = list();
+            copy.reserve_exact(arguments.len());
+            copy.extend_from_slice(arguments);
+            boxed(Self {
+                arguments: copy,
+                dropped: dropped.copied(),
+            })
+        })
     }
 
     /// Gives up what a `rival`, which may as well be this error, has otherwise.

@@ -1,7 +1,9 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
 pub use crate::event::Since;
+pub use crate::hook::arguments::{Arguments, look, look_at_secret, pass, pass_secret};
 pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
+pub use crate::hook::dropping::{dropping_in, dropping_in_place, unasked};
 pub use crate::hook::entry::{Entry, exit_code, exiting};
 pub use crate::hook::exit::{
     exit, exit_after, filtered_exit, question, question_after, raise, reraise, succeed, tried,
@@ -24,7 +26,6 @@ pub use crate::hook::source::{
     tag_function,
 };
 pub use crate::hook::traits::{Declares, Dropped};
-pub use crate::hook::values::{Arguments, dropping_in, dropping_in_place, look, pass, unasked};
 pub use crate::site::{Sites, Table, site};
 pub use crate::types::Unnamed;
 pub use smartcatch_protocol::SiteCode;

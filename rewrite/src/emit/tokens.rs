@@ -165,13 +165,11 @@ impl Writer<'_> {
     /// `None` if no site wants the values.
     fn argument(&self, argument: &Argument) -> Option<Vec<TokenStream>> {
         let Argument {
-            arguments,
-            text,
-            is_secret,
+            arguments, text, ..
         } = argument;
         let list = numbered("arguments", *arguments);
         self.plan.argument_sites.get(arguments)?;
-        Some(vec![quote!(&mut #list), quote!(#text), quote!(#is_secret)])
+        Some(vec![quote!(&mut #list), quote!(#text)])
     }
 
     fn printing(&self, printed: &Printed) -> TokenStream {
@@ -274,6 +272,7 @@ impl Writer<'_> {
             }
             Hook::Items { site: index } => ("items", vec![site(*index)]),
             Hook::Pass(argument) => match self.argument(argument) {
+                Some(after) if argument.is_secret => ("pass_secret", after),
                 Some(after) => ("pass", after),
                 None => return,
             },
@@ -350,12 +349,20 @@ impl Writer<'_> {
             }
             Step::Matcher(matcher) => declare("matched", matcher, quote!(__sc::Returns::NEW)),
             Step::Arguments(list) => {
-                let site = site(*self.plan.argument_sites.get(list)?);
-                declare("arguments", list, quote!(__sc::Arguments::new(#site)))
+                let index = Literal::usize_unsuffixed(*self.plan.argument_sites.get(list)?);
+                declare(
+                    "arguments",
+                    list,
+                    quote!(__sc::Arguments::new(__SITES, #index)),
+                )
             }
             Step::Look(place, argument) => {
                 let rest = self.argument(argument)?;
-                quote!(__sc::look(&raw const #place, #(#rest),*);)
+                let look = match argument.is_secret {
+                    true => quote!(look_at_secret),
+                    false => quote!(look),
+                };
+                quote!(__sc::#look(&raw const #place, #(#rest),*);)
             }
             Step::Catch(catch) => self.catch(catch),
             Step::KeepAgain { event, hold } => {

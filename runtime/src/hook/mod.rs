@@ -15,8 +15,10 @@ macro_rules! inlined {
     };
 }
 
+pub(crate) mod arguments;
 pub(crate) mod assertion;
 mod detour;
+pub(crate) mod dropping;
 pub(crate) mod entry;
 pub(crate) mod exit;
 pub(crate) mod filter;
@@ -27,7 +29,6 @@ pub(crate) mod look_up;
 pub(crate) mod macros;
 pub(crate) mod source;
 pub(crate) mod traits;
-pub(crate) mod values;
 
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;

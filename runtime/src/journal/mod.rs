@@ -1,12 +1,13 @@
 //! Each thread's events: a ring that the thread appends to, and what is remembered beside it.
 
+mod arguments;
 mod current;
 mod noisy;
 mod recent;
 mod ring;
-mod spare;
 mod window;
 
+pub(crate) use arguments::OwnList;
 pub(crate) use current::{Pause, State, own, ring, set_state, state};
 pub(crate) use noisy::Noisy;
 pub(crate) use ring::{FILTERED, HALF, HELD, Record, Ring, Tagged, rarely};
@@ -25,7 +26,6 @@ pub(crate) struct Journal {
     past: Lock<Past>,
     /// Errors that were stored or sent before this position are in the process's table.
     pub(crate) indexed: AtomicU64,
-    pub(crate) spare: spare::Spare,
     is_taken: AtomicBool,
     next: AtomicPtr<Journal>,
 }
@@ -55,7 +55,6 @@ impl Journal {
             ring: Ring::allocate(has_stacks)?,
             past: Lock::new(Past::default()),
             indexed: AtomicU64::new(0),
-            spare: spare::Spare::default(),
             is_taken: AtomicBool::new(true),
             next: AtomicPtr::default(),
         })?;

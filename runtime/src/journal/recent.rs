@@ -53,7 +53,7 @@ impl Recent {
             && history
                 .steps
                 .iter()
-                .all(|step| !step.is_inferred && step.notes.is_none());
+                .all(|step| !step.is_inferred && step.values.is_none());
         let mut positions =
             Some(history.start).filter(|&start| is_closed && last - start <= LONGEST_RUN)?..=last;
         let first =

@@ -5,19 +5,21 @@
 //! before the last sweep up to the position.
 
 use super::Noisy;
+use super::arguments::{Lists, OwnList};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::memory;
 use crate::site::{Flags, Origin, Site};
 use crate::stack::{RawStack, Unwinder};
 use crate::types::Describe;
+use crate::value::Argument;
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
-const LEN: usize = 2048;
+pub(super) const LEN: usize = 2048;
 /// The distance between sweeps.
 pub(crate) const HALF: Position = LEN as Position / 2 * STEP;
 
@@ -109,6 +111,7 @@ pub(crate) struct Ring {
     stacks: Option<&'static Stacks>,
     entries: [Entry; LEN],
     fingerprints: [Padded; LEN],
+    arguments: Lists,
 }
 
 // SAFETY: see the module's comment. Only the ring's thread touches the cells, and nothing writes to the stand-in.
@@ -130,7 +133,7 @@ pub(crate) struct Vacancy {
 pub(crate) fn rarely() {}
 
 #[inline(always)]
-fn index(position: Position) -> usize {
+pub(super) fn index(position: Position) -> usize {
     (position / STEP) as usize % LEN
 }
 
@@ -289,6 +292,29 @@ impl Ring {
         ))
     }
 
+    /// An empty list of arguments. The stand-in has none, since all threads would contend for them.
+    #[inline(always)]
+    pub(crate) fn spare_list(&self) -> Option<OwnList> {
+        self.is_live().then(|| self.arguments.take_spare())?
+    }
+
+    #[inline(always)]
+    pub(crate) fn give_back(&self, list: OwnList) {
+        match self.is_live() {
+            true => self.arguments.give_back(list),
+            false => list.free(),
+        }
+    }
+
+    /// Hands the arguments of its call to the newest event, for the ring's own thread. There must be one.
+    #[inline(always)]
+    pub(crate) fn attach(&self, list: OwnList) {
+        // SAFETY: that is the newest event.
+        if let Some(left) = unsafe { self.arguments.attach(self.mark() - STEP, list) } {
+            self.give_back(left);
+        }
+    }
+
     /// # Safety
     /// The caller has the journal's lock, and `position` is one that it may read.
     #[inline(always)]
@@ -417,6 +443,14 @@ impl Ring {
         let stacks = self.stacks.filter(|_| self.has(position, HAS_STACK))?;
         // SAFETY: the tag says that it was written with the entry.
         Some(unsafe { read(&stacks.stacks[index(position)]) })
+    }
+
+    /// # Safety
+    /// As for [`Self::fingerprint`].
+    #[inline]
+    pub(super) unsafe fn arguments(&self, position: Position) -> &[Argument] {
+        // SAFETY: the caller's promise.
+        unsafe { self.arguments.of(position) }
     }
 
     #[inline]

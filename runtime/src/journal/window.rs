@@ -11,6 +11,7 @@ use crate::lock::Guard;
 use crate::memory::{Boxed, List, boxed, list};
 use crate::notes::Notes;
 use crate::stack::RawStack;
+use crate::value::{Argument, Readers};
 
 /// What a journal remembers beside its ring.
 pub(crate) struct Past {
@@ -155,8 +156,10 @@ impl Window {
         let first = last
             .checked_sub(run)
             .filter(|&first| self.has(first) && self.has(last) && first >= self.past.first)?;
-        let has_notes = |position| self.notes(position).is_some();
-        if !self.past.notes.is_empty() && (first..=last).step_by(STEP as usize).any(has_notes) {
+        let has_details =
+            |position| self.notes(position).is_some() || !self.arguments(position).is_empty();
+        let may_have_details = !self.past.notes.is_empty() || Readers::if_made().is_some();
+        if may_have_details && (first..=last).step_by(STEP as usize).any(has_details) {
             return None;
         }
         // SAFETY: as in `get`.
@@ -177,7 +180,7 @@ impl Window {
         let place = &mut places[(position % (2 * HALF) / STEP) as usize];
         let (owner, notes) = place.get_or_insert_with(|| (position, boxed(Notes::default())));
         if std::mem::replace(owner, position) != position {
-            notes.clear();
+            **notes = Notes::default();
         }
         notes
     }
@@ -233,6 +236,15 @@ impl Events for Window {
         self.has(position).then_some(())?;
         // SAFETY: as in `fingerprint`.
         unsafe { self.journal.ring.stack(position) }
+    }
+
+    #[inline]
+    fn arguments(&self, position: Position) -> &[Argument] {
+        match self.has(position) {
+            // SAFETY: as in `fingerprint`.
+            true => unsafe { self.journal.ring.arguments(position) },
+            false => &[],
+        }
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use crate::event::{Event, Position};
 use crate::fingerprint::Fingerprint;
 use crate::memory::{Boxed, List, boxed, list};
 use crate::names;
-use crate::notes::Notes;
+use crate::notes::Values;
 use crate::site::{Action, Flags, Origin, Site};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
@@ -24,7 +24,7 @@ pub(crate) struct Step {
     /// A filter or `skip` leaves it out.
     pub(crate) is_hidden: bool,
     pub(crate) gap: Gap,
-    pub(crate) notes: Option<Boxed<Notes>>,
+    pub(crate) values: Option<Boxed<Values>>,
 }
 
 /// An error as one event saw it.
@@ -140,9 +140,7 @@ impl History {
             } else {
                 Gap::None
             },
-            notes: notes
-                .filter(|notes| notes.are_shown())
-                .map(|notes| boxed(notes.clone())),
+            values: Values::of(events.arguments(event.position), notes),
         };
         self.add_sites(&mut step, site, first_kind, changes_type);
         self.see(events.fingerprint(event.position), is_changed);
@@ -196,7 +194,7 @@ impl History {
     }
 
     /// Adds the steps of one event: those of the sites before `site` that have no event, and its own.
-    /// The first of them takes the doubt, the gap and the notes of `event`.
+    /// The first of them takes the doubt, the gap and the values of `event`.
     fn add_sites(
         &mut self,
         event: &mut Step,
@@ -246,7 +244,7 @@ impl History {
                     && site.has(Flags::DOUBTFUL),
             is_hidden: event.is_hidden && !is_other_error || site.has(Flags::SKIPPED),
             gap: std::mem::take(&mut event.gap),
-            notes: event.notes.take(),
+            values: event.values.take(),
         });
     }
 
@@ -269,7 +267,7 @@ impl History {
                 step.kind = if takes_kind { last.kind } else { step.kind };
                 step.is_inferred |= last.is_inferred;
                 step.gap = last.gap;
-                step.notes = merged(last.notes, step.notes);
+                step.values = merged(last.values, step.values);
             }
         }
         self.steps.push(step);
@@ -310,7 +308,7 @@ impl History {
         steps.reserve_exact(self.steps.len());
         self.steps.iter().for_each(|step| {
             steps.push(Step {
-                notes: None,
+                values: None,
                 ..*step
             })
         });
@@ -337,8 +335,8 @@ impl History {
     /// `twin` has the same path.
     pub(crate) fn keep_only_shared_values(&mut self, twin: &Self) {
         for (own, other) in self.steps.iter_mut().zip(&twin.steps) {
-            if let Some(notes) = &mut own.notes {
-                notes.keep_only_shared(other.notes.as_deref());
+            if let Some(values) = &mut own.values {
+                values.keep_only_shared(other.values.as_deref());
             }
         }
     }
@@ -349,10 +347,13 @@ impl History {
 
     /// About how many bytes it takes.
     pub(crate) fn weight(&self) -> usize {
-        let notes = self.steps.iter().filter_map(|step| step.notes.as_deref());
-        let notes = notes.map(|notes| size_of_val(notes) + size_of_val(&notes.arguments[..]));
+        let values = self.steps.iter().filter_map(|step| step.values.as_deref());
+        let values = values.map(|values| size_of_val(values) + size_of_val(&values.arguments[..]));
         let stack = self.stack.as_deref().map_or(0, size_of_val);
-        size_of::<Self>() + self.steps.capacity() * size_of::<Step>() + notes.sum::<usize>() + stack
+        size_of::<Self>()
+            + self.steps.capacity() * size_of::<Step>()
+            + values.sum::<usize>()
+            + stack
     }
 
     #[inline]
@@ -382,7 +383,7 @@ fn differ(one: Option<&str>, other: Option<&str>) -> bool {
         .is_some_and(|(one, other)| !std::ptr::eq(one, other) && one != other)
 }
 
-fn merged(earlier: Option<Boxed<Notes>>, later: Option<Boxed<Notes>>) -> Option<Boxed<Notes>> {
+fn merged(earlier: Option<Boxed<Values>>, later: Option<Boxed<Values>>) -> Option<Boxed<Values>> {
     match (earlier, later) {
         (Some(mut earlier), Some(mut later)) => {
             earlier.arguments.append(&mut later.arguments);

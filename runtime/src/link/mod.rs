@@ -24,6 +24,7 @@ use crate::names;
 use crate::notes::Notes;
 use crate::site::{Action, Flags, Origin};
 use crate::stack::RawStack;
+use crate::value::Argument;
 use rules::Fit;
 
 /// One thread's events, as far as they are still known.
@@ -41,6 +42,8 @@ pub(crate) trait Events {
     /// The error's fingerprint as the event saw it.
     fn fingerprint(&self, position: Position) -> Option<&Fingerprint>;
     fn stack(&self, position: Position) -> Option<&RawStack>;
+    /// Those of the call that failed.
+    fn arguments(&self, position: Position) -> &[Argument];
     fn notes(&self, position: Position) -> Option<&Notes>;
 }
 

@@ -12,6 +12,7 @@ use crate::site::{Action, Flags, Origin, Sites, Table};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
 use crate::types::{Describe, Signature, Unnamed, describe};
+use crate::value::Argument;
 use Link::{Evicted, Nothing, Raised, Received, Stored};
 use smartcatch_protocol::{Row, name_hash};
 use std::collections::HashMap;
@@ -362,6 +363,10 @@ impl Events for Journal {
 
     fn stack(&self, _: Position) -> Option<&RawStack> {
         None
+    }
+
+    fn arguments(&self, _: Position) -> &[Argument] {
+        &[]
     }
 
     fn notes(&self, _: Position) -> Option<&Notes> {

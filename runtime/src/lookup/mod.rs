@@ -11,7 +11,7 @@ use crate::fingerprint::{Erased, Likeness};
 use crate::journal::{self, Journal, Pause};
 use crate::link::{History, Sighting};
 use crate::names;
-use crate::notes::Notes;
+use crate::notes::Values;
 use crate::site::Flags;
 use crate::stack::NativeStack;
 use crate::trace::{Details, Gap, Hop, Place, Stack, Trace};
@@ -346,7 +346,10 @@ fn describe(history: &History) -> Trace {
         if step.is_hidden {
             trace.filtered += 1;
         } else if !step.site.has(Flags::UNLISTED) {
-            let details = step.notes.as_deref().map(|notes| details(notes, history));
+            let details = step
+                .values
+                .as_deref()
+                .map(|values| details(values, history));
             hops.push(Hop {
                 place: Place::Site(step.site),
                 kind: step.kind,
@@ -363,15 +366,15 @@ fn describe(history: &History) -> Trace {
 }
 
 #[cold]
-fn details(notes: &Notes, history: &History) -> Box<Details> {
+fn details(values: &Values, history: &History) -> Box<Details> {
     let is_secret = |hidden: &Value| {
-        let notes = history
+        let values = history
             .steps
             .iter()
-            .filter_map(|step| step.notes.as_deref());
-        notes
-            .flat_map(|notes| &notes.arguments)
+            .filter_map(|step| step.values.as_deref());
+        values
+            .flat_map(|values| &values.arguments)
             .any(|argument| argument.value == *hidden)
     };
-    Box::new(notes.details(&is_secret))
+    Box::new(values.details(&is_secret))
 }

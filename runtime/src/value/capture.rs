@@ -2,10 +2,11 @@
 
 use super::{Text, Value};
 use crate::lock::Once;
+use crate::memory::list;
 use std::any::TypeId;
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, OsStr, OsString};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,28 +14,61 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// A value is large, so it is written straight to where it is kept.
 trait Shown {
-    fn value(&self) -> Value;
+    fn write(&self, into: &mut Value);
 }
+
+macro_rules! texts {
+    ($($($kind:ty),* => |$it:ident| $write:ident($bytes:expr);)*) => {$($(
+        impl Shown for $kind {
+            #[inline]
+            fn write(&self, into: &mut Value) {
+                let $it = self;
+                $write(into, $bytes);
+            }
+        }
+    )*)*};
+}
+
+texts! {
+    str, String => |text| write_text(text.as_bytes());
+    Path, PathBuf => |path| write_text(path.as_os_str().as_encoded_bytes());
+    OsStr, OsString => |text| write_text(text.as_encoded_bytes());
+    CStr, CString => |text| write_text(text.to_bytes());
+    Command => |command| write_text(command.get_program().as_encoded_bytes());
+    [u8], Vec<u8> => |bytes| write_bytes(bytes);
+}
+
+macro_rules! writer {
+    ($name:ident, $variant:ident) => {
+        #[inline(never)]
+        #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+        extern "C" fn $name(into: &mut Value, whole: &[u8]) {
+            *into = Value::$variant(Text::empty());
+            if let Value::$variant(text) = into {
+                text.set(whole);
+            }
+        }
+    };
+}
+
+writer!(write_text, Text);
+writer!(write_bytes, Bytes);
 
 macro_rules! shown {
     ($($($kind:ty),* => |$it:ident| $value:expr;)*) => {$($(
         impl Shown for $kind {
-            fn value(&self) -> Value {
+            #[inline]
+            fn write(&self, into: &mut Value) {
                 let $it = self;
-                $value
+                *into = $value;
             }
         }
     )*)*};
 }
 
 shown! {
-    str, String => |text| Value::Text(Text::new(text.as_bytes()));
-    Path, PathBuf => |path| path.as_os_str().value();
-    OsStr, OsString => |text| Value::Text(Text::new(text.as_encoded_bytes()));
-    CStr, CString => |text| Value::Text(Text::new(text.to_bytes()));
-    Command => |command| command.get_program().value();
-    [u8], Vec<u8> => |bytes| Value::Bytes(Text::new(bytes));
     i8, i16, i32, i64, i128, isize => |number| Value::Signed(*number as _);
     u8, u16, u32, u64, u128, usize => |number| Value::Unsigned(*number as _);
     bool => |truth| Value::Bool(*truth);
@@ -49,8 +83,8 @@ shown! {
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
         impl<T: Shown + ?Sized> Shown for $pointer {
-            fn value(&self) -> Value {
-                T::value(self)
+            fn write(&self, into: &mut Value) {
+                T::write(self, into);
             }
         }
     )*};
@@ -59,27 +93,29 @@ macro_rules! pointers {
 pointers!(&T, &mut T, Box<T>, Rc<T>, Arc<T>);
 
 impl<T: Shown + ToOwned + ?Sized> Shown for Cow<'_, T> {
-    fn value(&self) -> Value {
-        T::value(self)
+    fn write(&self, into: &mut Value) {
+        T::write(self, into);
     }
 }
 
 impl<T: Shown> Shown for Option<T> {
-    fn value(&self) -> Value {
-        self.as_ref().map_or(Value::None, T::value)
+    fn write(&self, into: &mut Value) {
+        match self {
+            Some(value) => value.write(into),
+            None => *into = Value::None,
+        }
     }
 }
 
-/// A value is large, so it is written straight to where it is kept.
-type Reader = unsafe fn(*const (), &mut Value);
+type Reader = unsafe extern "C" fn(*const (), &mut Value);
 
 /// # Safety
 /// `value` must point to a `T`, with any lifetimes and at any alignment.
-unsafe fn read<T: Shown>(value: *const (), into: &mut Value) {
+unsafe extern "C" fn read<T: Shown>(value: *const (), into: &mut Value) {
     // SAFETY: the caller's promise. The copy is only read, and as a `MaybeUninit` it owns nothing.
     unsafe {
         let copy = value.cast::<std::mem::MaybeUninit<T>>().read_unaligned();
-        *into = copy.assume_init_ref().value();
+        copy.assume_init_ref().write(into);
     }
 }
 
@@ -103,22 +139,40 @@ impl Hasher for Unhashed {
     }
 }
 
-const PLACES: usize = 512;
+const PLACES: usize = 1024;
 
-fn place(id: TypeId) -> usize {
-    use std::hash::BuildHasher;
-    BuildHasherDefault::<Unhashed>::new().hash_one(id) as usize % PLACES
+/// The place that has `id`, or else the free one where it belongs.
+#[inline]
+fn find(places: &Places, id: TypeId) -> usize {
+    let first = BuildHasherDefault::<Unhashed>::new().hash_one(id) as usize;
+    let mut tried = (first % PLACES..).map(|at| at % PLACES);
+    tried
+        .find(|&at| places[at].is_none_or(|(known, _)| known == id))
+        .unwrap_or_default()
 }
 
-/// A hash table with open addressing, which needs no allocator.
-struct Readers([Option<(TypeId, Reader)>; PLACES]);
+/// A hash table with open addressing, which does not use the global allocator.
+#[derive(Clone, Copy)]
+pub(crate) struct Readers(&'static Places);
+
+type Places = [Option<(TypeId, Reader)>; PLACES];
+
+static READERS: Once<Readers> = Once::new();
 
 impl Readers {
-    fn find(&self, id: TypeId) -> usize {
-        let mut places = (place(id)..).map(|at| at % PLACES);
-        places
-            .find(|&at| self.0[at].is_none_or(|(known, _)| known == id))
-            .unwrap_or_default()
+    pub(crate) fn make() {
+        READERS.get_or_init(Self::all);
+    }
+
+    #[inline]
+    pub(crate) fn if_made() -> Option<Self> {
+        READERS.get().copied()
+    }
+
+    /// `None` if reports do not show values of the type `id`.
+    #[inline]
+    pub(crate) fn get(self, id: TypeId) -> Option<Reader> {
+        Some(self.0[find(self.0, id)]?.1)
     }
 
     fn all() -> Self {
@@ -140,18 +194,13 @@ impl Readers {
             alone: Command, &Command, &mut Command, Ipv4Addr, Ipv6Addr, SocketAddrV4, SocketAddrV6, &SocketAddrV4, &SocketAddrV6, &Box<String>, &Box<PathBuf>,
                 Rc<str>, &Rc<str>, Arc<str>, &Arc<str>, Arc<Path>, &Arc<Path>, Arc<String>, &Arc<String>, Arc<PathBuf>, &Arc<PathBuf>, Rc<String>, &Rc<String>, Rc<PathBuf>, &Rc<PathBuf>
         );
-        let mut readers = Self([None; PLACES]);
+        // It is too large to be made on a small stack.
+        let mut places = list();
+        places.resize(PLACES, None);
+        let places = places.leak().first_chunk_mut().expect("it has that many");
         for row in rows {
-            readers.0[readers.find(row.0)] = Some(row);
+            places[find(places, row.0)] = Some(row);
         }
-        readers
+        Self(places)
     }
-}
-
-/// `None` if reports do not show values of the type `id`.
-#[inline]
-pub(crate) fn reader(id: TypeId) -> Option<Reader> {
-    static READERS: Once<Option<&Readers>> = Once::new();
-    let readers = (*READERS.get_or_init(|| crate::memory::leak(Readers::all())))?;
-    Some(readers.0[readers.find(id)]?.1)
 }

@@ -4,7 +4,7 @@
 mod capture;
 mod text;
 
-pub(crate) use capture::reader;
+pub(crate) use capture::Readers;
 pub(crate) use text::Text;
 
 use std::fmt;

@@ -2,46 +2,73 @@
 
 use smartcatch_protocol::is_secret_name;
 use std::fmt::{self, Write};
+use std::mem::MaybeUninit;
 
 const HEAD: usize = 100;
 const TAIL: usize = 60;
 
 /// The first and last bytes of a text.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Text {
-    bytes: [u8; HEAD + TAIL],
+    /// As many are written as the text has. Zeros in the others would take as long as the copy.
+    bytes: [MaybeUninit<u8>; HEAD + TAIL],
     /// Of the whole text.
     len: usize,
 }
 
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.len == other.len && self.kept() == other.kept()
+    }
+}
+
 impl Text {
     pub(crate) fn new(whole: &[u8]) -> Self {
-        let mut bytes = [0; HEAD + TAIL];
-        if let Some(all) = bytes.get_mut(..whole.len()) {
+        let mut text = Self::empty();
+        text.set(whole);
+        text
+    }
+
+    #[inline(always)]
+    pub(super) fn empty() -> Self {
+        Self {
+            bytes: [MaybeUninit::uninit(); HEAD + TAIL],
+            len: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, whole: &[u8]) {
+        // SAFETY: any byte is a `MaybeUninit<u8>`, and nothing writes through a shared reference.
+        let whole = unsafe { &*(std::ptr::from_ref(whole) as *const [MaybeUninit<u8>]) };
+        self.len = whole.len();
+        if let Some(all) = self.bytes.get_mut(..whole.len()) {
             all.copy_from_slice(whole);
         } else {
-            bytes[..HEAD].copy_from_slice(&whole[..HEAD]);
-            bytes[HEAD..].copy_from_slice(&whole[whole.len() - TAIL..]);
+            self.bytes[..HEAD].copy_from_slice(&whole[..HEAD]);
+            self.bytes[HEAD..].copy_from_slice(&whole[whole.len() - TAIL..]);
         }
-        Self {
-            bytes,
-            len: whole.len(),
-        }
+    }
+
+    /// The whole text, or its head and then its tail.
+    fn kept(&self) -> &[u8] {
+        // SAFETY: `set` has written that many.
+        unsafe { std::slice::from_raw_parts(self.bytes.as_ptr().cast(), self.len.min(HEAD + TAIL)) }
     }
 
     /// `None` for an empty text.
     pub(super) fn hash(&self) -> Option<u32> {
         let mix = |hash: u32, &byte: &u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-        (self.len > 0).then(|| self.bytes.iter().take(self.len).fold(0x811c_9dc5, mix))
+        (self.len > 0).then(|| self.kept().iter().fold(0x811c_9dc5, mix))
     }
 
     /// The text, or its head and its tail, with the secrets of URLs hidden.
     fn parts(&self) -> (String, Option<String>) {
-        if let Some(all) = self.bytes.get(..self.len) {
+        if let Some(all) = self.kept().get(..self.len) {
             return (hide_in_urls(&escape_invalid(all), false), None);
         }
         // A character may have been cut in two.
-        let (head, tail) = self.bytes.split_at(HEAD);
+        let (head, tail) = self.kept().split_at(HEAD);
         let head = match std::str::from_utf8(head) {
             Err(cut) if cut.error_len().is_none() => &head[..cut.valid_up_to()],
             _ => head,

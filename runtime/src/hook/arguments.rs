@@ -1,0 +1,155 @@
+//! The hooks that copy the arguments of a call, in a build with values.
+//!
+//! ```text
+//! open(&path)?    { let mut a = Arguments::new(SITES, 0); question(open(pass(&path, &mut a, "&path")), ..) }?
+//! ```
+//!
+//! They run whether the call fails or not, and mostly in debug builds. There the generic ones are not
+//! optimized, and pay for each parameter and each inlined call. The others leave all rare work to
+//! functions of its own, so that they need to save no registers.
+
+use crate::event::Position;
+use crate::journal::{self, OwnList, Ring};
+use crate::site::{Site, Sites, site};
+use crate::value::{Argument, Readers, Value};
+use std::any::TypeId;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::ptr;
+
+/// The arguments of one call. If it fails, they go to the event of its site.
+#[repr(C)]
+pub struct Arguments {
+    site: &'static Site,
+    /// The ring when the call began, and its position.
+    ring: &'static Ring,
+    start: Position,
+    /// Not in place, since a future may have to carry it.
+    list: Option<OwnList>,
+}
+
+impl UnwindSafe for Arguments {}
+impl RefUnwindSafe for Arguments {}
+
+impl Arguments {
+    #[inline(never)]
+    pub extern "C" fn new(sites: Sites, index: usize) -> Self {
+        let ring = journal::ring::<false>();
+        Self {
+            site: site(sites, index),
+            ring,
+            start: ring.mark(),
+            list: None,
+        }
+    }
+
+    /// # Safety
+    /// `value` must point to a value whose type has that id, but for lifetimes. It need not be aligned.
+    #[inline(never)]
+    unsafe fn add(&mut self, id: TypeId, value: *const (), source: &'static str) {
+        let Some(readers) = Readers::if_made() else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.make_room_and_add(id, value, source) };
+        };
+        let Some(read) = readers.get(id) else { return };
+        if self.list.is_none() {
+            self.list = journal::ring::<false>().spare_list();
+        }
+        let list = self.list.as_mut().map(OwnList::get);
+        let Some(list) = list.filter(|list| list.len() < list.capacity()) else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.make_room_and_add(id, value, source) };
+        };
+        // SAFETY: there is room. The reader was made for this type, and lifetimes do not matter, since
+        // it keeps no reference.
+        unsafe {
+            let last = list.as_mut_ptr().add(list.len());
+            last.write(Argument {
+                source,
+                value: Value::None,
+            });
+            list.set_len(list.len() + 1);
+            read(value, &mut (*last).value);
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::add`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn make_room_and_add(&mut self, id: TypeId, value: *const (), source: &'static str) {
+        Readers::make();
+        let list = self.list.get_or_insert_with(OwnList::new);
+        list.get().reserve_exact(1);
+        // SAFETY: the caller's promise.
+        unsafe { self.add(id, value, source) }
+    }
+
+    /// The same for a secret, of which only a hash is kept.
+    ///
+    /// # Safety
+    /// As for [`Self::add`].
+    #[inline(never)]
+    unsafe fn add_secret(&mut self, id: TypeId, value: *const (), source: &'static str) {
+        let others = self.list.as_mut().map_or(0, |list| list.get().len());
+        // SAFETY: the caller's promise.
+        unsafe { self.add(id, value, source) };
+        if let Some(secret) = self
+            .list
+            .as_mut()
+            .and_then(|list| list.get().get_mut(others))
+        {
+            secret.value = secret.value.hidden();
+        }
+    }
+}
+
+impl Drop for Arguments {
+    #[inline(never)]
+    fn drop(&mut self) {
+        let Some(list) = self.list.take() else { return };
+        let ring = journal::ring::<false>();
+        let start = if ptr::eq(ring, self.ring) {
+            self.start
+        } else {
+            0
+        };
+        let is_own = |(_, site): (_, &'static Site)| {
+            site == self.site
+                || std::iter::successors(site.before(), |site| site.before())
+                    .any(|site| site == self.site)
+        };
+        match ring.newest_since(start).is_some_and(is_own) {
+            true => ring.attach(list),
+            false => ring.give_back(list),
+        }
+    }
+}
+
+/// An argument that is a value.
+#[inline]
+pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str) -> T {
+    // SAFETY: it is a `T`.
+    unsafe { arguments.add(typeid::of::<T>(), &raw const value as *const (), source) };
+    value
+}
+
+/// An argument that is a variable or a field, which must stay where it is, and may be packed.
+#[inline]
+pub fn look<T: ?Sized>(place: *const T, arguments: &mut Arguments, source: &'static str) {
+    // SAFETY: generated code passes the address of a place that the call is about to read.
+    unsafe { arguments.add(typeid::of::<T>(), place as *const (), source) }
+}
+
+/// As [`pass`], for an argument that is named like a secret.
+#[inline]
+pub fn pass_secret<T>(value: T, arguments: &mut Arguments, source: &'static str) -> T {
+    look_at_secret(&raw const value, arguments, source);
+    value
+}
+
+/// As [`look`], for the same.
+#[inline]
+pub fn look_at_secret<T: ?Sized>(place: *const T, arguments: &mut Arguments, source: &'static str) {
+    // SAFETY: as there.
+    unsafe { arguments.add_secret(typeid::of::<T>(), place as *const (), source) }
+}
