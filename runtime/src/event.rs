@@ -42,6 +42,12 @@ impl Since {
         (self != Self::NONE && self.0 & Self::HELD != 0).then_some(self.0 & !(STEP - 1))
     }
 
+    /// Whether it is a held event, or a mark that events have followed up to `end`.
+    #[inline(always)]
+    pub(crate) fn is_before(self, end: Position) -> bool {
+        self.0 < end
+    }
+
     /// Where the call began for an event at `position`.
     #[inline]
     pub(crate) fn mark(self, position: Position) -> Position {

@@ -7,7 +7,9 @@ use crate::config::{self, Level, Mode};
 use crate::counts::store::Store;
 use crate::event::{Position, Since};
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, FILTERED, Journal, Pause, Record, Ring, Saved, State, Tagged, Window};
+use crate::journal::{
+    self, FILTERED, Journal, NoRoom, Pause, Record, Ring, Saved, State, Tagged, Window,
+};
 use crate::link::{Events, History};
 use crate::memory::boxed;
 use crate::site::{Action, Flags, Origin, Site, own_site};
@@ -56,11 +58,7 @@ pub(crate) extern "C" fn append_fingerprinted(
     since: Since,
     error: Option<&Fingerprint>,
 ) -> Appended {
-    // With recording off, every event comes this way.
-    match journal::state() {
-        State::Off => Appended::NOWHERE,
-        _ => append_slowly(site, types, since, error, Since::NONE),
-    }
+    append_slowly(site, types, since, error, Since::NONE)
 }
 
 #[inline(always)]
@@ -70,16 +68,27 @@ pub(crate) fn append_with(
 ) -> Appended {
     let ring = journal::ring::<false>();
     match ring.vacancy(record.since) {
-        Some(vacancy) => Appended {
+        Ok(vacancy) => Appended {
             ring: Some(ring),
             position: vacancy.fill(record, fingerprint(), None),
         },
-        None => append_fingerprinted(
+        Err(NoRoom::Ever) => Appended::NOWHERE,
+        Err(NoRoom::Here) => append_fingerprinted(
             record.site,
             record.types,
             record.since,
             fingerprint().as_ref(),
         ),
+    }
+}
+
+/// Is not appended, but gives the thread a ring if it can have one.
+#[inline(always)]
+pub(crate) fn request_for_ring() -> Record {
+    Record {
+        site: Tagged::new(own_site()).with(FILTERED),
+        types: describe::<(), Unnamed, Unnamed, false>,
+        since: Since::NONE,
     }
 }
 
@@ -104,9 +113,12 @@ pub(crate) extern "C" fn append_slowly(
     }) else {
         return Appended::NOWHERE;
     };
+    if site.has(FILTERED) && site.site() == own_site() {
+        return Appended::NOWHERE;
+    }
+    ring.unhush();
     let row = site.site();
-    let has_past =
-        since.event().or(held.event()).is_some() || since.mark(ring.mark()) < ring.mark();
+    let has_past = since.is_before(ring.mark()) || held.event().is_some();
     if site.has(FILTERED) && !has_past && !ring.is_watched() {
         let site = Tagged::new(own_site()).with(FILTERED);
         vacancy.fill(

@@ -63,6 +63,7 @@ pub extern "C" fn site(sites: Sites, index: usize) -> &'static Site {
 }
 
 /// The site of the events that the runtime appends for itself.
+#[inline]
 pub(crate) fn own_site() -> &'static Site {
     static OWN: Table<1> = Table::new::<()>("", "", "", Row::OWN.pack().0.as_flattened());
     site(Sites::of(&OWN), 0)

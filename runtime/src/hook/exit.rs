@@ -5,7 +5,7 @@
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
 use super::source::{Callee, Marked};
-use super::{append, append_filtered, failing};
+use super::{append, failing};
 use crate::event::Since;
 use crate::fingerprint;
 use crate::journal::{Record, Tagged};
@@ -90,10 +90,13 @@ inlined!(
         frame: &mut F,
         wants_fingerprint: bool,
     ) {
-        match error {
-            Some(error) if frame.hides(error, true) => append_filtered(record),
-            _ => append(record, error, wants_fingerprint),
-        };
+        if let Some(seen) = error
+            && let Some(hidden) = frame.hides(seen, true)
+        {
+            hidden.append(record);
+        } else {
+            append(record, error, wants_fingerprint);
+        }
         frame.leave();
     }
 );

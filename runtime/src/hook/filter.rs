@@ -4,10 +4,11 @@
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
-use crate::journal::rarely;
+use super::{append_in_place, detour, own_ring};
+use crate::journal::{self, FILTERED, Record, rarely};
 use crate::names::has_no_lifetime;
+use crate::record::{self, Appended};
 use crate::types::Signature;
-use crate::{journal, record};
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -93,25 +94,28 @@ impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
     type View = F::View;
 
     #[inline(always)]
-    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
+    fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
         let applies = typeid::of::<E>() == typeid::of::<X>()
             && (self.is_pattern
                 || self.is_declared && is_returned
                 || is_known_to_have_no_lifetime::<X>());
-        let matches = applies && {
+        if applies {
             // SAFETY: `E` and `X` differ in lifetimes at most. A pattern only reads the value. An
             // returned error converts to the declared type (see `Leaves`), and `From` between types
             // that differ only in lifetimes can be none but the identity. Otherwise `X` has no
             // lifetime.
             let error = unsafe { &*std::ptr::from_ref(error).cast::<X>() };
-            if self.is_pattern {
-                (self.test)(error)
-            } else {
-                let test = self.test;
-                run_user_code(move || test(error))
+            let test = self.test;
+            if !self.is_pattern {
+                if let Some(hidden) = run_user_code(move || test(error)) {
+                    return Some(hidden);
+                }
+            } else if test(error) {
+                let is_hushed = journal::is_hushed();
+                return Some(Hidden { is_hushed });
             }
-        };
-        matches || self.frame.hides(error, is_returned)
+        }
+        self.frame.hides(error, is_returned)
     }
 }
 
@@ -134,22 +138,47 @@ fn is_known_to_have_no_lifetime<X>() -> bool {
     }
 }
 
-/// Errors inside the test are not recorded, and a test that panics does not match.
+/// Errors inside the test are not recorded, and a test that panics does not match. Where nothing is
+/// recorded, as inside another test, it does not run.
 #[inline(always)]
-fn run_user_code(test: impl Fn() -> bool) -> bool {
-    let ring = journal::ring::<false>();
+fn run_user_code(test: impl Fn() -> bool) -> Option<Hidden> {
+    let mut ring = own_ring();
     if !ring.is_live() {
         rarely();
-        return run_with_no_ring(test);
+        if !ring.is_off() {
+            detour::append(record::request_for_ring(), None);
+        }
+        ring = Some(own_ring()).filter(|ring| ring.is_live())?;
     }
-    ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget) == Ok(true))
+    let outcome = ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget));
+    (outcome == Ok(true)).then_some(Hidden {
+        is_hushed: ring.is_hushed(),
+    })
 }
 
-#[cold]
-#[inline(never)]
-extern "C" fn run_with_no_ring(test: impl Fn() -> bool) -> bool {
-    let is_in_filter = journal::own().is_some_and(|journal| !journal.ring.is_live());
-    !is_in_filter && record::aside(|| Some(test())) == Some(true)
+/// A filter has matched an error.
+pub struct Hidden {
+    /// A barrier stands for it already.
+    pub(super) is_hushed: bool,
+}
+
+impl Hidden {
+    inlined!(
+        pub(super) fn append(self, record: Record) -> Appended {
+            if self.is_hushed {
+                return Appended::NOWHERE;
+            }
+            rarely();
+            let (ring, site) = (own_ring(), record.site.with(FILTERED));
+            let record = Record { site, ..record };
+            // An error with no past gets a barrier.
+            if record.since.is_before(ring.mark()) || ring.is_off() {
+                append_in_place(record, None)
+            } else {
+                detour::append(record, None)
+            }
+        }
+    );
 }
 
 /// A value of the type that `_` points to. Only called in dead code, to give a type parameter that

@@ -1,5 +1,6 @@
 //! What a site knows about the function around it: its `Self`, its return type and its filters.
 
+use super::filter::Hidden;
 use super::traits::Known;
 use crate::fingerprint;
 use crate::types::{Signature, Traits, Unnamed};
@@ -14,8 +15,8 @@ pub trait Frame {
 
     /// Whether a filter matches. `is_returned` promises that the error leaves the function.
     #[inline(always)]
-    fn hides<E>(&self, _error: &E, _is_returned: bool) -> bool {
-        false
+    fn hides<E>(&self, _error: &E, _is_returned: bool) -> Option<Hidden> {
+        None
     }
 
     /// Control is leaving the body by a way that the attribute saw.

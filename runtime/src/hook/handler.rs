@@ -2,10 +2,10 @@
 
 use super::frame::Frame;
 use super::source::{Callee, Hold, Seen, mark};
-use super::{append, append_filtered, failing, is_outlined};
+use super::{append, failing, is_outlined};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
-use crate::journal::{self, HELD, Record, Tagged};
+use crate::journal::{self, HELD, NoRoom, Record, Tagged};
 use crate::record::{self, Appended};
 use crate::site::{Flags, Site};
 use crate::types::{Describe, Unnamed, describe};
@@ -122,20 +122,22 @@ inlined!(
             since,
         };
         failing();
-        let error = match error {
-            Some(error) if frame.hides(error, false) => return Hold(append_filtered(record)),
-            Some(error) => error,
-            None => return Hold(append(record, UNNAMED, false)),
+        let Some(error) = error else {
+            return Hold(append(record, UNNAMED, false));
         };
+        if let Some(hidden) = frame.hides(error, false) {
+            return Hold(hidden.append(record));
+        }
         if needs_drop::<E>() && site.has(Flags::ESCAPES) {
             retain::note_escape();
         }
         Hold(
             match const { !is_outlined::<E>() }.then(|| super::own_ring().vacancy(since)) {
-                Some(Some(vacancy)) => Appended {
+                Some(Ok(vacancy)) => Appended {
                     ring: Some(vacancy.ring),
                     position: vacancy.fill(record, Some(Fingerprint::in_place(error)), None),
                 },
+                Some(Err(NoRoom::Ever)) => Appended::NOWHERE,
                 _ => catch_outlined(record.site, record.types, since, error),
             },
         )
@@ -169,10 +171,12 @@ pub fn glance<E, C: ?Sized, F: Frame>(
         types: describe::<(), C, E, false>,
         since,
     };
-    Seen::new(match error {
-        Some(error) if frame.hides(error, false) => append_filtered(record),
-        _ => append(record, error, false),
-    })
+    if let Some(seen) = error
+        && let Some(hidden) = frame.hides(seen, false)
+    {
+        return Seen::new(hidden.append(record));
+    }
+    Seen::new(append(record, error, false))
 }
 
 /// A value that may be a kept error, on its way into a new one.

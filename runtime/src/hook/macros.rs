@@ -1,10 +1,11 @@
 //! Seeing the exits that are hidden in macros.
 
 use super::exit::exit_types;
+use super::filter::Hidden;
 use super::frame::{Frame, Leaves, View};
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, FILTERED, Record, Ring, Tagged};
+use crate::journal::{self, FILTERED, NoRoom, Record, Ring, Tagged};
 use crate::record;
 use crate::site::Site;
 use crate::types::{Describe, Unnamed, describe};
@@ -70,22 +71,25 @@ impl MacroGuard {
         } else {
             (self.since, self.held)
         };
-        match journal::ring::<false>()
-            .vacancy(since)
-            .filter(|_| !site.has(FILTERED))
-        {
-            Some(vacancy) => {
+        let ring = journal::ring::<false>();
+        let needs_barrier = site.has(FILTERED) && !since.is_before(ring.mark());
+        match ring.vacancy(since) {
+            Ok(vacancy) if !needs_barrier => {
                 _ = vacancy.fill(Record { site, types, since }, error.copied(), Some(held))
             }
-            None => _ = record::append_slowly(site, types, since, error, held),
+            Err(NoRoom::Ever) => {}
+            _ => _ = record::append_slowly(site, types, since, error, held),
         }
     }
 
     #[inline]
     fn see<E>(&self, error: Option<&E>, frame: &impl Frame, types: Describe, site: &'static Site) {
-        let is_filtered = error.is_some_and(|error| frame.hides(error, true));
+        let hidden = error.and_then(|error| frame.hides(error, true));
+        if let Some(Hidden { is_hushed: true }) = hidden {
+            return;
+        }
         self.append(
-            Tagged::new(site).with(if is_filtered { FILTERED } else { 0 }),
+            Tagged::new(site).with(if hidden.is_some() { FILTERED } else { 0 }),
             types,
             error.map(Fingerprint::of).as_ref(),
         );
@@ -142,7 +146,7 @@ impl<F: Frame> Frame for (F, &mut MacroGuard) {
     type View = F::View;
 
     #[inline(always)]
-    fn hides<E>(&self, error: &E, is_returned: bool) -> bool {
+    fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
         self.0.hides(error, is_returned)
     }
 

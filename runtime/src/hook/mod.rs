@@ -32,7 +32,7 @@ pub(crate) mod traits;
 
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, FILTERED, Record, Ring, Tagged, rarely};
+use crate::journal::{self, NoRoom, Record, Ring, Tagged};
 use crate::record::{self, Appended};
 use crate::types::Describe;
 use std::mem::{ManuallyDrop, needs_drop};
@@ -59,23 +59,6 @@ inlined!(
             Some(error) => append_in_place(record, Some(Fingerprint::of(error))),
             None => append_in_place(record, None),
         }
-    }
-);
-
-inlined!(
-    /// The same for an error that a filter matches. Mostly a barrier stands for it already.
-    fn append_filtered(record: Record) -> Appended {
-        if own_ring().is_hushed() {
-            return Appended::NOWHERE;
-        }
-        rarely();
-        detour::append(
-            Record {
-                site: record.site.with(FILTERED),
-                ..record
-            },
-            None,
-        )
     }
 );
 
@@ -111,11 +94,12 @@ fn own_ring() -> &'static Ring {
 #[inline(always)]
 fn append_in_place(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
     match own_ring().vacancy(record.since) {
-        Some(vacancy) => Appended {
+        Ok(vacancy) => Appended {
             ring: Some(vacancy.ring),
             position: vacancy.fill(record, fingerprint, None),
         },
-        None => detour::append(record, { fingerprint }.as_ref()),
+        Err(NoRoom::Here) => detour::append(record, { fingerprint }.as_ref()),
+        Err(NoRoom::Ever) => Appended::NOWHERE,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finding the calling thread's ring.
 
-use super::Journal;
 use super::ring::{FULL, Ring};
+use super::{Journal, descriptor};
 use std::cell::Cell;
 use std::ptr::NonNull;
 
@@ -30,20 +30,18 @@ pub(crate) fn state() -> State {
     STATE.try_with(Cell::get).unwrap_or(State::Off)
 }
 
-#[inline]
 pub(crate) fn set_state(state: State) {
-    let ring = match state {
-        State::Recording(journal) => journal.ring,
-        _ => &FULL,
-    };
+    match state {
+        State::Recording(journal) => set(state, journal.ring),
+        State::Off => set(state, Ring::off()),
+        _ => set(state, &FULL),
+    }
+}
+
+#[inline]
+fn set(state: State, ring: &'static Ring) {
     let _ = STATE.try_with(|cell| cell.set(state));
     let _ = RING.try_with(|cell| cell.set(ring.into()));
-    #[cfg(all(
-        target_arch = "x86_64",
-        target_pointer_width = "64",
-        target_os = "linux",
-        not(miri)
-    ))]
     descriptor::set(ring);
 }
 
@@ -61,12 +59,6 @@ pub(crate) fn own() -> Option<&'static Journal> {
 /// Generic code is mostly compiled into the program itself, where `thread_local!` is one instruction.
 #[inline(always)]
 pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
-    #[cfg(all(
-        target_arch = "x86_64",
-        target_pointer_width = "64",
-        target_os = "linux",
-        not(miri)
-    ))]
     if !IS_GENERIC {
         return descriptor::get();
     }
@@ -76,13 +68,13 @@ pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
 }
 
 /// While it lives, the thread records nothing.
-pub(crate) struct Pause(State);
+pub(crate) struct Pause(State, &'static Ring);
 
 impl Pause {
     #[inline]
     pub(crate) fn new() -> Self {
-        let pause = Self(state());
-        set_state(State::Paused(own()));
+        let pause = Self(state(), ring::<true>());
+        set(State::Paused(own()), &FULL);
         pause
     }
 
@@ -95,72 +87,6 @@ impl Pause {
 impl Drop for Pause {
     #[inline]
     fn drop(&mut self) {
-        set_state(self.0);
-    }
-}
-
-/// A second pointer to the ring. In a library `thread_local!` compiles to a call, around which every
-/// function would save its registers, on success too. A TLS descriptor changes no other register.
-///
-/// Each shared object has its own copy. In a Rust `dylib` that does not hold the runtime it is never
-/// set, so marks there say nothing, and more links are inferred.
-#[cfg(all(
-    target_arch = "x86_64",
-    target_pointer_width = "64",
-    target_os = "linux",
-    not(miri)
-))]
-mod descriptor {
-    use super::{FULL, Ring};
-    use std::arch::asm;
-
-    /// The pointer's offset from the thread's base.
-    #[inline(always)]
-    #[allow(
-        named_asm_labels,
-        reason = "`.ifndef` and the section group define it once"
-    )]
-    fn offset() -> usize {
-        let offset;
-        // SAFETY: this is the ABI's sequence for a TLS descriptor, whose function changes only `rax`
-        // and the flags, and in old versions of glibc the vector registers.
-        unsafe {
-            asm!(
-                ".ifndef {full}_current",
-                ".pushsection .tdata.{full}_current,\"awTG\",@progbits,{full}_current,comdat",
-                ".weak {full}_current; .hidden {full}_current; .p2align 3",
-                "{full}_current: .quad {full}",
-                ".popsection",
-                ".endif",
-                "lea rax, [rip + {full}_current@tlsdesc]",
-                "call [rax + {full}_current@tlscall]",
-                full = sym FULL,
-                out("rax") offset,
-                out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
-                out("xmm4") _, out("xmm5") _, out("xmm6") _, out("xmm7") _,
-                out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
-                out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _,
-                options(pure, readonly),
-            );
-        }
-        offset
-    }
-
-    #[inline(always)]
-    pub(super) fn get() -> &'static Ring {
-        let ring: *const Ring;
-        // SAFETY: the offset is this thread's, and the pointer there is always a `&'static Ring`.
-        unsafe {
-            asm!("mov {0}, fs:[{0}]", inout(reg) offset() => ring, options(pure, readonly, nostack, preserves_flags));
-            &*ring
-        }
-    }
-
-    #[inline]
-    pub(super) fn set(ring: &'static Ring) {
-        // SAFETY: the offset is this thread's.
-        unsafe {
-            asm!("mov fs:[{}], {}", in(reg) offset(), in(reg) ring, options(nostack, preserves_flags))
-        };
+        set(self.0, self.1);
     }
 }

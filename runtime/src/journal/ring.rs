@@ -4,10 +4,11 @@
 //! which takes the journal's lock. So a reader with that lock may read the entries from half a ring
 //! before the last sweep up to the position.
 
-use super::Noisy;
 use super::arguments::{Lists, OwnList};
+use super::{Noisy, descriptor};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
+use crate::lock::Once;
 use crate::memory;
 use crate::site::{Flags, Origin, Site};
 use crate::stack::{RawStack, Unwinder};
@@ -102,10 +103,12 @@ pub(crate) struct Ring {
     limit: Cell<Position>,
     /// The same for one that continues the event before it.
     limit_if_continued: Cell<Position>,
-    /// One more than the position after the newest barrier.
-    hushed: Cell<Position>,
-    /// False for the stand-in, and while a filter runs.
-    is_live: Cell<bool>,
+    /// Below this, no sweep is due. It is 0 for the stand-in, and while a filter runs.
+    limit_if_slow: Cell<Position>,
+    /// The newest event is a barrier. `limit` is then 0, so that the next event comes by `unhush`.
+    is_hushed: Cell<bool>,
+    /// It stands in for the ring of a thread that will never record.
+    is_off: bool,
     /// Where the last sweep was.
     swept: AtomicU64,
     stacks: Option<&'static Stacks>,
@@ -114,10 +117,10 @@ pub(crate) struct Ring {
     arguments: Lists,
 }
 
-// SAFETY: see the module's comment. Only the ring's thread touches the cells, and nothing writes to the stand-in.
+// SAFETY: see the module's comment. Only the ring's thread touches the cells, and nothing writes to a stand-in.
 unsafe impl Sync for Ring {}
 
-/// Stands in for the ring of a thread that is not recording. It is never written.
+/// Stands in for the ring of a thread that is not recording.
 // SAFETY: all zero bytes are a valid ring.
 pub(super) static FULL: Ring = unsafe { std::mem::zeroed() };
 
@@ -125,6 +128,13 @@ pub(super) static FULL: Ring = unsafe { std::mem::zeroed() };
 pub(crate) struct Vacancy {
     pub(crate) ring: &'static Ring,
     position: Position,
+}
+
+pub(crate) enum NoRoom {
+    /// The event must take the slow way.
+    Here,
+    /// Recording is off.
+    Ever,
 }
 
 /// Makes the optimizer lay the code out for the other branch. It works only in the very function that branches.
@@ -156,6 +166,18 @@ impl Ring {
         Some(ring)
     }
 
+    /// A stand-in like [`FULL`], at which sites see at once that there is nothing to do.
+    pub(super) fn off() -> &'static Self {
+        static OFF: Once<&Ring> = Once::new();
+        OFF.get_or_init(|| {
+            // SAFETY: all zero bytes are a valid ring.
+            unsafe { memory::leak_zeroed::<Self>() }.map_or(&FULL, |ring| {
+                ring.is_off = true;
+                ring
+            })
+        })
+    }
+
     #[inline(always)]
     fn entry(&self, position: Position) -> &Entry {
         // SAFETY: positions are multiples of `STEP`, which is the size of an entry.
@@ -183,7 +205,7 @@ impl Ring {
     /// Room for an event that needs nothing but writing. With native stacks on, that is one in whose
     /// call an exit has just happened.
     #[inline(always)]
-    pub(crate) fn vacancy(&'static self, since: Since) -> Option<Vacancy> {
+    pub(crate) fn vacancy(&'static self, since: Since) -> Result<Vacancy, NoRoom> {
         let position = self.mark();
         if position >= self.limit.get() {
             rarely();
@@ -191,10 +213,13 @@ impl Ring {
                 || position >= self.limit_if_continued.get()
                 || !self.newest_passes_on(position)
             {
-                return None;
+                return Err(match self.is_off() {
+                    true => NoRoom::Ever,
+                    false => NoRoom::Here,
+                });
             }
         }
-        Some(Vacancy {
+        Ok(Vacancy {
             ring: self,
             position,
         })
@@ -211,7 +236,7 @@ impl Ring {
     #[inline(always)]
     pub(crate) fn vacancy_if_recording(&'static self) -> Option<Vacancy> {
         let position = self.mark();
-        (position < self.swept() + HALF && self.is_live()).then_some(Vacancy {
+        (position < self.limit_if_slow.get()).then_some(Vacancy {
             ring: self,
             position,
         })
@@ -219,30 +244,48 @@ impl Ring {
 
     #[inline(always)]
     pub(crate) fn is_live(&self) -> bool {
-        self.is_live.get()
+        self.limit_if_slow.get() != 0
     }
 
     /// Runs `work`, which must not unwind, on a ring that is live, and takes no event meanwhile.
     /// The optimizer drops all this if `work` calls nothing.
     #[inline(always)]
     pub(crate) fn closed<T>(&self, work: impl FnOnce() -> T) -> T {
-        let limits = (self.limit.replace(0), self.limit_if_continued.replace(0));
-        self.is_live.set(false);
+        let limit = self.limit.replace(0);
+        let limit_if_continued = self.limit_if_continued.replace(0);
+        let limit_if_slow = self.limit_if_slow.replace(0);
         let outcome = work();
-        self.is_live.set(true);
-        self.limit.set(limits.0);
-        self.limit_if_continued.set(limits.1);
+        self.limit.set(limit);
+        self.limit_if_continued.set(limit_if_continued);
+        self.limit_if_slow.set(limit_if_slow);
         outcome
     }
 
     /// Notes that the newest event is a barrier: until the next, filtered errors leave none.
     pub(crate) fn hush(&self) {
-        self.hushed.set(self.mark() + 1);
+        self.is_hushed.set(true);
+        descriptor::set_hushed(true);
+        self.limit.set(0);
+    }
+
+    /// For a ring that is live, before any event that takes the slow way.
+    #[inline]
+    pub(crate) fn unhush(&self) {
+        self.is_hushed.set(false);
+        descriptor::set_hushed(false);
+        if self.stacks.is_none() {
+            self.limit.set(self.limit_if_continued.get());
+        }
     }
 
     #[inline(always)]
     pub(crate) fn is_hushed(&self) -> bool {
-        self.mark() < self.hushed.get()
+        self.is_hushed.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_off(&self) -> bool {
+        self.is_off
     }
 
     /// Whether something looks at every event as it is appended.
@@ -257,14 +300,12 @@ impl Ring {
         let limit = if is_watched { 0 } else { position + HALF };
         self.swept.store(position, Relaxed);
         self.limit_if_continued.set(limit);
-        self.limit
-            .set(if self.stacks.is_some() { 0 } else { limit });
+        self.limit_if_slow.set(position + HALF);
+        self.unhush();
     }
 
     /// Makes this the ring of the calling thread.
     pub(crate) fn adopt(&self) {
-        self.is_live.set(true);
-        self.hushed.set(0);
         if let Some(stacks) = self.stacks {
             stacks
                 .unwinder
