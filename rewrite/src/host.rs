@@ -19,6 +19,15 @@ pub trait Host {
     fn locate(&self, span: Span) -> Position;
     /// The text of a line of the file that holds `span`, if the file can be read.
     fn line_text(&self, span: Span, line: u32) -> Option<String>;
+    /// Both of those for each span. A host that must ask another process can do that in one go.
+    fn locate_with_lines(&self, spans: &[Span]) -> Vec<(Position, Option<String>)> {
+        let located = spans.iter().map(|&span| {
+            let position = self.locate(span);
+            let text = self.line_text(span, position.line);
+            (position, text)
+        });
+        located.collect()
+    }
     /// The name under which the crate being compiled knows the runtime.
     fn runtime_name(&self) -> String {
         "smartcatch".to_owned()

@@ -69,22 +69,29 @@ impl Site {
 impl Table {
     /// `shared` are the flags of every row.
     pub(crate) fn locate(&self, shared: Flags, host: &dyn Host) -> Located {
+        let spans = (self.sites.iter().map(|site| site.span))
+            .chain(self.reserved.iter().copied())
+            .chain(self.sites.iter().filter_map(|site| site.call));
+        let located = host.locate_with_lines(&spans.collect::<Vec<_>>());
+        let (own, others) = located.split_at(self.sites.len());
+        let (reserved, calls) = others.split_at(self.reserved.len());
+        let mut calls = calls.iter().map(|(position, _)| position);
+
         let mut files: Vec<String> = Vec::new();
-        let mut place = |span: Span| {
-            let Position { file, line, column } = host.locate(span);
-            let known = files.iter().position(|known| *known == file);
+        let mut place = |(Position { file, line, column }, _): &(Position, _)| {
+            let known = files.iter().position(|known| known == file);
             let index = known.unwrap_or_else(|| {
-                files.push(file);
+                files.push(file.clone());
                 files.len() - 1
             });
-            (index as u32, line, column)
+            (index as u32, *line, *column)
         };
-        let places: Vec<Place> = self.sites.iter().map(|site| place(site.span)).collect();
+        let places: Vec<Place> = own.iter().map(&mut place).collect();
         let numbered = |numbering| {
             let all = self.sites.iter().zip(&places);
             all.filter_map(move |(site, &place)| (site.numbering == numbering).then_some(place))
         };
-        let reserved = self.reserved.iter().map(|&span| place(span));
+        let reserved = reserved.iter().map(place);
         let mut first: Vec<Place> = numbered(Numbering::First).chain(reserved).collect();
         first.sort_unstable();
         let mut later: Vec<Place> = numbered(Numbering::Later).collect();
@@ -98,7 +105,7 @@ impl Table {
 
         let (mut rows, mut listing) = (Vec::<Row>::new(), Vec::new());
         for (index, (site, &(file, line, column))) in self.sites.iter().zip(&places).enumerate() {
-            let call = site.call.map(|call| host.locate(call));
+            let call = site.call.and_then(|_| calls.next());
             let call = call.filter(|call| call.file == files[file as usize]);
             let mut row = Row {
                 index: index as u32,
@@ -106,9 +113,7 @@ impl Table {
                 line,
                 column,
                 ordinal: ordinal((file, line, column)) as u32,
-                line_hash: host
-                    .line_text(site.span, line)
-                    .map_or(0, |text| line_hash(&text)),
+                line_hash: own[index].1.as_deref().map_or(0, line_hash),
                 call_distance: call
                     .and_then(|call| i8::try_from(i64::from(line) - i64::from(call.line)).ok())
                     .map_or(0, |distance| distance.cast_unsigned().into()),

@@ -62,8 +62,14 @@ fn ask<T: Wire>(question: &Reply) -> T {
 
 impl Host for Compiler {
     fn locate(&self, span: Span) -> Position {
-        let (file, (line, column)): wire::Position = ask(&Reply::Locate(spans::meaning(span)));
-        Position { file, line, column }
+        self.locate_with_lines(&[span]).remove(0).0
+    }
+
+    fn locate_with_lines(&self, spans: &[Span]) -> Vec<(Position, Option<String>)> {
+        let spans = spans.iter().copied().map(spans::meaning).collect();
+        let located: Vec<wire::Position> = ask(&Reply::Locate(spans));
+        let read = |((file, (line, column)), text)| (Position { file, line, column }, text);
+        located.into_iter().map(read).collect()
     }
 
     fn line_text(&self, span: Span, line: u32) -> Option<String> {

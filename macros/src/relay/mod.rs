@@ -61,10 +61,16 @@ impl Rewriter {
         let compiler = Compiler::default();
         loop {
             match wire::receive(&mut self.replies)? {
-                Reply::Locate(span) => {
-                    let span = originals.span(span);
-                    let at: Position = (span.file(), (span.line() as u32, span.column() as u32));
-                    self.send(&at)
+                Reply::Locate(spans) => {
+                    let located = spans.iter().map(|&span| {
+                        let span = originals.span(span);
+                        let (line, column) = (span.line() as u32, span.column() as u32);
+                        (
+                            (span.file(), (line, column)),
+                            compiler.line_text(span, line),
+                        )
+                    });
+                    self.send(&located.collect::<Vec<Position>>())
                 }
                 Reply::LineText(span, line) => {
                     self.send(&compiler.line_text(originals.span(span), line))

@@ -12,13 +12,13 @@ pub const ARGUMENT: &str = "__relay";
 
 /// The attribute's name, its arguments and its item.
 pub type Request = (String, (Vec<Token>, Vec<Token>));
-/// A file, a line and a column.
-pub type Position = (String, (u32, u32));
+/// A file, a line and a column, and the text of that line.
+pub type Position = ((String, (u32, u32)), Option<String>);
 
 #[derive(Debug, PartialEq)]
 pub enum Reply {
-    /// Asks for a [`Position`].
-    Locate(Span),
+    /// Asks for a [`Position`] for each.
+    Locate(Vec<Span>),
     /// Asks for an `Option<String>`.
     LineText(Span, u32),
     /// Asks for an `Option<String>`.
@@ -218,7 +218,7 @@ impl Wire for Token {
 impl Wire for Reply {
     fn put(&self, bytes: &mut Vec<u8>) {
         match self {
-            Self::Locate(span) => put!(bytes: 0, span),
+            Self::Locate(spans) => put!(bytes: 0, spans),
             Self::LineText(span, line) => put!(bytes: 1, span, line),
             Self::SourceText(span) => put!(bytes: 2, span),
             Self::RuntimeName => put!(bytes: 3),
