@@ -146,7 +146,7 @@ pub(crate) fn is_harmless(name: &str) -> bool {
     )
 }
 
-/// Methods that by convention return no `Result`. Only used to leave whole values unhooked.
+/// Methods that by convention return no `Result`.
 pub(crate) fn returns_no_result(name: &str) -> bool {
     [
         "is_",

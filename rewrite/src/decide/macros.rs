@@ -248,21 +248,35 @@ impl Planner<'_> {
     }
 
     /// Whether a macro may pass on the error of a call in its input, which leaves no event if it is
-    /// untraced. What follows a message is only formatted, and a method of one of `errors` converts it.
+    /// untraced. What a message has a place for is only formatted.
     fn is_given_call(&self, call: &Macro, errors: &[usize]) -> bool {
         let Some(operands) = operands_of(call) else {
             return true;
         };
+        let mut places = 0;
         operands
             .iter()
             .map(shape::peel)
-            .take_while(|operand| !matches!(operand, Expr::Lit(_)))
             .any(|operand| match operand {
+                Expr::Lit(text) if places == 0 => {
+                    let all = shape::placeholders(&text.to_token_stream().to_string());
+                    places = all
+                        .iter()
+                        .filter(|name| name.chars().all(|letter| letter.is_ascii_digit()))
+                        .count();
+                    false
+                }
+                _ if places > 0 => {
+                    places -= 1;
+                    false
+                }
                 Expr::Call(call) => !shape::is_constructor(call),
-                Expr::MethodCall(call) => self
-                    .scope
-                    .root_of(&call.receiver)
-                    .is_none_or(|id| !errors.contains(&id)),
+                Expr::MethodCall(call) => {
+                    let root = self.scope.root_of(&call.receiver);
+                    let converts =
+                        call.method == "into" || known::returns_no_result(&call.method.to_string());
+                    !(converts && root.is_some_and(|id| errors.contains(&id)))
+                }
                 place if shape::is_place(place) => false,
                 Expr::Macro(inner) => self.is_given_call(&inner.mac, errors),
                 _ => !shape::is_no_result(operand),

@@ -207,6 +207,36 @@ fn a_macro_in_a_handler_passes_on_the_error_of_an_untraced_call() {
 }
 
 #[test]
+fn a_call_after_a_message_or_on_the_caught_error_may_fail_too() {
+    macro_rules! attempt {
+        ($message:literal, $result:expr) => {
+            $result?
+        };
+        ($result:expr) => {
+            $result?
+        };
+    }
+    trait Retry {
+        fn retry(&self) -> Outcome {
+            foreign()
+        }
+    }
+    impl Retry for Missing {}
+    #[smartcatch]
+    fn call(form: u8) -> Outcome {
+        match left() {
+            Ok(value) => Ok(value),
+            Err(_) if form == 0 => Ok(attempt!("again", foreign())), //~ attempt
+            Err(_) if form == 1 => Ok(attempt!("after {form}", foreign())), //~ attempt
+            Err(error) => Ok(attempt!(error.retry())),               //~ attempt
+        }
+    }
+    assert_honest(caught!(call(0)), &["attempt"]);
+    assert_honest(caught!(call(1)), &["attempt"]);
+    assert_honest(caught!(call(2)), &["attempt"]);
+}
+
+#[test]
 fn a_macro_that_is_given_no_call_continues_the_handled_error() {
     macro_rules! fail {
         ($($part:expr),*) => {{
