@@ -144,3 +144,22 @@ fn a_command_shows_its_program_whatever_its_arguments_are() {
     let ran = project(main).run("--strict run -q").exits(1);
     ran.says("\"absent-7\"").says("| .output()");
 }
+
+#[test]
+fn a_host_and_its_port_are_shown_as_a_pair() {
+    let main = r#"
+        fn refuse(_: impl std::net::ToSocketAddrs) -> Result<(), ()> {
+            Err(())
+        }
+        fn connect(address: (String, u16)) -> Result<(), ()> {
+            let loopback = std::net::Ipv4Addr::LOCALHOST;
+            refuse((loopback, address.1 + 1))
+        }
+        fn main() -> Result<(), ()> {
+            let host = format!("db-{}", 5);
+            connect((host, 80))
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(1);
+    ran.says("= (loopback, address.1 + 1): 127.0.0.1:81")
+        .says("= (host, 80): (\"db-5\", 80)");
+}

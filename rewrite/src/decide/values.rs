@@ -166,6 +166,15 @@ fn argument_may_be_shown(argument: &Expr) -> bool {
                 && argument_may_be_shown(&call.args[0])
         }
         Expr::Macro(call) => call.mac.path.is_ident("format"),
+        // It may be a host and a port.
+        Expr::Tuple(pair) if pair.elems.len() == 2 => {
+            let parts = || {
+                pair.elems
+                    .iter()
+                    .filter(|part| !matches!(part, Expr::Lit(_)))
+            };
+            parts().count() > 0 && parts().all(argument_may_be_shown)
+        }
         Expr::Unary(unary) => argument_may_be_shown(&unary.expr),
         Expr::Binary(binary) => {
             argument_may_be_shown(&binary.left) || argument_may_be_shown(&binary.right)

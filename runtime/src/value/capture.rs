@@ -77,6 +77,8 @@ shown! {
     Ipv4Addr, Ipv6Addr => |address| Value::Ip(IpAddr::from(*address));
     SocketAddr => |address| Value::Socket(*address);
     SocketAddrV4, SocketAddrV6 => |address| Value::Socket(SocketAddr::from(*address));
+    (IpAddr, u16), (Ipv4Addr, u16), (Ipv6Addr, u16) => |address| Value::Socket(SocketAddr::from(*address));
+    (&str, u16), (String, u16) => |address| Value::Host(Text::new(address.0.as_bytes()), address.1);
     Duration => |duration| Value::Duration(*duration);
 }
 
@@ -139,7 +141,8 @@ impl Hasher for Unhashed {
     }
 }
 
-const PLACES: usize = 1024;
+/// About three times as many as there are types, so that most are found at the first try.
+const PLACES: usize = 2048;
 
 /// The place that has `id`, or else the free one where it belongs.
 #[inline]
@@ -155,6 +158,7 @@ fn find(places: &Places, id: TypeId) -> usize {
 #[derive(Clone, Copy)]
 pub(crate) struct Readers(&'static Places);
 
+type Row = (fn() -> TypeId, Reader);
 type Places = [Option<(TypeId, Reader)>; PLACES];
 
 static READERS: Once<Readers> = Once::new();
@@ -176,31 +180,69 @@ impl Readers {
     }
 
     fn all() -> Self {
-        macro_rules! rows {
-            (owned: $($owned:ty),*; borrowed: $($borrowed:ty),*; alone: $($alone:ty),*) => {
-                rows!(
-                    $($owned, &$owned, &&$owned, &mut $owned, Option<$owned>, Option<&$owned>, &Option<$owned>, Box<$owned>,)*
-                    $(&$borrowed, &&$borrowed, Option<&$borrowed>, Box<$borrowed>, &Box<$borrowed>, Cow<$borrowed>, &Cow<$borrowed>,
-                        Option<Box<$borrowed>>, &Option<Box<$borrowed>>, Option<Cow<$borrowed>>, &Option<Cow<$borrowed>>, &Option<&$borrowed>,)*
-                    $($alone),*
-                )
-            };
-            ($($kind:ty),*) => { [$((TypeId::of::<$kind>(), read::<$kind> as Reader)),*] };
-        }
-        let rows = rows!(
-            owned: String, PathBuf, OsString, CString, Vec<u8>, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize,
-                bool, char, IpAddr, SocketAddr, Duration;
-            borrowed: str, Path, OsStr, CStr, [u8];
-            alone: Command, &Command, &mut Command, Ipv4Addr, Ipv6Addr, SocketAddrV4, SocketAddrV6, &SocketAddrV4, &SocketAddrV6, &Box<String>, &Box<PathBuf>,
-                Rc<str>, &Rc<str>, Arc<str>, &Arc<str>, Arc<Path>, &Arc<Path>, Arc<String>, &Arc<String>, Arc<PathBuf>, &Arc<PathBuf>, Rc<String>, &Rc<String>, Rc<PathBuf>, &Rc<PathBuf>
-        );
         // It is too large to be made on a small stack.
         let mut places = list();
         places.resize(PLACES, None);
-        let places = places.leak().first_chunk_mut().expect("it has that many");
-        for row in rows {
-            places[find(places, row.0)] = Some(row);
+        let places: &mut Places = places.leak().first_chunk_mut().expect("it has that many");
+        macro_rules! add {
+            ($($kind:ty),*) => {{
+                let rows: &[Row] = const { &[$((TypeId::of::<$kind>, read::<$kind>)),*] };
+                insert(places, rows);
+            }};
         }
+        macro_rules! add_with_references {
+            ($($kind:ty),*) => { add!($($kind, &$kind, &&$kind),*) };
+        }
+        macro_rules! add_sized {
+            ($($kind:ty),*) => {
+                add_with_references!($($kind, Box<$kind>, Option<$kind>, Option<&$kind>),*);
+                add!($(&mut $kind, Option<Box<$kind>>, &Option<Box<$kind>>),*);
+            };
+        }
+        macro_rules! add_unsized {
+            ($($kind:ty),*) => {
+                add_sized!($(&$kind, Cow<$kind>),*);
+                add_with_references!($(Box<$kind>, Option<Box<$kind>>, Rc<$kind>, Arc<$kind>),*);
+            };
+        }
+        add_sized!(
+            String,
+            PathBuf,
+            OsString,
+            CString,
+            Vec<u8>,
+            bool,
+            char,
+            Duration
+        );
+        add_sized!(
+            i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize
+        );
+        add_sized!(
+            IpAddr,
+            Ipv4Addr,
+            Ipv6Addr,
+            SocketAddr,
+            SocketAddrV4,
+            SocketAddrV6
+        );
+        add_unsized!(str, Path, OsStr, CStr, [u8]);
+        add_with_references!(Rc<String>, Arc<String>, Rc<PathBuf>, Arc<PathBuf>);
+        add_with_references!(
+            (&str, u16),
+            (String, u16),
+            (IpAddr, u16),
+            (Ipv4Addr, u16),
+            (Ipv6Addr, u16)
+        );
+        add!(Command, &Command, &mut Command);
         Self(places)
+    }
+}
+
+#[inline(never)]
+fn insert(places: &mut Places, rows: &[Row]) {
+    for (id, reader) in rows {
+        places[find(places, id())] = Some((id(), *reader));
     }
 }

@@ -33,6 +33,8 @@ pub(crate) enum Value {
     Char(char),
     Ip(IpAddr),
     Socket(SocketAddr),
+    /// A host's name and a port, as `TcpStream::connect` takes them.
+    Host(Text, u16),
     Duration(Duration),
 }
 
@@ -40,7 +42,7 @@ impl Value {
     /// What stands for this value if it is a secret.
     pub(crate) fn hidden(&self) -> Self {
         Self::Hidden(match self {
-            Self::Text(text) | Self::Bytes(text) => text.hash(),
+            Self::Text(text) | Self::Bytes(text) | Self::Host(text, _) => text.hash(),
             _ => None,
         })
     }
@@ -60,6 +62,11 @@ impl fmt::Display for Value {
             Self::Char(character) => write!(out, "{character:?}"),
             Self::Ip(address) => address.fmt(out),
             Self::Socket(address) => address.fmt(out),
+            Self::Host(name, port) => {
+                out.write_str("(")?;
+                name.quote("", out)?;
+                write!(out, ", {port})")
+            }
             Self::Duration(duration) => write!(out, "{duration:?}"),
         }
     }
