@@ -61,7 +61,8 @@ fn programs_compile_cleanly_and_behave_alike_plain_annotated_and_with_values() {
             let copy = folder.path().join(program.file_name().unwrap());
             let mut rustc = rustc(&copy, "smartcatch", &RUNTIME);
             rustc.arg(format!("--remap-path-prefix={}=", folder.path().display()));
-            rustc.args(flags);
+            // Copying debug information takes a third of the time.
+            rustc.arg("-Cstrip=debuginfo").args(flags);
             output_of(rustc)
         };
         // The attribute's `use` and the types of its filters are left unused.
