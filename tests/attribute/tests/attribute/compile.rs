@@ -65,8 +65,9 @@ pub fn rustc(source: &Path, name: &str, runtime: &Path) -> Command {
         runtime.parent().unwrap().display()
     ));
     if let Some(target) = target() {
-        // The macros are built for the host, in `debug/deps` beside the target's folder.
-        let macros = runtime.ancestors().nth(4).unwrap().join("debug/deps");
+        // The macros are built for the host, in a folder of the same profile beside the target's.
+        let [profile, top] = [2, 4].map(|height| runtime.ancestors().nth(height).unwrap());
+        let macros = top.join(profile.file_name().unwrap()).join("deps");
         rustc.arg(target).arg("-L").arg(macros);
     }
     rustc
