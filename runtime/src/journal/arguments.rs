@@ -118,12 +118,11 @@ impl Lists {
 mod tests {
     use super::*;
     use crate::event::STEP;
-    use crate::memory::leak_zeroed;
     use crate::value::Value;
 
-    fn lists() -> &'static Lists {
+    fn lists() -> Lists {
         // SAFETY: zero bytes are valid.
-        unsafe { leak_zeroed::<Lists>() }.unwrap()
+        unsafe { std::mem::zeroed() }
     }
 
     fn one(source: &'static str) -> OwnList {
@@ -157,6 +156,10 @@ mod tests {
             assert!(lists.of(next_lap).is_empty());
             assert_eq!(lists.attach(next_lap, one("new")).map(name), Some("inner"));
             assert_eq!(lists.of(next_lap)[0].source, "new");
+            assert_eq!(
+                (*lists.attached[0].list.get()).take().map(name),
+                Some("new")
+            );
         }
     }
 }
