@@ -5,9 +5,14 @@ use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
-/// How often a forked child tries. The holder may be one of its own threads, or gone for ever.
-const TRIES_AFTER_FORK: u32 = 200;
+/// A forked child then gives up. The holder may be one of its own threads, or gone for ever.
+const TRIES_WITHOUT_SLEEP: u64 = 200;
+/// More waiting threads than this sleep at once.
+const CROWD: u32 = 16;
+/// For each thread that waits.
+const NAP: Duration = Duration::from_micros(50);
 
 /// The process in which recording began.
 static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -50,20 +55,34 @@ impl<T> Lock<T> {
 
     /// `None` only after a `fork`. The caller then goes without, and history is lost.
     pub(crate) fn lock(&self) -> Option<Guard<'_, T>> {
-        let mut tries = 0u32;
-        while self.is_held.swap(true, Acquire) {
-            tries = tries.saturating_add(1);
-            if tries > TRIES_AFTER_FORK {
-                if is_forked() {
-                    return None;
-                }
-                // Yielding alone would starve a holder of lower priority.
-                std::thread::sleep(std::time::Duration::from_micros(50));
-            }
-            std::thread::yield_now();
-        }
-        Some(Guard(self))
+        self.try_lock()
+            .or_else(|| wait_for(&self.is_held).map(|()| Guard(self)))
     }
+}
+
+/// Takes a lock that was found held. The more threads wait, the longer each sleeps, or thousands of
+/// them would keep the holder from running.
+#[cold]
+fn wait_for(is_held: &AtomicBool) -> Option<()> {
+    static WAITING: AtomicU32 = AtomicU32::new(0);
+    WAITING.fetch_add(1, Relaxed);
+    let mut tries = 0;
+    let taken = loop {
+        if !is_held.swap(true, Acquire) {
+            break Some(());
+        }
+        tries += 1;
+        let (waiting, is_long) = (WAITING.load(Relaxed), tries > TRIES_WITHOUT_SLEEP);
+        // Yielding alone would also starve a holder of lower priority.
+        if (is_long || waiting > CROWD) && !is_forked() {
+            std::thread::sleep(NAP * waiting);
+        } else if is_long {
+            break None;
+        }
+        std::thread::yield_now();
+    };
+    WAITING.fetch_sub(1, Relaxed);
+    taken
 }
 
 impl<T> Deref for Guard<'_, T> {
@@ -131,7 +150,7 @@ mod tests {
     fn threads_that_race_for_a_slow_value_all_get_the_first() {
         let (once, made) = (Once::new(), AtomicU32::new(0));
         let make = || {
-            std::thread::sleep(std::time::Duration::from_millis(20));
+            std::thread::sleep(Duration::from_millis(20));
             made.fetch_add(1, Relaxed)
         };
         std::thread::scope(|scope| {
