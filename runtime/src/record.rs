@@ -113,6 +113,7 @@ pub(crate) extern "C" fn append_slowly(
     }) else {
         return Appended::NOWHERE;
     };
+    // That is a `request_for_ring`, which has been met by now.
     if site.has(FILTERED) && site.site() == own_site() {
         return Appended::NOWHERE;
     }

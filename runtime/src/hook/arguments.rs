@@ -6,7 +6,7 @@
 //!
 //! They run whether the call fails or not, and mostly in debug builds. There the generic ones are not
 //! optimized, and pay for each parameter and each inlined call. The others leave all rare work to
-//! functions of its own, so that they need to save no registers.
+//! separate functions, so that they need to save no registers.
 
 use crate::event::Position;
 use crate::journal::{self, OwnList, Ring};

@@ -19,27 +19,6 @@ trait Shown {
     fn write(&self, into: &mut Value);
 }
 
-macro_rules! texts {
-    ($($($kind:ty),* => |$it:ident| $write:ident($bytes:expr);)*) => {$($(
-        impl Shown for $kind {
-            #[inline]
-            fn write(&self, into: &mut Value) {
-                let $it = self;
-                $write(into, $bytes);
-            }
-        }
-    )*)*};
-}
-
-texts! {
-    str, String => |text| write_text(text.as_bytes());
-    Path, PathBuf => |path| write_text(path.as_os_str().as_encoded_bytes());
-    OsStr, OsString => |text| write_text(text.as_encoded_bytes());
-    CStr, CString => |text| write_text(text.to_bytes());
-    Command => |command| write_text(command.get_program().as_encoded_bytes());
-    [u8], Vec<u8> => |bytes| write_bytes(bytes);
-}
-
 macro_rules! writer {
     ($name:ident, $variant:ident) => {
         #[inline(never)]
@@ -57,29 +36,35 @@ writer!(write_text, Text);
 writer!(write_bytes, Bytes);
 
 macro_rules! shown {
-    ($($($kind:ty),* => |$it:ident| $value:expr;)*) => {$($(
+    ($($($kind:ty),* => |$it:ident, $into:ident| $write:expr;)*) => {$($(
         impl Shown for $kind {
             #[inline]
-            fn write(&self, into: &mut Value) {
+            fn write(&self, $into: &mut Value) {
                 let $it = self;
-                *into = $value;
+                $write;
             }
         }
     )*)*};
 }
 
 shown! {
-    i8, i16, i32, i64, i128, isize => |number| Value::Signed(*number as _);
-    u8, u16, u32, u64, u128, usize => |number| Value::Unsigned(*number as _);
-    bool => |truth| Value::Bool(*truth);
-    char => |character| Value::Char(*character);
-    IpAddr => |address| Value::Ip(*address);
-    Ipv4Addr, Ipv6Addr => |address| Value::Ip(IpAddr::from(*address));
-    SocketAddr => |address| Value::Socket(*address);
-    SocketAddrV4, SocketAddrV6 => |address| Value::Socket(SocketAddr::from(*address));
-    (IpAddr, u16), (Ipv4Addr, u16), (Ipv6Addr, u16) => |address| Value::Socket(SocketAddr::from(*address));
-    (&str, u16), (String, u16) => |address| Value::Host(Text::new(address.0.as_bytes()), address.1);
-    Duration => |duration| Value::Duration(*duration);
+    str, String => |text, into| write_text(into, text.as_bytes());
+    Path, PathBuf => |path, into| path.as_os_str().write(into);
+    OsStr, OsString => |text, into| write_text(into, text.as_encoded_bytes());
+    CStr, CString => |text, into| write_text(into, text.to_bytes());
+    Command => |command, into| command.get_program().write(into);
+    [u8], Vec<u8> => |bytes, into| write_bytes(into, bytes);
+    i8, i16, i32, i64, i128, isize => |number, into| *into = Value::Signed(*number as _);
+    u8, u16, u32, u64, u128, usize => |number, into| *into = Value::Unsigned(*number as _);
+    bool => |truth, into| *into = Value::Bool(*truth);
+    char => |character, into| *into = Value::Char(*character);
+    IpAddr => |address, into| *into = Value::Ip(*address);
+    Ipv4Addr, Ipv6Addr => |address, into| *into = Value::Ip((*address).into());
+    SocketAddr => |address, into| *into = Value::Socket(*address);
+    SocketAddrV4, SocketAddrV6, (IpAddr, u16), (Ipv4Addr, u16), (Ipv6Addr, u16)
+        => |address, into| *into = Value::Socket((*address).into());
+    (&str, u16), (String, u16) => |pair, into| *into = Value::Host(Text::new(pair.0.as_bytes()), pair.1);
+    Duration => |duration, into| *into = Value::Duration(*duration);
 }
 
 macro_rules! pointers {
@@ -242,7 +227,8 @@ impl Readers {
 
 #[inline(never)]
 fn insert(places: &mut Places, rows: &[Row]) {
-    for (id, reader) in rows {
-        places[find(places, id())] = Some((id(), *reader));
+    for (id_of, reader) in rows {
+        let id = id_of();
+        places[find(places, id)] = Some((id, *reader));
     }
 }

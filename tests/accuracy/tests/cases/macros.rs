@@ -183,38 +183,15 @@ fn a_macro_in_a_handler_passes_on_the_error_of_an_untraced_call() {
         ($($context:ident,)? { $result:expr }) => {
             $result?
         };
+        ($message:literal, $result:expr) => {
+            $result?
+        };
         ($result:expr $(, $message:literal)?) => {
             $result?
         };
     }
     fn recover(_: &Missing) -> Outcome {
         foreign()
-    }
-    #[smartcatch]
-    fn call(form: u8) -> Outcome {
-        match left() {
-            Ok(value) => Ok(value),
-            Err(_) if form == 0 => Ok(attempt!(foreign())), //~ attempt
-            Err(_) if form == 1 => Ok(attempt!(foreign(), "again")), //~ attempt
-            Err(_) if form == 2 => Ok(attempt!(form, { foreign() })), //~ attempt
-            Err(error) => Ok(attempt!(recover(&error))),    //~ attempt
-        }
-    }
-    assert_honest(caught!(call(0)), &["attempt"]);
-    assert_honest(caught!(call(1)), &["attempt"]);
-    assert_honest(caught!(call(2)), &["attempt"]);
-    assert_honest(caught!(call(3)), &["attempt"]);
-}
-
-#[test]
-fn a_call_after_a_message_or_on_the_caught_error_may_fail_too() {
-    macro_rules! attempt {
-        ($message:literal, $result:expr) => {
-            $result?
-        };
-        ($result:expr) => {
-            $result?
-        };
     }
     trait Retry {
         fn retry(&self) -> Outcome {
@@ -226,14 +203,22 @@ fn a_call_after_a_message_or_on_the_caught_error_may_fail_too() {
     fn call(form: u8) -> Outcome {
         match left() {
             Ok(value) => Ok(value),
-            Err(_) if form == 0 => Ok(attempt!("again", foreign())), //~ attempt
-            Err(_) if form == 1 => Ok(attempt!("after {form}", foreign())), //~ attempt
-            Err(error) => Ok(attempt!(error.retry())),               //~ attempt
+            Err(_) if form == 0 => Ok(attempt!(foreign())), //~ attempt
+            Err(_) if form == 1 => Ok(attempt!(foreign(), "again")), //~ attempt
+            Err(_) if form == 2 => Ok(attempt!(form, { foreign() })), //~ attempt
+            Err(_) if form == 4 => Ok(attempt!("again", foreign())), //~ attempt
+            Err(_) if form == 5 => Ok(attempt!("after {form}", foreign())), //~ attempt
+            Err(error) if form == 6 => Ok(attempt!(error.retry())), //~ attempt
+            Err(error) => Ok(attempt!(recover(&error))),    //~ attempt
         }
     }
     assert_honest(caught!(call(0)), &["attempt"]);
     assert_honest(caught!(call(1)), &["attempt"]);
     assert_honest(caught!(call(2)), &["attempt"]);
+    assert_honest(caught!(call(3)), &["attempt"]);
+    assert_honest(caught!(call(4)), &["attempt"]);
+    assert_honest(caught!(call(5)), &["attempt"]);
+    assert_honest(caught!(call(6)), &["attempt"]);
 }
 
 #[test]
