@@ -34,6 +34,11 @@ use anyhow::Result;
 
 use crate::args::{Action, Arguments};
 
+/// Rewriting makes millions of small allocations, on which glibc's allocator spends a third of the time.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|error| {
         status::error(format_args!("{error:#}"));
