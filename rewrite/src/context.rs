@@ -73,6 +73,16 @@ impl<'a> Context<'a> {
         self.runtime_name() == "__smartcatch"
     }
 
+    /// Whether the user's code gets to see errors, which must then be no copies.
+    pub(crate) fn has_filter_with_code(&self) -> bool {
+        self.filters.iter().any(Filter::runs_code)
+    }
+
+    /// Whether a filter can hide an error that is still inside its `Result`.
+    pub(crate) fn hides_a_type(&self) -> bool {
+        self.filters.iter().any(Filter::hides_a_type)
+    }
+
     /// Whether a function here is known to be compiled anew for each use.
     pub(crate) fn is_generic(&self, signature: &Signature) -> bool {
         self.has_type_parameters

@@ -5,15 +5,25 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Error, Expr, ExprClosure, Ident, Pat, Token, Type, parse_quote};
+use syn::{Error, Expr, ExprClosure, ExprLit, Ident, Lit, Pat, Token, Type, parse_quote};
 
 #[derive(Clone)]
 pub(crate) struct Filter {
     as_written: TokenStream,
     test: TokenStream,
-    is_pattern: bool,
+    kind: Kind,
     /// How many modules lie between the attribute and the function.
     pub(crate) depth: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// `|_: &Error| true`, which needs no look at the error.
+    Type,
+    /// A pattern without a guard.
+    Pattern,
+    /// It runs the user's code.
+    Code,
 }
 
 const EXPECTED: &str =
@@ -22,11 +32,12 @@ const EXPECTED: &str =
 impl Parse for Filter {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         if input.peek(Token![|]) || input.peek(Token![move]) {
-            let test = closure(input.parse()?)?;
+            let closure: ExprClosure = input.parse()?;
+            let (kind, test) = (closure_kind(&closure)?, closure.into_token_stream());
             return Ok(Self {
                 as_written: test.clone(),
                 test,
-                is_pattern: false,
+                kind,
                 depth: 0,
             });
         }
@@ -48,7 +59,7 @@ impl Parse for Filter {
             ));
         }
 
-        let is_pattern = guard.is_none();
+        let kind = guard.as_ref().map_or(Kind::Pattern, |_| Kind::Code);
         let guard = guard.map(|guard| quote!(if #guard));
         let as_written = quote!(#pattern #guard);
         let mut parts = Parts {
@@ -76,20 +87,26 @@ impl Parse for Filter {
         Ok(Self {
             as_written,
             test,
-            is_pattern,
+            kind,
             depth: 0,
         })
     }
 }
 
-fn closure(closure: ExprClosure) -> syn::Result<TokenStream> {
+fn closure_kind(closure: &ExprClosure) -> syn::Result<Kind> {
     let is_typed = |input: &Pat| matches!(input, Pat::Type(typed) if matches!(*typed.ty, Type::Reference(_) | Type::Group(_)));
     if closure.inputs.len() != 1 || !closure.inputs.iter().all(is_typed) {
         let message =
             "a filter closure takes one reference and names its type, as in `|e: &io::Error| ...`";
         return Err(Error::new(closure.inputs_begin.span, message));
     }
-    Ok(closure.into_token_stream())
+    Ok(match &*closure.body {
+        Expr::Lit(ExprLit {
+            lit: Lit::Bool(answer),
+            ..
+        }) if answer.value => Kind::Type,
+        _ => Kind::Code,
+    })
 }
 
 #[derive(Default)]
@@ -130,15 +147,22 @@ impl Filter {
         &self.as_written
     }
 
+    pub(crate) fn runs_code(&self) -> bool {
+        self.kind == Kind::Code
+    }
+
+    pub(crate) fn hides_a_type(&self) -> bool {
+        self.kind == Kind::Type
+    }
+
     /// An expression for `frame` with this filter added.
     pub(crate) fn added_to(&self, frame: &TokenStream) -> TokenStream {
-        let kind = if self.is_pattern {
-            quote!(PATTERN)
-        } else {
-            quote!(CODE)
-        };
         let test = &self.test;
-        let filtered = quote!(__sc::filter(#frame, __sc::#kind, #test).__frame());
+        let filtered = match self.kind {
+            Kind::Type => quote!(__sc::without(#frame, #test)),
+            Kind::Pattern => quote!(__sc::filter(#frame, __sc::PATTERN, #test).__frame()),
+            Kind::Code => quote!(__sc::filter(#frame, __sc::CODE, #test).__frame()),
+        };
         let Some(below_marked) = self.depth.checked_sub(1) else {
             return filtered;
         };

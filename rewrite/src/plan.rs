@@ -144,9 +144,10 @@ pub(crate) enum Hook {
         site: usize,
         frame: Frame,
     },
-    Take(Event),
+    Take(Event, Frame),
     Keep {
         event: Event,
+        frame: Frame,
         hold: usize,
     },
     Unwrap(Event),

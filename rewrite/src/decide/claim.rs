@@ -437,6 +437,14 @@ impl Planner<'_> {
             .map(|(name, _)| name.clone());
         let is_lasting =
             is_open || escapes || is_printed || self.counts.effects > arm.before.effects;
+        // No filter can test an error that has no name, but one that hides its type has left the hold empty.
+        let may_be_hidden = error.is_none()
+            && self.context.hides_a_type()
+            && matches!(claim.source.since, Since::Hold(_));
+        let when = match &claim.when {
+            When::Always if may_be_hidden => When::HasEvents,
+            when => when.clone(),
+        };
         (!is_fused).then(|| {
             Step::Catch(Catch {
                 event: claim.source.event(claim.site),
@@ -444,7 +452,7 @@ impl Planner<'_> {
                 error,
                 hold: claim.hold,
                 is_lasting,
-                when: claim.when.clone(),
+                when,
             })
         })
     }

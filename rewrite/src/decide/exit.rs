@@ -214,7 +214,9 @@ impl Planner<'_> {
     fn shortened(&self, hook: Hook, source: Source) -> (Hook, Source) {
         let (is_question, event, frame) = match &hook {
             Hook::Question(event, frame) => (true, event, *frame),
-            Hook::Exit(event, frame) if self.context.filters.is_empty() => (false, event, *frame),
+            Hook::Exit(event, frame) if !self.context.has_filter_with_code() => {
+                (false, event, *frame)
+            }
             _ => return (hook, source),
         };
         // In a future, a borrow that really happens would keep the variable alive for longer.

@@ -5,7 +5,7 @@ use super::scope::{Content, Holding, Tracked, Use, Variable};
 use super::source::{Held, Source};
 use crate::known::{self, MethodKind};
 use crate::patterns::{self, simple_binding};
-use crate::plan::{Catch, Hook, Step, When};
+use crate::plan::{Catch, Step, When};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
 use proc_macro2::Ident;
@@ -252,13 +252,8 @@ impl Planner<'_> {
         let expr = shape::inside(expr);
         let source = self.source(expr);
         let site = self.add_site(shape::start(expr), Action::Keep, 0, &source);
-        self.hook_operand(
-            expr,
-            Hook::Keep {
-                event: source.event(site),
-                hold,
-            },
-        );
+        let hook = self.keeping(source.event(site), hold);
+        self.hook_operand(expr, hook);
         self.set_up(expr, source);
         site
     }

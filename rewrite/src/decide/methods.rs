@@ -308,13 +308,8 @@ impl Planner<'_> {
         self.mark(&mut second, first_await);
         let site = self.add_site(shape::start(argument), Action::Keep, 0, &second);
         self.site(site).numbering = Numbering::None;
-        self.hook(
-            argument,
-            Hook::Keep {
-                event: second.event(site),
-                hold,
-            },
-        );
+        let hook = self.keeping(second.event(site), hold);
+        self.hook(argument, hook);
         self.set_up(argument, second);
         let since = Since::Either(vec![first.since.clone(), Since::Hold(hold)]);
         Source {

@@ -332,8 +332,15 @@ impl Planner<'_> {
         source: &Source,
     ) -> Event {
         let event = source.event(self.add_site(span, action, body, source));
-        self.hook_operand(expr, Hook::Take(event.clone()));
+        let hook = Hook::Take(event.clone(), self.filters());
+        self.hook_operand(expr, hook);
         event
+    }
+
+    /// The hook that gives `hold` the history of a value's error.
+    pub(super) fn keeping(&mut self, event: Event, hold: usize) -> Hook {
+        let frame = self.filters();
+        Hook::Keep { event, frame, hold }
     }
 
     pub(super) fn start_block(&mut self, block: &Block, steps: Vec<Step>) {

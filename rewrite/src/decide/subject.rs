@@ -141,6 +141,7 @@ impl Planner<'_> {
                 // Without a mark, or with a mark that an `.await` in a guard would move, only a hook can tell.
                 let needs_hook = is_late
                     || self.has_values()
+                    || self.context.hides_a_type()
                     || !source.is_open
                     || source.origin == Origin::Variable;
                 Subject::Value(Box::new(Value {
@@ -224,20 +225,16 @@ impl Planner<'_> {
         match hold {
             None => return source.setup,
             Some(hold) if arms.is_claimed => {
-                self.hook_operand(
-                    expr,
-                    Hook::Keep {
-                        event: source.event(site),
-                        hold,
-                    },
-                );
+                let hook = self.keeping(source.event(site), hold);
+                self.hook_operand(expr, hook);
                 if self.has_values() && arms.is_replaced && !arms.is_examined && !is_nested {
                     self.note_text(expr, &mut source, site, variant);
                 }
             }
             Some(_) if source.is_open && !is_nested => {
                 self.site(site).row.action = Action::Discard;
-                self.hook_operand(expr, Hook::Take(source.event(site)));
+                let hook = Hook::Take(source.event(site), self.filters());
+                self.hook_operand(expr, hook);
             }
             Some(_) => {}
         }

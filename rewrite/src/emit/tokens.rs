@@ -224,7 +224,7 @@ impl Writer<'_> {
             Hook::Tried(event, from) => {
                 ("tried", self.event(event, [frame(*from), site(event.site)]))
             }
-            Hook::Exit(event, from) if self.style.context.filters.is_empty() => {
+            Hook::Exit(event, from) if !self.style.context.has_filter_with_code() => {
                 ("exit", leaving(event, from))
             }
             Hook::Exit(event, from) => ("filtered_exit", leaving(event, from)),
@@ -248,12 +248,16 @@ impl Writer<'_> {
                     ],
                 )
             }
-            Hook::Take(event) => ("take", self.event(event, [site(event.site)])),
-            Hook::Keep { event, hold } => {
+            Hook::Take(event, from) => ("take", leaving(event, from)),
+            Hook::Keep {
+                event,
+                frame: from,
+                hold,
+            } => {
                 let hold = numbered("held", *hold);
                 (
                     "keep",
-                    self.event(event, [site(event.site), quote!(&mut #hold)]),
+                    self.event(event, [frame(*from), site(event.site), quote!(&mut #hold)]),
                 )
             }
             Hook::Unwrap(event) => ("unwrap", self.event(event, [site(event.site)])),

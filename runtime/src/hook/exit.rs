@@ -5,13 +5,13 @@
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
 use super::source::{Callee, Marked};
-use super::{append, failing};
+use super::{append, append_whole, failing};
 use crate::event::Since;
 use crate::fingerprint;
 use crate::journal::{Record, Tagged};
 use crate::record;
 use crate::site::{Site, Sites, site};
-use crate::types::{Describe, Unnamed, describe};
+use crate::types::{Describe, describe};
 
 /// Evaluates `$see`, which must not unwind, with `$copy` for the value `$result`. Gives back the value.
 ///
@@ -20,7 +20,7 @@ use crate::types::{Describe, Unnamed, describe};
 macro_rules! unmoved {
     ($result:ident, |$copy:ident| $see:expr) => {{
         // SAFETY: the copy is never dropped, and is out of use before the original is touched
-        // again. None of the user's code sees it: functions with a filter use another hook.
+        // again. None of the user's code sees it: functions whose filters run code use another hook.
         let $copy = unsafe { std::ptr::read(&$result) };
         $see;
         std::mem::forget($copy);
@@ -170,7 +170,7 @@ pub fn exit_after<R, M: Marked, F: Frame<View: View<R>>>(
     ))
 }
 
-/// The same in a function with a filter, which must get the value itself.
+/// The same in a function with a filter that runs code, which must get the value itself.
 #[inline]
 pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>>(
     result: R,
@@ -207,7 +207,8 @@ inlined!(
             since,
         };
         if const { <F::View as View<R>>::IS_BLIND } {
-            leave(None::<&Unnamed>, record, frame, false);
+            append_whole::<R>(record, frame);
+            frame.leave();
         } else {
             leave(error, record, frame, false);
         }

@@ -4,11 +4,13 @@
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
-use super::{append_in_place, detour, own_ring};
-use crate::journal::{self, FILTERED, Record, rarely};
+use super::{append_in_place, detour, is_outlined, own_ring};
+use crate::event::Since;
+use crate::fingerprint::is_result;
+use crate::journal::{self, FILTERED, Record, Tagged, rarely};
 use crate::names::has_no_lifetime;
 use crate::record::{self, Appended};
-use crate::types::Signature;
+use crate::types::{Describe, Signature};
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -107,21 +109,74 @@ impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
             let error = unsafe { &*std::ptr::from_ref(error).cast::<X>() };
             let test = self.test;
             if !self.is_pattern {
-                if let Some(hidden) = run_user_code(move || test(error)) {
+                if let Some(hidden) = run_user_code::<X>(move || test(error)) {
                     return Some(hidden);
                 }
             } else if test(error) {
-                let is_hushed = journal::is_hushed();
-                return Some(Hidden { is_hushed });
+                return Some(Hidden::now::<X>());
             }
         }
         self.frame.hides(error, is_returned)
+    }
+
+    #[inline(always)]
+    fn hides_error_of<R>(&self) -> Option<Hidden> {
+        self.frame.hides_error_of::<R>()
     }
 }
 
 impl<E, F: Frame<View: ConvertsFrom<E>>, X, Test: Fn(&X) -> bool + Copy> Leaves<E>
     for Filtered<F, X, Test>
 {
+}
+
+/// The frame `F`, with a filter that matches every error of type `X`. It needs no look at the error,
+/// so it also applies where a site cannot take a `Result` apart.
+pub struct Without<F, X>(F, PhantomData<fn(&X)>);
+
+/// `_` is the filter as it was written, and only names `X`.
+#[inline(always)]
+pub fn without<F: Frame, X>(frame: F, _: impl Fn(&X) -> bool) -> Without<F, X> {
+    Without(frame, PhantomData)
+}
+
+impl<F: Copy, X> Clone for Without<F, X> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F: Copy, X> Copy for Without<F, X> {}
+
+impl<F: Frame, X> Frame for Without<F, X> {
+    type Signature = F::Signature;
+    type View = F::View;
+
+    #[inline(always)]
+    fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
+        match typeid::of::<E>() == typeid::of::<X>() {
+            true => Some(Hidden::now::<X>()),
+            false => self.0.hides(error, is_returned),
+        }
+    }
+
+    #[inline(always)]
+    fn hides_error_of<R>(&self) -> Option<Hidden> {
+        match fails_with::<R, X>() {
+            true => Some(Hidden::now::<X>()),
+            false => self.0.hides_error_of::<R>(),
+        }
+    }
+}
+
+impl<E, F: Leaves<E>, X> Leaves<E> for Without<F, X> {}
+
+/// Whether `R` is a `Result<_, X>`. The optimizer can work this out.
+#[inline(always)]
+fn fails_with<R, X>() -> bool {
+    let (result, error) = (type_name::<R>().as_bytes(), type_name::<X>().as_bytes());
+    let before_error = (result.strip_suffix(b">")).and_then(|rest| rest.strip_suffix(error));
+    is_result::<R>() && before_error.is_some_and(|rest| rest.ends_with(b", "))
 }
 
 /// Reading a type's name is slow, so the last type that passed is remembered.
@@ -141,7 +196,7 @@ fn is_known_to_have_no_lifetime<X>() -> bool {
 /// Errors inside the test are not recorded, and a test that panics does not match. Where nothing is
 /// recorded, as inside another test, it does not run.
 #[inline(always)]
-fn run_user_code(test: impl Fn() -> bool) -> Option<Hidden> {
+fn run_user_code<X>(test: impl Fn() -> bool) -> Option<Hidden> {
     let mut ring = own_ring();
     if !ring.is_live() {
         rarely();
@@ -153,6 +208,7 @@ fn run_user_code(test: impl Fn() -> bool) -> Option<Hidden> {
     let outcome = ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget));
     (outcome == Ok(true)).then_some(Hidden {
         is_hushed: ring.is_hushed(),
+        is_outlined: const { is_outlined::<X>() },
     })
 }
 
@@ -160,25 +216,48 @@ fn run_user_code(test: impl Fn() -> bool) -> Option<Hidden> {
 pub struct Hidden {
     /// A barrier stands for it already.
     pub(super) is_hushed: bool,
+    is_outlined: bool,
 }
 
 impl Hidden {
+    #[inline(always)]
+    fn now<X>() -> Self {
+        Self {
+            is_hushed: journal::is_hushed(),
+            is_outlined: const { is_outlined::<X>() },
+        }
+    }
+
     inlined!(
         pub(super) fn append(self, record: Record) -> Appended {
             if self.is_hushed {
                 return Appended::NOWHERE;
             }
             rarely();
-            let (ring, site) = (own_ring(), record.site.with(FILTERED));
-            let record = Record { site, ..record };
-            // An error with no past gets a barrier.
-            if record.since.is_before(ring.mark()) || ring.is_off() {
-                append_in_place(record, None)
-            } else {
-                detour::append(record, None)
+            let site = record.site.with(FILTERED);
+            if self.is_outlined {
+                return append_outlined(site, record.types, record.since);
             }
+            append_filtered(Record { site, ..record })
         }
     );
+}
+
+#[inline(always)]
+fn append_filtered(record: Record) -> Appended {
+    let ring = own_ring();
+    // An error with no past gets a barrier.
+    if record.since.is_before(ring.mark()) || ring.is_off() {
+        append_in_place(record, None)
+    } else {
+        detour::append(record, None)
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn append_outlined(site: Tagged, types: Describe, since: Since) -> Appended {
+    append_filtered(Record { site, types, since })
 }
 
 /// A value of the type that `_` points to. Only called in dead code, to give a type parameter that

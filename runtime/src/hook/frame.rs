@@ -19,6 +19,12 @@ pub trait Frame {
         None
     }
 
+    /// The same where only the type `R` of a whole `Result` is known.
+    #[inline(always)]
+    fn hides_error_of<R>(&self) -> Option<Hidden> {
+        None
+    }
+
     /// Control is leaving the body by a way that the attribute saw.
     #[inline(always)]
     fn leave(&mut self) {}
@@ -226,6 +232,11 @@ pub struct Blindly<F>(pub F);
 impl<F: Frame> Frame for Blindly<F> {
     type Signature = F::Signature;
     type View = Blind;
+
+    #[inline(always)]
+    fn hides_error_of<R>(&self) -> Option<Hidden> {
+        self.0.hides_error_of::<R>()
+    }
 
     #[inline(always)]
     fn leave(&mut self) {

@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::source::{Callee, Hold, Seen, mark};
-use super::{append, failing, is_outlined};
+use super::{append, append_whole, failing, is_outlined};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
 use crate::journal::{self, HELD, NoRoom, Record, Tagged};
@@ -20,24 +20,29 @@ fn whole<C: ?Sized, R>() -> Describe {
 
 /// A value that is dropped, or handed to the next site.
 #[inline]
-pub fn take<R, C: ?Sized>(result: R, since: Since, _: Callee<C>, site: &'static Site) -> R {
-    see_taken(&result, since, describe::<(), C, R, true>, site);
+pub fn take<R, C: ?Sized, F: Frame>(
+    result: R,
+    since: Since,
+    _: Callee<C>,
+    frame: F,
+    site: &'static Site,
+) -> R {
+    see_taken(&result, since, describe::<(), C, R, true>, &frame, site);
     result
 }
 
 inlined!(
-    extern "C" fn see_taken<R>(result: &R, since: Since, types: Describe, site: &'static Site) {
+    extern "C" fn see_taken<R, F: Frame>(
+        result: &R,
+        since: Since,
+        types: Describe,
+        frame: &F,
+        site: &'static Site,
+    ) {
         if has_failed(result, since, site) {
             failing();
-            append(
-                Record {
-                    site: Tagged::new(site),
-                    types,
-                    since,
-                },
-                UNNAMED,
-                false,
-            );
+            let site = Tagged::new(site);
+            append_whole::<R>(Record { site, types, since }, frame);
         }
     }
 );
@@ -60,28 +65,36 @@ pub fn has_events(since: Since) -> bool {
 
 /// A value that is bound or matched. `held` gets its error's history, if it has an error.
 #[inline]
-pub fn keep<R, C: ?Sized, const IN_FUTURE: bool>(
+pub fn keep<R, C: ?Sized, F: Frame, const IN_FUTURE: bool>(
     result: R,
     since: Since,
     _: Callee<C>,
+    frame: F,
     site: &'static Site,
     held: &mut Hold<IN_FUTURE>,
 ) -> R {
-    see_kept(&result, since, describe::<(), C, R, true>, site, held);
+    let types = describe::<(), C, R, true>;
+    see_kept(&result, since, types, &frame, site, held);
     result
 }
 
 inlined!(
-    extern "C" fn see_kept<R, const IN_FUTURE: bool>(
+    extern "C" fn see_kept<R, F: Frame, const IN_FUTURE: bool>(
         result: &R,
         since: Since,
         types: Describe,
+        frame: &F,
         site: &'static Site,
         held: &mut Hold<IN_FUTURE>,
     ) {
-        *held = match has_failed(result, since, site) {
-            true => Hold(record::append(Tagged::new(site).with(HELD), types, since)),
-            false => Hold::EMPTY,
+        *held = if has_failed(result, since, site) {
+            let site = Tagged::new(site).with(HELD);
+            Hold(match frame.hides_error_of::<R>() {
+                Some(hidden) => hidden.append(Record { site, types, since }),
+                None => record::append(site, types, since),
+            })
+        } else {
+            Hold::EMPTY
         };
     }
 );

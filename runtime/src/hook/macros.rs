@@ -84,8 +84,14 @@ impl MacroGuard {
 
     #[inline]
     fn see<E>(&self, error: Option<&E>, frame: &impl Frame, types: Describe, site: &'static Site) {
-        let hidden = error.and_then(|error| frame.hides(error, true));
-        if let Some(Hidden { is_hushed: true }) = hidden {
+        let hidden = match error {
+            Some(error) => frame.hides(error, true),
+            None => frame.hides_error_of::<E>(),
+        };
+        if let Some(Hidden {
+            is_hushed: true, ..
+        }) = hidden
+        {
             return;
         }
         self.append(
@@ -148,6 +154,11 @@ impl<F: Frame> Frame for (F, &mut MacroGuard) {
     #[inline(always)]
     fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
         self.0.hides(error, is_returned)
+    }
+
+    #[inline(always)]
+    fn hides_error_of<R>(&self) -> Option<Hidden> {
+        self.0.hides_error_of::<R>()
     }
 
     #[inline(always)]
