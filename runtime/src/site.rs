@@ -11,20 +11,20 @@ use std::ptr;
 /// One traced function, and then its sites. Closures and async blocks share the table of the function
 /// around them. A row has no pointer for the loader to patch: its index leads back to the start.
 #[repr(C)]
-pub struct Table<const LEN: usize> {
+pub struct Table<const BYTES: usize> {
     pub(crate) function: Function,
-    pub(crate) sites: [Site; LEN],
+    /// As bytes, which the compiler is quickest to evaluate.
+    rows: [u8; BYTES],
 }
 
-impl<const LEN: usize> Table<LEN> {
-    /// `rows` are the bytes of `LEN` packed rows, each with its own index.
+impl<const BYTES: usize> Table<BYTES> {
+    /// `rows` are packed rows, each with its own index.
     pub const fn new<Marker>(
         module: &'static str,
         name: &'static str,
         files: &'static str,
-        rows: &[u8],
+        rows: &[u8; BYTES],
     ) -> Self {
-        assert!(rows.len() == size_of::<[Site; LEN]>());
         Self {
             function: Function {
                 marker: std::any::type_name::<Marker>,
@@ -32,8 +32,7 @@ impl<const LEN: usize> Table<LEN> {
                 name,
                 files,
             },
-            // SAFETY: the length is right, and a site is nothing but bytes.
-            sites: unsafe { rows.as_ptr().cast::<[Site; LEN]>().read_unaligned() },
+            rows: *rows,
         }
     }
 }
@@ -44,8 +43,8 @@ impl<const LEN: usize> Table<LEN> {
 pub struct Sites(*const Function);
 
 impl Sites {
-    pub const fn of<const LEN: usize>(table: &'static Table<LEN>) -> Self {
-        Self(ptr::from_ref(table).cast())
+    pub const fn of<const BYTES: usize>(table: &'static Table<BYTES>) -> Self {
+        Self(table as *const Table<BYTES> as *const Function)
     }
 
     pub(crate) fn function(self) -> &'static Function {
@@ -65,7 +64,12 @@ pub extern "C" fn site(sites: Sites, index: usize) -> &'static Site {
 /// The site of the events that the runtime appends for itself.
 #[inline]
 pub(crate) fn own_site() -> &'static Site {
-    static OWN: Table<1> = Table::new::<()>("", "", "", Row::OWN.pack().0.as_flattened());
+    static OWN: Table<{ size_of::<Site>() }> = Table::new::<()>(
+        "",
+        "",
+        "",
+        Row::OWN.pack().0.as_flattened().first_chunk().unwrap(),
+    );
     site(Sites::of(&OWN), 0)
 }
 

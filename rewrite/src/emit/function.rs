@@ -17,12 +17,17 @@ pub(crate) enum Entry {
 }
 
 pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runtime: &Path) {
-    let (files, count) = (
-        table.files.join("\n"),
-        Literal::usize_unsuffixed(table.rows.len()),
+    let files = table.files.join("\n");
+    let rows: Vec<u8> = table
+        .rows
+        .iter()
+        .flat_map(|row| row.pack().0)
+        .flatten()
+        .collect();
+    let (bytes, rows) = (
+        Literal::usize_unsuffixed(rows.len()),
+        Literal::byte_string(&rows),
     );
-    let rows = table.rows.iter().flat_map(|row| row.pack().0);
-    let rows = Literal::byte_string(rows.collect::<Vec<_>>().as_flattened());
     let is_too_long = table
         .rows
         .iter()
@@ -31,12 +36,12 @@ pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runt
         quote!(::core::compile_error!("smartcatch cannot trace a function with this many sites; split it up, or mark it `skip`");)
     });
     let declarations = quote! {
-            use #runtime::__private as __sc;
-            enum __Here {}
-                    static __SMARTCATCH: __sc::Table<#count> = __sc::Table::new::<__Here>(__sc::module_path!(), #name, #files, #rows);
-            const __SITES: __sc::Sites = __sc::Sites::of(&__SMARTCATCH);
-    #refusal
-        };
+        use #runtime::__private as __sc;
+        enum __Here {}
+        static __SMARTCATCH: __sc::Table<#bytes> = __sc::Table::new::<__Here>(__sc::module_path!(), #name, #files, #rows);
+        const __SITES: __sc::Sites = __sc::Sites::of(&__SMARTCATCH);
+        #refusal
+    };
     build::prepend_to_block(block, vec![declarations]);
 }
 

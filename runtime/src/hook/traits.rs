@@ -1,6 +1,7 @@
 //! Asking the compiler whether a type is an `Error` or `Display`, which a function that takes any
 //! type cannot do. An inherent method applies where the bound holds; everything else derefs on.
 
+use super::frame::{InResult, Plain, Returns};
 use crate::types::Traits;
 use std::error::Error;
 use std::fmt::{self, Debug, Display};
@@ -81,75 +82,74 @@ impl<E: Debug> Known for IsDebug<E> {
     const TRAITS: Option<fn() -> Traits> = Some(of_debug::<E>);
 }
 
-/// Asks about the error of the return type `R`: first whether it is an `Error`, and then, `WITH_VALUES`,
-/// whether it is `Display` or at least `Debug`.
-pub struct Declares<R, const WITH_VALUES: bool>(Displays<R, WITH_VALUES>);
+/// Stands for the return type `R` like [`Returns`], but first asks whether its error is an `Error`, and
+/// then, `WITH_VALUES`, whether it is `Display` or at least `Debug`.
+pub struct Declares<R, const WITH_VALUES: bool>(Displays<R>);
 
-pub struct Displays<R, const WITH_VALUES: bool>(Debugs<R, WITH_VALUES>);
+pub struct Displays<R>(Debugs<R>);
 
-pub struct Debugs<R, const WITH_VALUES: bool>(PhantomData<fn() -> R>);
-
-pub struct Neither;
+pub struct Debugs<R>(Returns<R>);
 
 impl<R, const WITH_VALUES: bool> Declares<R, WITH_VALUES> {
-    pub const NEW: Self = Self(Displays(Debugs(PhantomData)));
+    pub const NEW: Self = Self(Displays(Debugs(Returns::NEW)));
 }
+
+type Knowing<Owner, E, Known> = Plain<Owner, E, InResult<E>, Known>;
 
 impl<T, E: Error, const WITH_VALUES: bool> Declares<Result<T, E>, WITH_VALUES> {
     #[inline(always)]
-    pub fn __known(self) -> IsError<E> {
-        IsError(PhantomData)
+    pub fn __frame<O: ?Sized>(self) -> Knowing<O, E, IsError<E>> {
+        Plain::NEW
     }
 }
 
-impl<T, E: Display> Displays<Result<T, E>, true> {
+impl<T, E: Display> Displays<Result<T, E>> {
     #[inline(always)]
-    pub fn __known(&self) -> IsDisplay<E> {
-        IsDisplay(PhantomData)
+    pub fn __frame<O: ?Sized>(&self) -> Knowing<O, E, IsDisplay<E>> {
+        Plain::NEW
     }
 }
 
-impl<T, E: Debug> Debugs<Result<T, E>, true> {
+impl<T, E: Debug> Debugs<Result<T, E>> {
     #[inline(always)]
-    pub fn __known(&self) -> IsDebug<E> {
-        IsDebug(PhantomData)
+    pub fn __frame<O: ?Sized>(&self) -> Knowing<O, E, IsDebug<E>> {
+        Plain::NEW
     }
 }
 
-impl Neither {
-    #[inline(always)]
-    pub fn __known(&self) {}
+impl<R> Deref for Declares<R, false> {
+    type Target = Returns<R>;
 
     #[inline(always)]
-    pub fn __shown(&self) -> Option<&'static dyn Display> {
-        None
+    fn deref(&self) -> &Returns<R> {
+        &self.0.0.0
     }
 }
 
-impl<R, const WITH_VALUES: bool> Deref for Declares<R, WITH_VALUES> {
-    type Target = Displays<R, WITH_VALUES>;
+impl<R> Deref for Declares<R, true> {
+    type Target = Displays<R>;
 
     #[inline(always)]
-    fn deref(&self) -> &Self::Target {
+    fn deref(&self) -> &Displays<R> {
         &self.0
     }
 }
 
-impl<R, const WITH_VALUES: bool> Deref for Displays<R, WITH_VALUES> {
-    type Target = Debugs<R, WITH_VALUES>;
+impl<R> Deref for Displays<R> {
+    type Target = Debugs<R>;
 
     #[inline(always)]
-    fn deref(&self) -> &Self::Target {
+    fn deref(&self) -> &Debugs<R> {
         &self.0
     }
 }
 
-impl<R, const WITH_VALUES: bool> Deref for Debugs<R, WITH_VALUES> {
-    type Target = Neither;
+impl<R> Deref for Debugs<R> {
+    type Target = Returns<R>;
 
     #[inline(always)]
-    fn deref(&self) -> &Neither {
-        &Neither
+    fn deref(&self) -> &Returns<R> {
+        &self.0
     }
 }
 
@@ -163,11 +163,20 @@ impl<'a, E: Display> Dropped<'a, E> {
     }
 }
 
+pub struct Unshown;
+
+impl Unshown {
+    #[inline(always)]
+    pub fn __shown(&self) -> Option<&'static dyn Display> {
+        None
+    }
+}
+
 impl<E> Deref for Dropped<'_, E> {
-    type Target = Neither;
+    type Target = Unshown;
 
     #[inline(always)]
-    fn deref(&self) -> &Neither {
-        &Neither
+    fn deref(&self) -> &Unshown {
+        &Unshown
     }
 }

@@ -8,7 +8,7 @@ use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::lock::Lock;
 use crate::notes::Notes;
-use crate::site::{Action, Flags, Origin, Sites, Table};
+use crate::site::{Action, Flags, Origin, Site, Sites, Table};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
 use crate::types::{Describe, Signature, Unnamed, describe};
@@ -283,11 +283,11 @@ impl Journal {
             tables
                 .entry(std::ptr::from_ref(*function))
                 .or_insert_with(|| {
-                    let mut table = Table::<LEN>::new::<()>(
+                    let mut table = Table::<{ LEN * size_of::<Site>() }>::new::<()>(
                         module_path!(),
                         function.0,
                         "",
-                        rows.as_flattened(),
+                        rows.as_flattened().try_into().unwrap(),
                     );
                     table.function.marker = function.1;
                     Sites::of(forever(table))
