@@ -137,7 +137,9 @@ impl Planner<'_> {
             .as_ref()
             .is_some_and(|tracked| tracked.content != Content::Result);
         match &mut self.raising {
-            Some(mentioned) if is_own && is_error => mentioned.push(id),
+            Some(raising) if is_own && is_error && id < raising.variables_before => {
+                raising.mentioned.push(id)
+            }
             _ => variable.escapes |= usage == Use::Move || !is_own,
         }
         self.lookalikes

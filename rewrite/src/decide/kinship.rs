@@ -3,12 +3,12 @@
 //! `Error::Io(e)` is made from `e`. `e.max(worst)` may be `worst`, and so may `pick(e, worst)`.
 
 use super::planner::Planner;
-use super::scope::Content;
+use super::scope::{Content, Holding};
 use crate::{known, shape};
-use proc_macro2::TokenTree;
+use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use smartcatch_protocol::Flags;
-use syn::{Expr, ExprCall};
+use syn::{Expr, ExprCall, ExprMethodCall};
 
 impl Planner<'_> {
     /// The doubt that `value` is made from the error of the `variables`.
@@ -117,6 +117,7 @@ impl Planner<'_> {
                     }
                     None => !shape::is_constant(leaf),
                 },
+                Expr::MethodCall(call) if self.converts_reference(call) => false,
                 Expr::MethodCall(call) if call.method == "clone" || call.method == "into" => {
                     self.may_be_kept(&call.receiver)
                 }
@@ -146,6 +147,17 @@ impl Planner<'_> {
             };
         });
         may_be_kept
+    }
+
+    /// Whether `call` makes an error from a borrowed parameter that is none, as in `name.into()`.
+    pub(super) fn converts_reference(&self, call: &ExprMethodCall) -> bool {
+        let variable = (self.scope.named_by(&call.receiver)).map(|id| &self.scope.variables[id]);
+        call.method == "into"
+            && variable.is_some_and(|variable| {
+                variable.is_parameter
+                    && variable.holding == Holding::Reference
+                    && !variable.may_be_error
+            })
     }
 
     /// Whether an argument may hand its function an older error, which that could give back.
@@ -204,21 +216,44 @@ impl Planner<'_> {
         )
     }
 
+    /// Whether `value` may be the error of a handler inside it, as in `match f() { Err(e) => e, .. }`.
+    /// The variables that it declares start at `first`.
+    pub(super) fn yields_caught_error(&self, value: &Expr, first: usize) -> bool {
+        let is_caught = |name: &Ident| {
+            (first..self.scope.variables.len()).any(|id| {
+                self.scope.names[id] == *name
+                    && self
+                        .tracked(id)
+                        .is_some_and(|tracked| tracked.content == Content::Error)
+            })
+        };
+        let mut is_found = false;
+        shape::for_each_leaf(value, &mut |leaf| {
+            is_found |= shape::as_name(unwrapped(leaf)).is_some_and(is_caught)
+        });
+        is_found
+    }
+
     /// Notes that `place` is given `value`, which may be the error that is being handled.
     pub(super) fn note_storing(&mut self, place: &Expr, value: &Expr) {
-        let mut value = shape::peel(value);
-        while let Expr::Call(call) = value
-            && call.args.len() == 1
-        {
-            value = shape::peel(&call.args[0]);
-        }
-        let tracked = self.scope.named_by(value).and_then(|id| self.tracked(id));
+        let tracked = self
+            .scope
+            .named_by(unwrapped(value))
+            .and_then(|id| self.tracked(id));
         if tracked.is_some_and(|tracked| tracked.content == Content::Error)
             && let Some(id) = self.scope.named_by(place)
             && self.scope.variables[id].is_mutable
         {
             self.scope.variables[id].seems_error = true;
         }
+    }
+}
+
+/// The `e` of `Some(Box::new(e))`.
+fn unwrapped(value: &Expr) -> &Expr {
+    match shape::peel(value) {
+        Expr::Call(call) if call.args.len() == 1 => unwrapped(&call.args[0]),
+        value => value,
     }
 }
 

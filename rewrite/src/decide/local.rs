@@ -80,7 +80,7 @@ impl Planner<'_> {
             && self.is_plain_call(init)
             && name.mutability.is_none()
             || self.is_kept_for_macro(init);
-        let mut new = Variable::default();
+        let (mut new, first_inner) = (Variable::default(), self.scope.variables.len());
         if let Some((result, arguments)) =
             extracted_from(init).filter(|(result, _)| self.can_keep(result))
         {
@@ -140,6 +140,7 @@ impl Planner<'_> {
         let body = Some(self.body_of(init))
             .filter(|&body| body != 0 && annotation.is_none() && shape::as_name(init).is_none());
         let may_be_kept = self.may_be_kept(init);
+        let is_caught = self.yields_caught_error(init, first_inner);
         let variable = self.declare(name);
         (
             variable.tracked,
@@ -150,6 +151,8 @@ impl Planner<'_> {
         (variable.body, variable.may_be_kept) = (body, may_be_kept);
         variable.note_value(init);
         annotation.inspect(|ty| variable.note_type(ty));
+        variable.seems_error |= is_caught;
+        variable.may_be_error |= is_caught;
     }
 
     /// A hold for the variable that `statement` declares. One in the prelude costs every call of the

@@ -12,6 +12,15 @@ use crate::{hygiene, known};
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::Expr;
 
+/// What is learned while a value that may be an error is read.
+pub(super) struct Raising {
+    /// Later variables are declared inside the value, and their holds end there.
+    pub(super) variables_before: usize,
+    handlers_before: usize,
+    /// The caught errors that it names.
+    pub(super) mentioned: Vec<usize>,
+}
+
 impl Planner<'_> {
     /// Reads an expression whose value a hook is about to take.
     pub(super) fn source(&mut self, expr: &Expr) -> Source {
@@ -254,7 +263,7 @@ impl Planner<'_> {
         match shape::peel(error) {
             Expr::MethodCall(call) if known::fetches_stored(&call.method.to_string()) => stored(),
             Expr::MethodCall(call) if call.method == "clone" => self.stored_error(&call.receiver),
-            Expr::MethodCall(call) if call.method == "into" => {
+            Expr::MethodCall(call) if call.method == "into" && !self.converts_reference(call) => {
                 Some(self.stored_error(&call.receiver)?.with(Flags::CONVERTED))
             }
             Expr::Call(call)
@@ -285,18 +294,19 @@ impl Planner<'_> {
 
     /// Whether the present expression goes into a value that may be an error. A handler inside that value does not.
     pub(super) fn is_raising(&self) -> bool {
-        self.raising.is_some() && self.body.handlers.len() <= self.handlers_around_raise
+        (self.raising.as_ref())
+            .is_some_and(|raising| self.body.handlers.len() <= raising.handlers_before)
     }
 
     /// Runs `walk` on a value, and finds the caught error that it is made from, if any.
     pub(super) fn derived(&mut self, value: &Expr, walk: impl FnOnce(&mut Self)) -> Option<Source> {
-        let outer = self.raising.replace(Vec::new());
-        let handlers = std::mem::replace(&mut self.handlers_around_raise, self.body.handlers.len());
+        let outer = self.raising.replace(Raising {
+            variables_before: self.scope.variables.len(),
+            handlers_before: self.body.handlers.len(),
+            mentioned: Vec::new(),
+        });
         walk(self);
-        self.handlers_around_raise = handlers;
-        let mut mentioned = std::mem::replace(&mut self.raising, outer).unwrap_or_default();
-        // What a block declared is out of scope here, and so is its hold.
-        mentioned.retain(|&id| self.scope.is_visible(id));
+        let mentioned = std::mem::replace(&mut self.raising, outer)?.mentioned;
         let id = *mentioned.last()?;
         let (source, tracked) = (self.held_source(id)?, self.tracked(id)?);
         let has_rival = mentioned

@@ -1,5 +1,6 @@
 //! The state of the walk over one function, and the ways to add to its plan.
 
+use super::origin::Raising;
 use super::returns::Returns;
 use super::scope::Scope;
 use super::source::{Held, Source};
@@ -42,7 +43,6 @@ pub(crate) fn plan(
         unsafety: usize::from(matches!(signature.safety, Safety::Unsafe(_))),
         numbering: Numbering::First,
         raising: None,
-        handlers_around_raise: 0,
         asserted: None,
         bodies: HashMap::new(),
         lookalikes: HashSet::new(),
@@ -73,9 +73,8 @@ pub(super) struct Planner<'a> {
     pub(super) unsafety: usize,
     /// That of the sites which are found now.
     pub(super) numbering: Numbering,
-    /// While a raised value is being read: the variables with an error that it mentions.
-    pub(super) raising: Option<Vec<usize>>,
-    pub(super) handlers_around_raise: usize,
+    /// The innermost value that may be an error, while one is being read.
+    pub(super) raising: Option<Raising>,
     /// The condition of the assertion that is being read.
     pub(super) asserted: Option<Node>,
     /// The number of each closure and async block.

@@ -121,13 +121,6 @@ impl Scope {
         self.find(shape::place_root(expr)?)
     }
 
-    /// Whether the variable's scope has not ended yet.
-    pub(super) fn is_visible(&self, id: usize) -> bool {
-        self.declared
-            .binary_search_by_key(&id, |(_, declared)| *declared)
-            .is_ok()
-    }
-
     pub(super) fn mark(&self) -> usize {
         self.declared.len()
     }
