@@ -8,7 +8,7 @@ use crate::counts::store::Store;
 use crate::event::{Position, Since};
 use crate::fingerprint::Fingerprint;
 use crate::journal::{
-    self, FILTERED, Journal, NoRoom, Pause, Record, Ring, Saved, State, Tagged, Window,
+    self, FILTERED, FOLLOWED, Journal, NoRoom, Pause, Record, Ring, Saved, State, Tagged, Window,
 };
 use crate::link::{Events, History};
 use crate::memory::boxed;
@@ -120,7 +120,7 @@ pub(crate) extern "C" fn append_slowly(
     ring.unhush();
     let row = site.site();
     let has_past = since.is_before(ring.mark()) || held.event().is_some();
-    if site.has(FILTERED) && !has_past && !ring.is_watched() {
+    if site.has(FILTERED) && !site.has(FOLLOWED) && !has_past && !ring.is_watched() {
         let site = Tagged::new(own_site()).with(FILTERED);
         vacancy.fill(
             Record {

@@ -4,7 +4,7 @@ use super::{output, repeats, text};
 use crate::config::{self, Level};
 use crate::event::{Event, Position, STEP};
 use crate::journal::{self, Journal, Pause, Window};
-use crate::link::History;
+use crate::link::{self, History};
 use crate::lock::Lock;
 use crate::lookup::{self, Found};
 use crate::retain::{Kept, TABLE};
@@ -236,7 +236,7 @@ fn dropped() -> String {
     for window in journal::all().filter_map(Journal::read) {
         let is_dropped = |event: &Event| {
             event.site.action() == Action::Discard
-                && !event.is_filtered
+                && !link::is_filtered(&window, event)
                 && !event.site.has(Flags::SKIPPED | Flags::MAYBE_OK)
         };
         count += window.events().filter(is_dropped).count();

@@ -5,13 +5,13 @@
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
 use super::source::{Callee, Marked};
-use super::{append, append_whole, failing};
+use super::{append, failing};
 use crate::event::Since;
 use crate::fingerprint;
 use crate::journal::{Record, Tagged};
 use crate::record;
 use crate::site::{Site, Sites, site};
-use crate::types::{Describe, describe};
+use crate::types::{Describe, Signature, Unnamed, describe};
 
 /// Evaluates `$see`, which must not unwind, with `$copy` for the value `$result`. Gives back the value.
 ///
@@ -93,7 +93,12 @@ inlined!(
         if let Some(seen) = error
             && let Some(hidden) = frame.hides(seen, true)
         {
-            hidden.append(record);
+            let declared = typeid::of::<<F::Signature as Signature>::Declared>();
+            if declared == typeid::of::<E>() || declared == typeid::of::<Unnamed>() {
+                hidden.append(record);
+            } else {
+                hidden.append_followed(record);
+            }
         } else {
             append(record, error, wants_fingerprint);
         }
@@ -207,7 +212,10 @@ inlined!(
             since,
         };
         if const { <F::View as View<R>>::IS_BLIND } {
-            append_whole::<R>(record, frame);
+            match frame.hides_error_of::<R>() {
+                Some(hidden) => hidden.append(record),
+                None => append(record, None::<&Unnamed>, false),
+            };
             frame.leave();
         } else {
             leave(error, record, frame, false);

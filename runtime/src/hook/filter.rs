@@ -7,7 +7,7 @@ use super::frame::{ConvertsFrom, Frame, Leaves};
 use super::{append_in_place, detour, is_outlined, own_ring};
 use crate::event::Since;
 use crate::fingerprint::is_result;
-use crate::journal::{self, FILTERED, Record, Tagged, rarely};
+use crate::journal::{self, FILTERED, FOLLOWED, Record, Tagged, rarely};
 use crate::names::has_no_lifetime;
 use crate::record::{self, Appended};
 use crate::types::{Describe, Signature};
@@ -241,6 +241,13 @@ impl Hidden {
             append_filtered(Record { site, ..record })
         }
     );
+
+    /// For an error that may go on as another, which no filter hides.
+    #[inline(always)]
+    pub(super) fn append_followed(self, record: Record) -> Appended {
+        let site = record.site.with(FILTERED | FOLLOWED);
+        record::append(site, record.types, record.since)
+    }
 }
 
 #[inline(always)]

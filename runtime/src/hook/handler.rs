@@ -2,12 +2,12 @@
 
 use super::frame::Frame;
 use super::source::{Callee, Hold, Seen, mark};
-use super::{append, append_whole, failing, is_outlined};
+use super::{append, failing, is_outlined};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
 use crate::journal::{self, HELD, NoRoom, Record, Tagged};
 use crate::record::{self, Appended};
-use crate::site::{Flags, Site};
+use crate::site::{Action, Flags, Site};
 use crate::types::{Describe, Unnamed, describe};
 use crate::{announce, retain};
 use std::mem::needs_drop;
@@ -41,8 +41,14 @@ inlined!(
     ) {
         if has_failed(result, since, site) {
             failing();
+            let is_last = matches!(site.action(), Action::Catch | Action::Discard);
             let site = Tagged::new(site);
-            append_whole::<R>(Record { site, types, since }, frame);
+            let record = Record { site, types, since };
+            match frame.hides_error_of::<R>() {
+                Some(hidden) if is_last => hidden.append(record),
+                Some(hidden) => hidden.append_followed(record),
+                None => append(record, UNNAMED, false),
+            };
         }
     }
 );
@@ -53,7 +59,7 @@ fn has_failed<R>(result: &R, since: Since, site: &'static Site) -> bool {
     fingerprint::is_err(result)
         || !fingerprint::is_result::<R>()
             && site.has(Flags::NESTED)
-            && site.action() != crate::site::Action::Discard
+            && site.action() != Action::Discard
             && has_events(since)
 }
 
@@ -275,9 +281,7 @@ pub extern "C" fn unwrap_place<R, C: ?Sized>(
 #[cold]
 fn follows_lost_error(since: Since) -> bool {
     let newest = journal::ring::<false>().newest_since(since.0);
-    newest.is_some_and(|(_, site)| {
-        site.action() == crate::site::Action::Discard && site.has(Flags::NESTED)
-    })
+    newest.is_some_and(|(_, site)| site.action() == Action::Discard && site.has(Flags::NESTED))
 }
 
 /// The same, for a variable whose hold tells whether it has an error.

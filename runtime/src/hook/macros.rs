@@ -8,7 +8,7 @@ use crate::fingerprint::Fingerprint;
 use crate::journal::{self, FILTERED, NoRoom, Record, Ring, Tagged};
 use crate::record;
 use crate::site::Site;
-use crate::types::{Describe, Unnamed, describe};
+use crate::types::{Describe, Signature, Unnamed, describe};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr;
 
@@ -23,6 +23,8 @@ pub struct MacroGuard {
     /// The ring that those two refer to, if the macro may await.
     ring: Option<&'static Ring>,
     types: Describe,
+    /// A filter hides every error that the body can return.
+    is_filtered: bool,
 }
 
 impl UnwindSafe for MacroGuard {}
@@ -30,13 +32,15 @@ impl RefUnwindSafe for MacroGuard {}
 
 impl MacroGuard {
     #[inline]
-    pub fn new<F: Frame>(_: F) -> Self {
+    pub fn new<F: Frame>(frame: F) -> Self {
+        type Returned<F> = Result<(), <<F as Frame>::Signature as Signature>::Declared>;
         Self {
             site: None,
             since: Since::NONE,
             held: Since::NONE,
             ring: None,
             types: describe::<F::Signature, Unnamed, Unnamed, false>,
+            is_filtered: frame.hides_error_of::<Returned<F>>().is_some(),
         }
     }
 
@@ -121,6 +125,7 @@ impl Drop for MacroGuard {
     #[inline]
     fn drop(&mut self) {
         if let Some(site) = self.site {
+            let site = Tagged::new(site).with(if self.is_filtered { FILTERED } else { 0 });
             left_by_macro(site, self.types, self.since, self.held, self.ring);
         }
     }
@@ -129,21 +134,23 @@ impl Drop for MacroGuard {
 #[cold]
 #[inline(never)]
 extern "C" fn left_by_macro(
-    site: &'static Site,
+    site: Tagged,
     types: Describe,
     since: Since,
     held: Since,
     ring: Option<&'static Ring>,
 ) {
-    if !std::thread::panicking() {
+    let has_barrier = site.has(FILTERED) && journal::is_hushed();
+    if !has_barrier && !std::thread::panicking() {
         MacroGuard {
             site: None,
             since,
             held,
             ring,
             types,
+            is_filtered: false,
         }
-        .append(Tagged::new(site), types, None);
+        .append(site, types, None);
     }
 }
 

@@ -30,12 +30,11 @@ pub(crate) mod macros;
 pub(crate) mod source;
 pub(crate) mod traits;
 
-use self::frame::Frame;
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
 use crate::journal::{self, NoRoom, Record, Ring, Tagged};
 use crate::record::{self, Appended};
-use crate::types::{Describe, Unnamed};
+use crate::types::Describe;
 use std::mem::{ManuallyDrop, needs_drop};
 
 inlined!(
@@ -59,16 +58,6 @@ inlined!(
         match error {
             Some(error) => append_in_place(record, Some(Fingerprint::of(error))),
             None => append_in_place(record, None),
-        }
-    }
-);
-
-inlined!(
-    /// The same for an event that sees a whole `Result`, whose type is `R`.
-    fn append_whole<R>(record: Record, frame: &impl Frame) -> Appended {
-        match frame.hides_error_of::<R>() {
-            Some(hidden) => hidden.append(record),
-            None => append(record, None::<&Unnamed>, false),
         }
     }
 );

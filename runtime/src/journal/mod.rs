@@ -21,7 +21,7 @@ pub(crate) use arguments::OwnList;
 pub(crate) use current::{Pause, State, own, ring, set_state, state};
 pub(crate) use descriptor::is_hushed;
 pub(crate) use noisy::Noisy;
-pub(crate) use ring::{FILTERED, HALF, HELD, NoRoom, Record, Ring, Tagged, rarely};
+pub(crate) use ring::{FILTERED, FOLLOWED, HALF, HELD, NoRoom, Record, Ring, Tagged, rarely};
 pub(crate) use window::{Past, Saved, Window};
 
 use crate::lock::Lock;

@@ -30,6 +30,8 @@ pub(crate) const FILTERED: usize = 1;
 pub(crate) const HELD: usize = 2;
 const HAS_FINGERPRINT: usize = 4;
 const HAS_STACK: usize = 8;
+/// The filtered error may go on as another, whose history needs this event and no barrier.
+pub(crate) const FOLLOWED: usize = 16;
 const TAGS: usize = align_of::<Site>() - 1;
 
 /// A site's address, with facts about the event in its low bits.

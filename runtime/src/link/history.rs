@@ -1,6 +1,6 @@
 //! One error's path, copied out of the events so that it can outlive them.
 
-use super::{Events, Link, link};
+use super::{Events, Link, is_filtered, link};
 use crate::counts::paths::Followed;
 use crate::event::{Event, Position};
 use crate::fingerprint::Fingerprint;
@@ -134,7 +134,7 @@ impl History {
             site,
             kind: HopKind::Propagated,
             is_inferred: matches!(link, Link::Guessed(_)) || keeps_type && !self.steps.is_empty(),
-            is_hidden: event.is_filtered,
+            is_hidden: is_filtered(events, event),
             gap: if link == Link::Evicted {
                 Gap::Unknown
             } else {
@@ -248,11 +248,12 @@ impl History {
         });
     }
 
-    /// Adds a step. The one before is dropped if it only stood in for this one.
+    /// Adds a step. The one before is dropped if it only stood in for this one, unless it alone is hidden.
     fn push(&mut self, mut step: Step) {
         if let Some(last) = self.steps.last_mut()
             && matches!(last.site.action(), Action::Keep | Action::Relay)
             && last.site.shares_function(step.site)
+            && (step.is_hidden || !last.is_hidden)
         {
             let is_origin = matches!(last.kind, HopKind::Raised | HopKind::Received);
             let says_more = is_origin || last.kind != HopKind::Propagated;

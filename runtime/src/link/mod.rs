@@ -22,7 +22,7 @@ use crate::event::{Event, Position, STEP};
 use crate::fingerprint::Fingerprint;
 use crate::names;
 use crate::notes::Notes;
-use crate::site::{Action, Flags, Origin};
+use crate::site::{Action, Flags, Origin, own_site};
 use crate::stack::RawStack;
 use crate::value::Argument;
 use rules::Fit;
@@ -117,12 +117,29 @@ pub(crate) fn link(events: &impl Events, event: &Event) -> Link {
             None if source.has(Flags::CALLBACK) => {
                 just_passed(events, event).map_or(Link::Stored, Link::Guessed)
             }
-            None => Link::Stored,
+            // A filter leaves a hold empty.
+            None => barrier_before(events, event).map_or(Link::Stored, Link::Guessed),
         },
         Origin::Parameter => just_passed(events, event).map_or(Link::Stored, Link::Guessed),
         _ => in_call(events, event),
     };
     link.doubted(source.has(Flags::DOUBTFUL))
+}
+
+/// Whether a filter hides the event's error. A handler that does not name its error cannot ask, but
+/// the site that filled its hold has.
+pub(crate) fn is_filtered(events: &impl Events, event: &Event) -> bool {
+    let is_held_filtered = || {
+        let held = event.held.event().and_then(|held| events.get(held));
+        held.is_some_and(|held| held.is_filtered)
+    };
+    event.is_filtered
+        || !event.site.passes_on() && is_held_filtered() && (event.types)().seen().is_none()
+}
+
+fn barrier_before(events: &impl Events, event: &Event) -> Option<Position> {
+    let last = unsettled(events, 0, event.position).next()?;
+    (last.is_filtered && last.site == own_site()).then_some(last.position)
 }
 
 fn in_call(events: &impl Events, call: &Event) -> Link {
@@ -162,7 +179,9 @@ fn in_call(events: &impl Events, call: &Event) -> Link {
         return Link::Proven(open.position)
             .doubted(!is_proven || has_rival || is_incomplete || may_be_ok);
     }
-    match (guess, site.origin()) {
+    // The site's own closure would have left an exit, but for a filter.
+    let barrier = || barrier_before(events, call).filter(|_| has_rival && site.from_body() != 0);
+    match (guess.or_else(barrier), site.origin()) {
         _ if may_be_ok => Link::Nothing,
         (Some(guess), _) => Link::Guessed(guess),
         _ if is_incomplete => Link::Evicted,

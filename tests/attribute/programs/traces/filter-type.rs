@@ -6,6 +6,12 @@ struct Backtrack;
 struct NoBacktrack;
 struct Fatal;
 
+impl From<Backtrack> for Fatal {
+    fn from(_: Backtrack) -> Self {
+        Self
+    }
+}
+
 #[smartcatch(filter = |_: &Backtrack| true)]
 mod parser {
     use super::{Backtrack, Fatal, NoBacktrack};
@@ -13,6 +19,12 @@ mod parser {
     macro_rules! fail {
         ($error:expr) => {
             Err($error)
+        };
+    }
+
+    macro_rules! give_up {
+        () => {
+            return Err(Backtrack)
         };
     }
 
@@ -45,6 +57,25 @@ mod parser {
         }
     }
 
+    pub fn converted() -> Result<u32, Fatal> {
+        Ok(token(Backtrack)?) //~ converting
+    }
+
+    pub fn mapped() -> Result<u32, Fatal> {
+        token(Fatal).or_else(|_| token(Backtrack)).map_err(Fatal::from) //~ mapping
+    }
+
+    pub fn wrapped() -> Result<u32, Fatal> {
+        match token(Backtrack) {
+            Ok(number) => Ok(number),
+            Err(error) => Err(Fatal::from(error)), //~ wrapping
+        }
+    }
+
+    pub fn by_return() -> Result<u32, Backtrack> {
+        give_up!(); //~ return
+    }
+
     pub fn pair() -> Result<u32, (NoBacktrack, Backtrack)> {
         let attempt = || token((NoBacktrack, Backtrack)); //~ pair
         attempt() //~ pair_call
@@ -73,6 +104,27 @@ fn main() {
     }
     if let Err(e) = parser::replaced(NoBacktrack) {
         println!("== proven: token handler fatal\n{}", trace_of(&e));
+    }
+    if let Err(e) = parser::by_return() {
+        println!("== proven: \n{}", trace_of(&e));
+    }
+
+    // What is made from a hidden error says so, and does not take the history of one that is stored.
+    let mut stored = Vec::new();
+    if let Err(e) = parser::kept(Fatal) {
+        stored.push(e);
+    }
+    if let Err(e) = parser::converted() {
+        assert!(trace_of(&e).to_string().contains("left out by a `filter`"));
+        println!("== proven: \n{}", trace_of(&e));
+    }
+    if let Err(e) = parser::mapped() {
+        assert!(trace_of(&e).to_string().contains("left out by a `filter`"));
+        println!("== proven: mapping\n{}", trace_of(&e));
+    }
+    if let Err(e) = parser::wrapped() {
+        assert!(trace_of(&e).to_string().contains("left out by a `filter`"));
+        println!("== proven: wrapping\n{}", trace_of(&e));
     }
     if let Err(e) = parser::pair() {
         println!("== proven: token pair pair_call\n{}", trace_of(&e));
