@@ -99,7 +99,7 @@ fn dropping(dropping: &Dropping) -> [TokenStream; 3] {
         quote!(__sc::unasked)
     };
     [
-        quote!({ #(#inference)* #matcher.__frame::<__sc::Unnamed>() }),
+        quote!({ #(#inference)* #matcher.__frame::<__sc::Unnamed, _>(()) }),
         asked,
         site(dropping.site),
     ]
@@ -480,12 +480,15 @@ impl Writer<'_> {
                 quote!(__sc::Unnamed)
             };
             let values = self.style.context.values;
-            let returns = match output {
-                Some(output) if *may_probe => quote!(Declares::<#output, #values>::NEW),
-                Some(output) => quote!(Returns::<#output>::NEW),
-                None => quote!(Opaque),
+            let known = if *may_probe {
+                quote!(__sc::Declares::<#output, #values>::NEW.__known())
+            } else {
+                quote!(())
             };
-            tokens.extend(quote!(let #name = __sc::#returns.__frame::<#owner>();));
+            let returns = output
+                .as_ref()
+                .map_or_else(|| quote!(Opaque), |output| quote!(Returns::<#output>::NEW));
+            tokens.extend(quote!(let #name = __sc::#returns.__frame::<#owner, _>(#known);));
             for filter in &self.style.context.filters {
                 let filtered = filter.added_to(&quote!(#name));
                 tokens.extend(quote!(let #name = #filtered;));

@@ -45,7 +45,7 @@ pub struct Plain<Owner: ?Sized, Declared, View, Known>(
 );
 
 impl<O: ?Sized, D, V, C> Plain<O, D, V, C> {
-    pub(super) const NEW: Self = Self(PhantomData, PhantomData);
+    const NEW: Self = Self(PhantomData, PhantomData);
 }
 
 impl<O: ?Sized, D, V, C> Clone for Plain<O, D, V, C> {
@@ -102,7 +102,7 @@ pub struct Opaque;
 
 impl Opaque {
     #[inline(always)]
-    pub fn __frame<O: ?Sized>(&self) -> Plain<O, Unnamed, Blind, ()> {
+    pub fn __frame<O: ?Sized, C>(&self, _: C) -> Plain<O, Unnamed, Blind, C> {
         Plain::NEW
     }
 }
@@ -167,7 +167,7 @@ macro_rules! views {
 
         impl<T, E> Returns<$shape> {
             #[inline(always)]
-            pub fn __frame<O: ?Sized>(&self) -> Plain<O, E, $view<E>, ()> {
+            pub fn __frame<O: ?Sized, C>(self, _: C) -> Plain<O, E, $view<E>, C> {
                 Plain::NEW
             }
         }

@@ -1,7 +1,6 @@
 //! Asking the compiler whether a type is an `Error` or `Display`, which a function that takes any
 //! type cannot do. An inherent method applies where the bound holds; everything else derefs on.
 
-use super::frame::{InResult, Plain, Returns};
 use crate::types::Traits;
 use std::error::Error;
 use std::fmt::{self, Debug, Display};
@@ -82,47 +81,59 @@ impl<E: Debug> Known for IsDebug<E> {
     const TRAITS: Option<fn() -> Traits> = Some(of_debug::<E>);
 }
 
-/// Stands for the return type `R` like [`Returns`], but first asks whether its error is an `Error`, and
-/// then, `WITH_VALUES`, whether it is `Display` or at least `Debug`.
+/// Asks about the error of the return type `R`: first whether it is an `Error`, and then, `WITH_VALUES`,
+/// whether it is `Display` or at least `Debug`.
+///
+/// The frame names `R` once more, because an `impl` that is found here may pin an elided lifetime.
 pub struct Declares<R, const WITH_VALUES: bool>(Displays<R>);
 
 pub struct Displays<R>(Debugs<R>);
 
-pub struct Debugs<R>(Returns<R>);
+pub struct Debugs<R>(PhantomData<fn() -> R>);
+
+pub struct Neither;
 
 impl<R, const WITH_VALUES: bool> Declares<R, WITH_VALUES> {
-    pub const NEW: Self = Self(Displays(Debugs(Returns::NEW)));
+    pub const NEW: Self = Self(Displays(Debugs(PhantomData)));
 }
-
-type Knowing<Owner, E, Known> = Plain<Owner, E, InResult<E>, Known>;
 
 impl<T, E: Error, const WITH_VALUES: bool> Declares<Result<T, E>, WITH_VALUES> {
     #[inline(always)]
-    pub fn __frame<O: ?Sized>(self) -> Knowing<O, E, IsError<E>> {
-        Plain::NEW
+    pub fn __known(self) -> IsError<E> {
+        IsError(PhantomData)
     }
 }
 
 impl<T, E: Display> Displays<Result<T, E>> {
     #[inline(always)]
-    pub fn __frame<O: ?Sized>(&self) -> Knowing<O, E, IsDisplay<E>> {
-        Plain::NEW
+    pub fn __known(&self) -> IsDisplay<E> {
+        IsDisplay(PhantomData)
     }
 }
 
 impl<T, E: Debug> Debugs<Result<T, E>> {
     #[inline(always)]
-    pub fn __frame<O: ?Sized>(&self) -> Knowing<O, E, IsDebug<E>> {
-        Plain::NEW
+    pub fn __known(&self) -> IsDebug<E> {
+        IsDebug(PhantomData)
+    }
+}
+
+impl Neither {
+    #[inline(always)]
+    pub fn __known(&self) {}
+
+    #[inline(always)]
+    pub fn __shown(&self) -> Option<&'static dyn Display> {
+        None
     }
 }
 
 impl<R> Deref for Declares<R, false> {
-    type Target = Returns<R>;
+    type Target = Neither;
 
     #[inline(always)]
-    fn deref(&self) -> &Returns<R> {
-        &self.0.0.0
+    fn deref(&self) -> &Neither {
+        &Neither
     }
 }
 
@@ -145,11 +156,11 @@ impl<R> Deref for Displays<R> {
 }
 
 impl<R> Deref for Debugs<R> {
-    type Target = Returns<R>;
+    type Target = Neither;
 
     #[inline(always)]
-    fn deref(&self) -> &Returns<R> {
-        &self.0
+    fn deref(&self) -> &Neither {
+        &Neither
     }
 }
 
@@ -163,20 +174,11 @@ impl<'a, E: Display> Dropped<'a, E> {
     }
 }
 
-pub struct Unshown;
-
-impl Unshown {
-    #[inline(always)]
-    pub fn __shown(&self) -> Option<&'static dyn Display> {
-        None
-    }
-}
-
 impl<E> Deref for Dropped<'_, E> {
-    type Target = Unshown;
+    type Target = Neither;
 
     #[inline(always)]
-    fn deref(&self) -> &Unshown {
-        &Unshown
+    fn deref(&self) -> &Neither {
+        &Neither
     }
 }
