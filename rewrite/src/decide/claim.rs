@@ -22,7 +22,7 @@ pub(super) struct Claim {
     path: Option<Vec<usize>>,
     source: Source,
     hold: usize,
-    held: Held,
+    pub(super) held: Held,
     when: When,
     /// The pattern matches nothing but errors.
     is_certain: bool,
@@ -50,7 +50,11 @@ impl Planner<'_> {
             awaits: self.body.awaits.len(),
             handlers: self.body.handlers.len(),
         };
+        let first = self.scope.variables.len();
         self.declare_pattern(pattern);
+        if let Subject::Other(source) = subject {
+            self.carry(first, &source.carried);
+        }
         self.claim(
             pattern,
             subject,

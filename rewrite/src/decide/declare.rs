@@ -1,5 +1,6 @@
 //! Bringing variables into scope, and noting how they are used.
 
+use super::carried::UNCAUGHT;
 use super::planner::Planner;
 use super::scope::{Content, Holding, Tracked, Use, Variable};
 use crate::{patterns, shape};
@@ -47,6 +48,9 @@ impl Planner<'_> {
             variable.may_be_error |= ty.is_none();
             if let Some(ty) = ty.filter(|_| whole.is_some()) {
                 variable.note_type(ty);
+                if variable.holding == Holding::Value && is_error_type(ty) {
+                    variable.take_in(&[UNCAUGHT]);
+                }
             }
         }
     }
@@ -170,6 +174,11 @@ impl Planner<'_> {
                 || !self.body.borrows
                 || variable.holding == Holding::Value)
     }
+}
+
+fn is_error_type(ty: &Type) -> bool {
+    matches!(shape::peel_type(ty), Type::Path(named)
+        if shape::last_name(&named.path).is_some_and(|name| name.to_string().ends_with("Error")))
 }
 
 impl Variable {

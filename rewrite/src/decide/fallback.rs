@@ -205,6 +205,7 @@ impl Planner<'_> {
             let (site, variables) = (arm.claims[0].site, arm.claims[0].variables.clone());
             match role {
                 Role::Conversion => {
+                    let (first, own) = (this.scope.variables.len(), &arm.claims[0].held.since);
                     this.derived(&closure.body, |this| this.value(&closure.body));
                     handler.doubt = match this.mentions(&closure.body, &variables) {
                         true => {
@@ -216,6 +217,7 @@ impl Planner<'_> {
                         }
                         false => this.doubt_about_replacement(&closure.body),
                     };
+                    handler.doubt |= this.doubt_about_rivals(&closure.body, first, Some(own));
                     let is_tainted = |&id: &usize| this.scope.variables[id].is_tainted;
                     let has_other_value =
                         shape::has_word(&closure.body.to_token_stream(), &["return"]);

@@ -5,7 +5,7 @@
 use super::planner::Planner;
 use super::scope::{Content, Holding};
 use crate::{known, shape};
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use smartcatch_protocol::Flags;
 use syn::{Expr, ExprCall, ExprMethodCall};
@@ -44,20 +44,23 @@ impl Planner<'_> {
                     doubt | self.doubt_about(operand, variables)
                 })
         };
+        let of_parts = |parts: &mut dyn Iterator<Item = &Expr>| {
+            let parts = parts.filter(|part| mentions(part));
+            let doubt = parts.fold(Flags::NONE, |doubt, part| {
+                doubt | self.doubt_about(part, variables)
+            });
+            doubt.without(Flags::DOUBTFUL_IF_SAME_TYPE)
+        };
         match leaf {
             _ if shape::diverges(leaf) => Flags::NONE,
             _ if !mentions(leaf) => {
                 Flags::DOUBTFUL.when(self.may_be_kept(leaf))
                     | Flags::DOUBTFUL_IF_SAME_TYPE.when(is_opaque_call(leaf))
             }
-            Expr::Path(_) | Expr::Macro(_) | Expr::Struct(_) | Expr::Tuple(_) => Flags::NONE,
-            Expr::Call(call) if is_constructor(call) => call
-                .args
-                .iter()
-                .filter(|operand| mentions(operand))
-                .fold(Flags::NONE, |doubt, operand| {
-                    doubt | inside(operand).without(Flags::DOUBTFUL_IF_SAME_TYPE)
-                }),
+            Expr::Path(_) | Expr::Macro(_) => Flags::NONE,
+            Expr::Struct(literal) => of_parts(&mut literal.fields.iter().map(|field| &field.expr)),
+            Expr::Tuple(tuple) => of_parts(&mut tuple.elems.iter()),
+            Expr::Call(call) if is_constructor(call) => of_parts(&mut call.args.iter()),
             Expr::Call(call) => of_call(
                 &shape::called_name(call).unwrap_or_default(),
                 call.args.iter().collect(),
@@ -183,7 +186,12 @@ impl Planner<'_> {
                     .tracked
                     .as_ref()
                     .is_some_and(|tracked| tracked.content == Content::Error);
-                (variable.seems_error || is_outer_error) && self.tracked(id).is_none()
+                match self.tracked(id).map(|tracked| tracked.content) {
+                    None if variable.seems_error || is_outer_error => true,
+                    // An `Option` that is unwrapped is taken for a `Result`.
+                    None | Some(Content::Result) => self.has_older(&variable.carried),
+                    Some(_) => false,
+                }
             }),
         }
     }
@@ -215,46 +223,6 @@ impl Planner<'_> {
             },
         )
     }
-
-    /// Whether `value` may be the error of a handler inside it, as in `match f() { Err(e) => e, .. }`.
-    /// The variables that it declares start at `first`.
-    pub(super) fn yields_caught_error(&self, value: &Expr, first: usize) -> bool {
-        let is_caught = |name: &Ident| {
-            (first..self.scope.variables.len()).any(|id| {
-                self.scope.names[id] == *name
-                    && self
-                        .tracked(id)
-                        .is_some_and(|tracked| tracked.content == Content::Error)
-            })
-        };
-        let mut is_found = false;
-        shape::for_each_leaf(value, &mut |leaf| {
-            is_found |= shape::as_name(unwrapped(leaf)).is_some_and(is_caught)
-        });
-        is_found
-    }
-
-    /// Notes that `place` is given `value`, which may be the error that is being handled.
-    pub(super) fn note_storing(&mut self, place: &Expr, value: &Expr) {
-        let tracked = self
-            .scope
-            .named_by(unwrapped(value))
-            .and_then(|id| self.tracked(id));
-        if tracked.is_some_and(|tracked| tracked.content == Content::Error)
-            && let Some(id) = self.scope.named_by(place)
-            && self.scope.variables[id].is_mutable
-        {
-            self.scope.variables[id].seems_error = true;
-        }
-    }
-}
-
-/// The `e` of `Some(Box::new(e))`.
-fn unwrapped(value: &Expr) -> &Expr {
-    match shape::peel(value) {
-        Expr::Call(call) if call.args.len() == 1 => unwrapped(&call.args[0]),
-        value => value,
-    }
 }
 
 /// The value of `ok_or_else`'s closure, or else `value`.
@@ -275,7 +243,7 @@ fn is_literal(expr: &Expr) -> bool {
 }
 
 /// A variant, a tuple struct, or a function such as `Error::new`.
-fn is_constructor(call: &ExprCall) -> bool {
+pub(super) fn is_constructor(call: &ExprCall) -> bool {
     let Expr::Path(path) = &*call.func else {
         return false;
     };

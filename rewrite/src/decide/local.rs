@@ -38,6 +38,7 @@ impl Planner<'_> {
         if let Some((keyword, otherwise)) = &init.diverge {
             return self.let_else(statement, &local.pat, &init.expr, keyword.span, otherwise);
         }
+        let first_inner = self.scope.variables.len();
         let is_ignored = matches!(shape::alternatives(&local.pat)[..], [Pat::Wild(_)]);
         let is_unused = name.is_some_and(|name| {
             name.ident.to_string().starts_with('_') && !self.is_kept(&name.ident)
@@ -51,7 +52,12 @@ impl Planner<'_> {
         } else {
             self.place(&init.expr, Use::Move);
         }
+        let (carried, first) = (
+            self.carried_by(&init.expr, first_inner),
+            self.scope.variables.len(),
+        );
         self.bind(&local.pat, None);
+        self.carry(first, &carried);
     }
 
     fn bind(&mut self, pattern: &Pat, hold: Option<usize>) {
@@ -140,7 +146,7 @@ impl Planner<'_> {
         let body = Some(self.body_of(init))
             .filter(|&body| body != 0 && annotation.is_none() && shape::as_name(init).is_none());
         let may_be_kept = self.may_be_kept(init);
-        let is_caught = self.yields_caught_error(init, first_inner);
+        let carried = self.carried_by(init, first_inner);
         let variable = self.declare(name);
         (
             variable.tracked,
@@ -151,8 +157,7 @@ impl Planner<'_> {
         (variable.body, variable.may_be_kept) = (body, may_be_kept);
         variable.note_value(init);
         annotation.inspect(|ty| variable.note_type(ty));
-        variable.seems_error |= is_caught;
-        variable.may_be_error |= is_caught;
+        variable.take_in(&carried);
     }
 
     /// A hold for the variable that `statement` declares. One in the prelude costs every call of the
@@ -271,9 +276,10 @@ impl Planner<'_> {
         match target.and_then(|id| self.scope.variables[id].own_hold) {
             Some(hold) => _ = self.keep(&assignment.right, hold),
             None => {
+                let first = self.scope.variables.len();
                 self.value(&assignment.right);
                 self.assignee(&assignment.left);
-                self.note_storing(&assignment.left, &assignment.right);
+                self.note_storing(&assignment.left, &assignment.right, first);
             }
         }
     }

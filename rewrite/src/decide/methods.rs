@@ -75,10 +75,15 @@ impl Planner<'_> {
                         usage
                     },
                 );
-                call.args.iter().for_each(|argument| {
+                let may_store = (self.scope.named_by(&call.receiver))
+                    .is_some_and(|id| self.scope.variables[id].is_mutable);
+                for argument in &call.args {
+                    let first = self.scope.variables.len();
                     self.value(argument);
-                    self.note_storing(&call.receiver, argument);
-                });
+                    if may_store {
+                        self.note_storing(&call.receiver, argument, first);
+                    }
+                }
                 if !known::is_harmless(&name) {
                     self.telling(expr, &call.args);
                 }
@@ -105,6 +110,7 @@ impl Planner<'_> {
             MethodKind::Wraps => self.wrapping(call),
             MethodKind::Or => match shape::peel(&call.args[0]) {
                 Expr::Call(raise) if shape::is_variant(&call.args[0], Variant::Err) => {
+                    let first = self.scope.variables.len();
                     let source = if self.has_values() && !shape::is_place(&call.receiver) {
                         let received = self.source(&call.receiver);
                         self.value(&call.args[0]);
@@ -112,7 +118,11 @@ impl Planner<'_> {
                     } else {
                         self.passing(call)
                     };
-                    source.with(Flags::CONVERTED | self.doubt_about_replacement(&raise.args[0]))
+                    source.with(
+                        Flags::CONVERTED
+                            | self.doubt_about_replacement(&raise.args[0])
+                            | self.doubt_about_rivals(&raise.args[0], first, None),
+                    )
                 }
                 _ => {
                     self.discard(&call.receiver, Action::Discard);

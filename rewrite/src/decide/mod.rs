@@ -5,6 +5,7 @@
 
 mod assertion;
 mod callee;
+mod carried;
 mod claim;
 mod closure;
 mod declare;

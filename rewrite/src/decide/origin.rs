@@ -173,19 +173,24 @@ impl Planner<'_> {
             self.stored_error(error),
             (self.counts.effects, self.body.awaits.len()),
         );
+        let first = self.scope.variables.len();
         let Some(mut source) = self.derived(error, |this| this.value(error)) else {
-            let result = extracted_from(error)
-                .map(|(result, _)| result)
-                .filter(|result| self.is_kept_result(result));
-            if let Some(kept) =
-                result.and_then(|result| self.held_source(self.scope.named_by(result)?))
-            {
+            if let Some(kept) = self.extracted_source(error) {
                 return kept;
             }
             let source = stored.unwrap_or_else(|| self.fresh());
-            if source.origin == Origin::New
-                && let Some(kept) = self.wrapping_kept(error)
+            if let Expr::Call(wrapper) = shape::peel(error)
+                && shape::is_constructor(wrapper)
+                && wrapper.args.len() == 1
+                && let Some(kept) = self.extracted_source(&wrapper.args[0])
             {
+                return kept.with(Flags::CONVERTED);
+            }
+            // In a handler, only an error that is known to be older says more than the one being handled.
+            let may_wrap = source.origin == Origin::New
+                || source.flags.has(Flags::REPLACED)
+                    && self.has_older(&self.carried_by(error, first));
+            if may_wrap && let Some(kept) = self.wrapping_kept(error) {
                 return kept;
             }
             return match source.origin {
@@ -203,6 +208,13 @@ impl Planner<'_> {
             source.since = Since::Alone(Box::new(source.since), mark);
         }
         source
+    }
+
+    /// The source of `result.unwrap_err()`, if that variable has a hold.
+    fn extracted_source(&self, error: &Expr) -> Option<Source> {
+        let (result, _) =
+            extracted_from(error).filter(|(result, _)| self.is_kept_result(result))?;
+        self.held_source(self.scope.named_by(result)?)
     }
 
     /// The source of a new error that may be made from a kept one, or be one that a getter hands out.
@@ -300,14 +312,20 @@ impl Planner<'_> {
 
     /// Runs `walk` on a value, and finds the caught error that it is made from, if any.
     pub(super) fn derived(&mut self, value: &Expr, walk: impl FnOnce(&mut Self)) -> Option<Source> {
+        let first = self.scope.variables.len();
         let outer = self.raising.replace(Raising {
-            variables_before: self.scope.variables.len(),
+            variables_before: first,
             handlers_before: self.body.handlers.len(),
             mentioned: Vec::new(),
         });
         walk(self);
         let mentioned = std::mem::replace(&mut self.raising, outer)?.mentioned;
-        let id = *mentioned.last()?;
+        // In `first.context(format!("{second}"))`, the error is the receiver.
+        let receiver = match shape::peel(value) {
+            Expr::MethodCall(call) => self.scope.named_by(&call.receiver),
+            _ => None,
+        };
+        let id = (receiver.filter(|id| mentioned.contains(id))).or(mentioned.last().copied())?;
         let (source, tracked) = (self.held_source(id)?, self.tracked(id)?);
         let has_rival = mentioned
             .iter()
@@ -317,6 +335,7 @@ impl Planner<'_> {
         Some(source.with(
             self.doubt_about(value, &mentioned)
                 | Flags::DOUBTFUL.when(has_rival)
+                | self.doubt_about_rivals(value, first, Some(&tracked.held.since))
                 | Flags::CONVERTED.when(!is_same),
         ))
     }

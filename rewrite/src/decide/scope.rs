@@ -1,7 +1,7 @@
 //! The variables in scope, and which of them are known to have an error.
 
 use super::source::Held;
-use crate::plan::Plan;
+use crate::plan::{Plan, Since};
 use crate::shape;
 use proc_macro2::Ident;
 use smartcatch_protocol::Flags;
@@ -62,8 +62,10 @@ pub(super) struct Variable {
     pub(super) may_be_kept: bool,
     /// Its declaration suggests that it is an error, though it is not tracked.
     pub(super) may_be_error: bool,
-    /// Its name or its type says so, or it has been given one.
+    /// Its name or its type says so.
     pub(super) seems_error: bool,
+    /// The errors that it may have been given, or be made from.
+    pub(super) carried: Vec<Since>,
     pub(super) may_be_text: bool,
     /// It is a `String` or a `Vec`, so what is written to it is not printed.
     pub(super) is_buffer: bool,
@@ -82,6 +84,16 @@ pub(super) struct Variable {
     pub(super) keeper: Option<usize>,
     /// The number of the closure or async block that it is.
     pub(super) body: Option<usize>,
+}
+
+impl Variable {
+    pub(super) fn take_in(&mut self, errors: &[Since]) {
+        for error in errors {
+            if !self.carried.contains(error) {
+                self.carried.push(error.clone());
+            }
+        }
+    }
 }
 
 #[derive(Default)]

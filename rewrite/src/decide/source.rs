@@ -21,6 +21,8 @@ pub(super) struct Source {
     pub(super) arguments: Option<usize>,
     /// The variable that the error is taken from.
     pub(super) variable: Option<usize>,
+    /// For a matched value that is no `Result`: the errors that it may contain.
+    pub(super) carried: Vec<Since>,
     /// The site that the error has just passed with no event.
     pub(super) previous: Option<usize>,
     pub(super) follows_handler: bool,

@@ -89,9 +89,12 @@ impl Planner<'_> {
     }
 
     pub(super) fn for_loop(&mut self, each: &ExprForLoop) {
+        let first_inner = self.scope.variables.len();
         self.value(&each.expr);
+        let carried = self.carried_by(&each.expr, first_inner);
         let (mark, first) = (self.scope.mark(), self.scope.variables.len());
         self.declare_pattern(&each.pat);
+        self.carry(first, &carried);
         self.scope.variables[first..]
             .iter_mut()
             .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));

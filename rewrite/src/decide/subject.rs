@@ -125,8 +125,16 @@ impl Planner<'_> {
                 || !is_result && !is_nested
                 || matches!(expr, Expr::Reference(_)) =>
             {
+                let first = self.scope.variables.len();
                 self.place(expr, if writes { Use::Write } else { Use::Move });
-                Subject::Other(Source::new(Origin::Stored))
+                Subject::Other(Source {
+                    carried: if is_result {
+                        Vec::new()
+                    } else {
+                        self.carried_by(expr, first)
+                    },
+                    ..Source::new(Origin::Stored)
+                })
             }
             _ => {
                 let source = self

@@ -1,0 +1,146 @@
+//! Which caught errors a value may contain, after they have left their handler's variable.
+//!
+//! An error is known by the hold of its handler. This only decides where to doubt a link, and where to
+//! search for an earlier history, so it may take in too much.
+
+use super::kinship::is_constructor;
+use super::planner::Planner;
+use super::scope::Content;
+use crate::known::{self, MethodKind};
+use crate::plan::Since;
+use crate::shape;
+use proc_macro2::TokenTree;
+use smartcatch_protocol::Flags;
+use syn::visit::Visit;
+use syn::{Expr, ExprBreak, ExprCall, ExprClosure, ExprMethodCall};
+
+/// An error that no handler of this function has caught.
+pub(super) const UNCAUGHT: Since = Since::None;
+
+impl Planner<'_> {
+    /// The errors in `value`, which has been read. The variables that it declares start at `first`.
+    pub(super) fn carried_by(&self, value: &Expr, first: usize) -> Vec<Since> {
+        let mut errors = Vec::new();
+        shape::for_each_leaf(value, &mut |leaf| {
+            for name in names_in(leaf) {
+                self.add_errors_of(&name, first, &mut errors);
+            }
+            if matches!(leaf, Expr::MethodCall(call) if kind_of(call) == MethodKind::Extracts) {
+                errors.push(UNCAUGHT);
+            }
+            for part in parts_of(leaf) {
+                errors.extend(self.carried_by(part, first));
+            }
+        });
+        errors
+    }
+
+    fn add_errors_of(&self, name: &str, first: usize, errors: &mut Vec<Since>) {
+        let mut inner = first..self.scope.names.len();
+        let id = inner.rfind(|&id| self.scope.names[id] == name);
+        let Some(id) = id.or_else(|| self.scope.find(name)) else {
+            return;
+        };
+        let variable = &self.scope.variables[id];
+        match &variable.tracked {
+            Some(own) if own.content != Content::Result => errors.push(own.held.since.clone()),
+            _ => errors.extend_from_slice(&variable.carried),
+        }
+    }
+
+    /// Notes that the variables from `first` on are bound to parts of a value with these errors.
+    pub(super) fn carry(&mut self, first: usize, errors: &[Since]) {
+        for variable in &mut self.scope.variables[first..] {
+            variable.take_in(errors);
+        }
+    }
+
+    /// Notes that `place` is given `value`, whose variables start at `first`.
+    pub(super) fn note_storing(&mut self, place: &Expr, value: &Expr, first: usize) {
+        if let Some(id) = self.scope.named_by(place) {
+            let errors = self.carried_by(value, first);
+            self.scope.variables[id].take_in(&errors);
+        }
+    }
+
+    /// Whether one of the `errors` is not that of a handler which is still running.
+    pub(super) fn has_older(&self, errors: &[Since]) -> bool {
+        let is_handled =
+            |error: &Since| (self.body.handlers.iter()).any(|own| own.held.since == *error);
+        !errors.iter().all(is_handled)
+    }
+
+    /// The doubt that `value`, which follows the error `own`, is not about another.
+    pub(super) fn doubt_about_rivals(
+        &self,
+        value: &Expr,
+        first: usize,
+        own: Option<&Since>,
+    ) -> Flags {
+        let errors = self.carried_by(value, first);
+        Flags::DOUBTFUL.when(errors.iter().any(|error| Some(error) != own))
+    }
+}
+
+fn kind_of(call: &ExprMethodCall) -> MethodKind {
+    known::method_kind(&call.method.to_string(), call.args.len())
+}
+
+/// The variable that `leaf` is, or those that its macro is given.
+fn names_in(leaf: &Expr) -> Vec<String> {
+    let mut names = Vec::from_iter(shape::as_name(leaf).map(ToString::to_string));
+    if let Expr::Macro(call) = leaf
+        && known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Expressions
+    {
+        shape::any_token(&call.mac.tokens, &mut |before, token, _| {
+            match token {
+                TokenTree::Ident(name) if !shape::is_punct(before, '.') => {
+                    names.push(name.to_string())
+                }
+                TokenTree::Literal(text) => names.extend(shape::placeholders(&text.to_string())),
+                _ => {}
+            }
+            false
+        });
+    }
+    names
+}
+
+/// The expressions whose values may be inside that of `leaf`.
+fn parts_of(leaf: &Expr) -> Vec<&Expr> {
+    match leaf {
+        Expr::Call(call) if is_constructor(call) || fetches(call) => call.args.iter().collect(),
+        Expr::MethodCall(call)
+            if call.method == "to_string"
+                || !known::returns_no_result(&call.method.to_string()) =>
+        {
+            [&*call.receiver].into_iter().chain(&call.args).collect()
+        }
+        Expr::Struct(literal) => literal.fields.iter().map(|field| &field.expr).collect(),
+        Expr::Tuple(tuple) => tuple.elems.iter().collect(),
+        Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Index(syn::ExprIndex { expr: inner, .. })
+        | Expr::Reference(syn::ExprReference { expr: inner, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => vec![inner],
+        Expr::Loop(repeat) => {
+            let mut breaks = Breaks(Vec::new());
+            breaks.visit_block(&repeat.body);
+            breaks.0
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn fetches(call: &ExprCall) -> bool {
+    shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
+}
+
+struct Breaks<'a>(Vec<&'a Expr>);
+
+impl<'a> Visit<'a> for Breaks<'a> {
+    fn visit_expr_break(&mut self, exit: &'a ExprBreak) {
+        self.0.extend(exit.expr.as_deref());
+    }
+
+    fn visit_expr_closure(&mut self, _: &ExprClosure) {}
+}
