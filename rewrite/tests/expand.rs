@@ -258,6 +258,14 @@ fn ordinals_count_a_functions_own_sites_in_source_order() {
 }
 
 #[test]
+fn a_handler_that_gives_its_error_to_a_let_has_one_code() {
+    let source = "fn f() { let first = match g() { Ok(_) => return, Err(error) => error }; }";
+    let sites = rewritten("", source).unwrap().sites;
+    let ordinals: Vec<_> = sites.iter().map(|site| (site.kind, site.ordinal)).collect();
+    assert_eq!(ordinals, [("catch", 0)]);
+}
+
+#[test]
 fn later_kinds_of_site_do_not_renumber_the_others() {
     let sites = rewritten(
         "",

@@ -397,7 +397,9 @@ impl Planner<'_> {
             .any(|handling| handling.is_used);
         let (is_printed, escapes) = (
             self.counts.outputs > arm.before.outputs,
-            self.has_variable(claim, |variable| variable.escapes),
+            self.has_variable(claim, |variable| {
+                variable.escapes || variable.escapes_in_value
+            }),
         );
         let span = self.site(claim.site).span;
         if let Some(Subject::Value(value)) = claim.path.as_ref().map(|path| subject.at(path)) {

@@ -141,9 +141,10 @@ impl Planner<'_> {
             .as_ref()
             .is_some_and(|tracked| tracked.content != Content::Result);
         match &mut self.raising {
-            Some(raising) if is_own && is_error && id < raising.variables_before => {
-                raising.mentioned.push(id)
-            }
+            Some(raising) if is_own && is_error => match id < raising.variables_before {
+                true => raising.mentioned.push(id),
+                false => variable.escapes_in_value |= usage == Use::Move,
+            },
             _ => variable.escapes |= usage == Use::Move || !is_own,
         }
         self.lookalikes

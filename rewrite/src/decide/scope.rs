@@ -76,6 +76,8 @@ pub(super) struct Variable {
     pub(super) is_relied_on: bool,
     /// It is moved somewhere that the rewriter does not follow.
     pub(super) escapes: bool,
+    /// The same for a handler inside a `let` or a raised value. That must not change how sites are numbered.
+    pub(super) escapes_in_value: bool,
     /// It may have been given another value unseen.
     pub(super) is_tainted: bool,
     /// The sites that rely on it still having its first value.
