@@ -121,6 +121,8 @@ flags! {
     ON_SELF = 27,
     /// It calls a method of another value.
     ON_OTHER = 28,
+    /// A method of the `Result` is about to hand the error on, perhaps as another.
+    RECEIVER = 29,
 }
 
 impl Flags {

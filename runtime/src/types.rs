@@ -21,6 +21,8 @@ pub struct Types {
     is_whole: bool,
     /// The function returns its `Result` inside an `Option` or a `Poll`.
     pub(crate) is_nested: bool,
+    /// A filter hides every error that the function can return. Only a macro's exit knows this.
+    pub(crate) is_filtered: bool,
     pub(crate) traits: Option<fn() -> Traits>,
 }
 
@@ -55,7 +57,15 @@ pub(crate) fn describe<S: Signature, Callee: ?Sized, Seen, const IS_WHOLE: bool>
         declared: type_name::<S::Declared>(),
         is_whole: IS_WHOLE,
         is_nested: S::IS_NESTED,
+        is_filtered: false,
         traits: S::TRAITS,
+    }
+}
+
+pub(crate) fn describe_filtered<S: Signature>() -> Types {
+    Types {
+        is_filtered: true,
+        ..describe::<S, Unnamed, Unnamed, false>()
     }
 }
 

@@ -243,6 +243,8 @@ impl Planner<'_> {
         let failing_call = received.call;
         let (site, (callee, setup)) = if is_value {
             let site = self.take(receiver, span, action, body, &received).site;
+            let goes_on = matches!(action, Action::Relay | Action::Keep);
+            self.flag(site, Flags::RECEIVER.when(goes_on));
             if notes_text {
                 self.note_text(receiver, &mut received, site, None);
             }

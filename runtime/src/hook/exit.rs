@@ -11,7 +11,7 @@ use crate::fingerprint;
 use crate::journal::{Record, Tagged};
 use crate::record;
 use crate::site::{Site, Sites, site};
-use crate::types::{Describe, Signature, Unnamed, describe};
+use crate::types::{Describe, Unnamed, describe};
 
 /// Evaluates `$see`, which must not unwind, with `$copy` for the value `$result`. Gives back the value.
 ///
@@ -93,12 +93,7 @@ inlined!(
         if let Some(seen) = error
             && let Some(hidden) = frame.hides(seen, true)
         {
-            let declared = typeid::of::<<F::Signature as Signature>::Declared>();
-            if declared == typeid::of::<E>() || declared == typeid::of::<Unnamed>() {
-                hidden.append(record);
-            } else {
-                hidden.append_followed(record);
-            }
+            hidden.append(record);
         } else {
             append(record, error, wants_fingerprint);
         }

@@ -10,7 +10,7 @@ use crate::fingerprint::is_result;
 use crate::journal::{self, FILTERED, FOLLOWED, Record, Tagged, rarely};
 use crate::names::has_no_lifetime;
 use crate::record::{self, Appended};
-use crate::types::{Describe, Signature};
+use crate::types::{Describe, Signature, Unnamed};
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -107,13 +107,13 @@ impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
             // that differ only in lifetimes can be none but the identity. Otherwise `X` has no
             // lifetime.
             let error = unsafe { &*std::ptr::from_ref(error).cast::<X>() };
-            let test = self.test;
+            let (test, is_followed) = (self.test, is_returned && is_converted::<E, F>());
             if !self.is_pattern {
                 if let Some(hidden) = run_user_code::<X>(move || test(error)) {
-                    return Some(hidden);
+                    return Some(hidden.followed_if(is_followed));
                 }
             } else if test(error) {
-                return Some(Hidden::now::<X>());
+                return Some(Hidden::now::<X>().followed_if(is_followed));
             }
         }
         self.frame.hides(error, is_returned)
@@ -155,7 +155,7 @@ impl<F: Frame, X> Frame for Without<F, X> {
     #[inline(always)]
     fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
         match typeid::of::<E>() == typeid::of::<X>() {
-            true => Some(Hidden::now::<X>()),
+            true => Some(Hidden::now::<X>().followed_if(is_returned && is_converted::<E, F>())),
             false => self.0.hides(error, is_returned),
         }
     }
@@ -208,6 +208,7 @@ fn run_user_code<X>(test: impl Fn() -> bool) -> Option<Hidden> {
     let outcome = ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget));
     (outcome == Ok(true)).then_some(Hidden {
         is_hushed: ring.is_hushed(),
+        is_followed: false,
         is_outlined: const { is_outlined::<X>() },
     })
 }
@@ -216,6 +217,8 @@ fn run_user_code<X>(test: impl Fn() -> bool) -> Option<Hidden> {
 pub struct Hidden {
     /// A barrier stands for it already.
     pub(super) is_hushed: bool,
+    /// It may go on as another error, which no filter hides.
+    is_followed: bool,
     is_outlined: bool,
 }
 
@@ -224,12 +227,17 @@ impl Hidden {
     fn now<X>() -> Self {
         Self {
             is_hushed: journal::is_hushed(),
+            is_followed: false,
             is_outlined: const { is_outlined::<X>() },
         }
     }
 
     inlined!(
         pub(super) fn append(self, record: Record) -> Appended {
+            if self.is_followed {
+                let site = record.site.with(FILTERED | FOLLOWED);
+                return record::append(site, record.types, record.since);
+            }
             if self.is_hushed {
                 return Appended::NOWHERE;
             }
@@ -242,12 +250,20 @@ impl Hidden {
         }
     );
 
-    /// For an error that may go on as another, which no filter hides.
     #[inline(always)]
-    pub(super) fn append_followed(self, record: Record) -> Appended {
-        let site = record.site.with(FILTERED | FOLLOWED);
-        record::append(site, record.types, record.since)
+    pub(super) fn followed_if(self, is_followed: bool) -> Self {
+        Self {
+            is_followed,
+            ..self
+        }
     }
+}
+
+/// Whether an `E` that leaves the function of `F` is converted on its way.
+#[inline(always)]
+fn is_converted<E, F: Frame>() -> bool {
+    let declared = typeid::of::<<F::Signature as Signature>::Declared>();
+    declared != typeid::of::<E>() && declared != typeid::of::<Unnamed>()
 }
 
 #[inline(always)]

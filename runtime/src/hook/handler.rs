@@ -41,12 +41,11 @@ inlined!(
     ) {
         if has_failed(result, since, site) {
             failing();
-            let is_last = matches!(site.action(), Action::Catch | Action::Discard);
+            let is_followed = site.has(Flags::RECEIVER);
             let site = Tagged::new(site);
             let record = Record { site, types, since };
             match frame.hides_error_of::<R>() {
-                Some(hidden) if is_last => hidden.append(record),
-                Some(hidden) => hidden.append_followed(record),
+                Some(hidden) => hidden.followed_if(is_followed).append(record),
                 None => append(record, UNNAMED, false),
             };
         }

@@ -8,7 +8,7 @@ use crate::fingerprint::Fingerprint;
 use crate::journal::{self, FILTERED, NoRoom, Record, Ring, Tagged};
 use crate::record;
 use crate::site::Site;
-use crate::types::{Describe, Signature, Unnamed, describe};
+use crate::types::{Describe, Signature, Unnamed, describe, describe_filtered};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr;
 
@@ -23,8 +23,6 @@ pub struct MacroGuard {
     /// The ring that those two refer to, if the macro may await.
     ring: Option<&'static Ring>,
     types: Describe,
-    /// A filter hides every error that the body can return.
-    is_filtered: bool,
 }
 
 impl UnwindSafe for MacroGuard {}
@@ -39,8 +37,10 @@ impl MacroGuard {
             since: Since::NONE,
             held: Since::NONE,
             ring: None,
-            types: describe::<F::Signature, Unnamed, Unnamed, false>,
-            is_filtered: frame.hides_error_of::<Returned<F>>().is_some(),
+            types: match frame.hides_error_of::<Returned<F>>() {
+                Some(_) => describe_filtered::<F::Signature>,
+                None => describe::<F::Signature, Unnamed, Unnamed, false>,
+            },
         }
     }
 
@@ -125,7 +125,6 @@ impl Drop for MacroGuard {
     #[inline]
     fn drop(&mut self) {
         if let Some(site) = self.site {
-            let site = Tagged::new(site).with(if self.is_filtered { FILTERED } else { 0 });
             left_by_macro(site, self.types, self.since, self.held, self.ring);
         }
     }
@@ -134,12 +133,13 @@ impl Drop for MacroGuard {
 #[cold]
 #[inline(never)]
 extern "C" fn left_by_macro(
-    site: Tagged,
+    site: &'static Site,
     types: Describe,
     since: Since,
     held: Since,
     ring: Option<&'static Ring>,
 ) {
+    let site = Tagged::new(site).with(if types().is_filtered { FILTERED } else { 0 });
     let has_barrier = site.has(FILTERED) && journal::is_hushed();
     if !has_barrier && !std::thread::panicking() {
         MacroGuard {
@@ -148,7 +148,6 @@ extern "C" fn left_by_macro(
             held,
             ring,
             types,
-            is_filtered: false,
         }
         .append(site, types, None);
     }
