@@ -269,6 +269,8 @@ pub(crate) enum Place {
 pub(crate) struct Catch {
     pub(crate) event: Event,
     pub(crate) frame: Frame,
+    /// The type of the matched `Result`, for a filter, if the error has no name.
+    pub(crate) matched: Option<Callee>,
     /// The variable that has the error.
     pub(crate) error: Option<Ident>,
     pub(crate) hold: usize,

@@ -402,8 +402,10 @@ impl Planner<'_> {
             }),
         );
         let span = self.site(claim.site).span;
+        let mut type_key = None;
         if let Some(Subject::Value(value)) = claim.path.as_ref().map(|path| subject.at(path)) {
             let (arms, is_possible) = (&mut value.arms, !matches!(claim.when, When::Never));
+            type_key.clone_from(&value.type_key);
             arms.is_claimed = true;
             arms.is_followed |= is_followed;
             arms.is_printed |= is_printed && is_possible;
@@ -455,6 +457,7 @@ impl Planner<'_> {
             Step::Catch(Catch {
                 event: claim.source.event(claim.site),
                 frame: self.filters(),
+                matched: type_key.filter(|_| error.is_none()),
                 error,
                 hold: claim.hold,
                 is_lasting,

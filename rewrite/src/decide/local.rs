@@ -194,6 +194,7 @@ impl Planner<'_> {
         let catch = Catch {
             event: source.event(site),
             frame: self.filters(),
+            matched: None,
             error: (!self.body.setup.is_async).then(|| name.ident.clone()),
             hold,
             is_lasting: true,

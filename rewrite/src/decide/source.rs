@@ -122,7 +122,7 @@ impl Source {
     }
 }
 
-fn later(callee: Callee) -> Callee {
+pub(super) fn later(callee: Callee) -> Callee {
     match callee {
         Callee::Key(key) => Callee::Later(key),
         Callee::Pair(pair) => Callee::Pair(Box::new(pair.map(later))),

@@ -6,9 +6,9 @@
 use super::methods::is_value_macro;
 use super::planner::Planner;
 use super::scope::Use;
-use super::source::{Held, Source};
+use super::source::{Held, Source, later};
 use crate::patterns::{self, element_pattern, wrapped_pattern};
-use crate::plan::{Hook, Step};
+use crate::plan::{Callee, Hook, Step};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
 use proc_macro2::{Ident, Span};
@@ -27,6 +27,8 @@ pub(super) struct Value {
     source: Source,
     pub(super) site: usize,
     pub(super) hold: Option<usize>,
+    /// Names its type for a filter, if no hook sees it.
+    pub(super) type_key: Option<Callee>,
     /// The `Result` is inside a `Some` or a `Ready`.
     pub(super) is_nested: bool,
     /// The `Ok` or `Err` of the first pattern that has one.
@@ -137,7 +139,7 @@ impl Planner<'_> {
                 })
             }
             _ => {
-                let source = self
+                let mut source = self
                     .source(shape::inside(expr))
                     .with(Flags::NESTED.when(is_nested));
                 if source.variable.is_some()
@@ -149,10 +151,15 @@ impl Planner<'_> {
                 // Without a mark, or with a mark that an `.await` in a guard would move, only a hook can tell.
                 let needs_hook = is_late
                     || self.has_values()
-                    || self.context.hides_a_type()
                     || !source.is_open
                     || source.origin == Origin::Variable;
+                let type_key = (!needs_hook && self.context.hides_a_type()).then(|| {
+                    let (key, setup) = self.tag(shape::inside(expr));
+                    source.setup.extend(setup);
+                    later(key)
+                });
                 Subject::Value(Box::new(Value {
+                    type_key,
                     site: self.add_site(shape::start(expr), Action::Keep, 0, &source),
                     hold: needs_hook.then(|| self.new_hold()),
                     variant: shapes.iter().copied().find_map(result_variant).cloned(),

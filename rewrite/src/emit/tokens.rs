@@ -449,7 +449,11 @@ impl Writer<'_> {
             .error
             .as_ref()
             .map_or_else(|| quote!(__sc::UNNAMED), |name| quote!(__sc::named(&#name)));
-        let rest = self.event(&catch.event, [frame(catch.frame), site(catch.event.site)]);
+        let mut from = frame(catch.frame);
+        if let Some(matched) = catch.matched.as_ref().map(callee) {
+            from = quote!(__sc::Matched(#from, #matched));
+        }
+        let rest = self.event(&catch.event, [from, site(catch.event.site)]);
         let (function, kind, nothing) = match catch.is_lasting {
             true => (quote!(catch), self.hold_type(catch.hold), quote!(EMPTY)),
             false => (quote!(glance), quote!(__sc::Seen), quote!(NOTHING)),

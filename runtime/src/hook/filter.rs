@@ -4,6 +4,7 @@
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
+use super::source::Callee;
 use super::{append_in_place, detour, is_outlined, own_ring};
 use crate::event::Since;
 use crate::fingerprint::is_result;
@@ -170,6 +171,19 @@ impl<F: Frame, X> Frame for Without<F, X> {
 }
 
 impl<E, F: Leaves<E>, X> Leaves<E> for Without<F, X> {}
+
+/// The frame `F` of a handler that has matched an `R`, and does not name its error.
+pub struct Matched<F, R>(pub F, pub Callee<R>);
+
+impl<F: Frame, R> Frame for Matched<F, R> {
+    type Signature = F::Signature;
+    type View = F::View;
+
+    #[inline(always)]
+    fn hides_error_of<Unknown>(&self) -> Option<Hidden> {
+        self.0.hides_error_of::<R>()
+    }
+}
 
 /// Whether `R` is a `Result<_, X>`. The optimizer can work this out.
 #[inline(always)]

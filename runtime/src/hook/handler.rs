@@ -141,7 +141,10 @@ inlined!(
         };
         failing();
         let Some(error) = error else {
-            return Hold(append(record, UNNAMED, false));
+            return Hold(match frame.hides_error_of::<E>() {
+                Some(hidden) => hidden.append(record),
+                None => append(record, UNNAMED, false),
+            });
         };
         if let Some(hidden) = frame.hides(error, false) {
             return Hold(hidden.append(record));
@@ -189,9 +192,11 @@ pub fn glance<E, C: ?Sized, F: Frame>(
         types: describe::<(), C, E, false>,
         since,
     };
-    if let Some(seen) = error
-        && let Some(hidden) = frame.hides(seen, false)
-    {
+    let hidden = match error {
+        Some(error) => frame.hides(error, false),
+        None => frame.hides_error_of::<E>(),
+    };
+    if let Some(hidden) = hidden {
         return Seen::new(hidden.append(record));
     }
     Seen::new(append(record, error, false))
