@@ -9,7 +9,7 @@ pub use crate::hook::exit::{
     exit, exit_after, filtered_exit, question, question_after, raise, reraise, succeed, tried,
     tried_place,
 };
-pub use crate::hook::filter::{CODE, Matched, PATTERN, filter, like, without};
+pub use crate::hook::filter::{CODE, PATTERN, filter, like};
 pub use crate::hook::frame::{Blindly, Opaque, Returns, matching, matching_place};
 pub use crate::hook::handler::{
     UNNAMED, catch, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on,
@@ -26,6 +26,7 @@ pub use crate::hook::source::{
     tag_function,
 };
 pub use crate::hook::traits::{Declares, Dropped};
+pub use crate::hook::type_filter::{Matched, without};
 pub use crate::site::{Sites, Table, site};
 pub use crate::types::Unnamed;
 pub use smartcatch_protocol::SiteCode;

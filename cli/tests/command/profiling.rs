@@ -248,6 +248,31 @@ fn the_suggested_filter_works_and_the_codes_can_be_explained() {
 }
 
 #[test]
+fn a_hidden_type_is_neither_counted_nor_reported_at_macros_and_unnamed_handlers() {
+    let project = Project::failing("[package.metadata.smartcatch]\nfilter = '|_: &Again| true'");
+    project.write(
+        "src/main.rs",
+        "struct Again;
+        macro_rules! again { () => { return Err(Again) }; }
+        fn token() -> Result<u8, Again> { again!(); }
+        fn main() {
+            let attempt = || token();
+            if let Err(_) = attempt() {}
+            let _ = token().or_else(|_| Ok::<u8, ()>(0));
+        }",
+    );
+    project
+        .run("profile -q")
+        .exits(0)
+        .says("Profile: no errors")
+        .says("left out 2 other errors")
+        .never_says("dropped on purpose");
+    for line in ["--report=all run -q", "--report=all --no-values run -q"] {
+        project.run(line).exits(0).never_says("error trace");
+    }
+}
+
+#[test]
 fn a_project_with_its_own_runtime_is_counted() {
     let project = Project::new("profile");
     let runtime = toml::Value::from(repository().join("runtime").to_str().unwrap());

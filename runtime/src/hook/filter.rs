@@ -4,14 +4,12 @@
 //! over `Token<'static>` could keep a borrowed token. Each kind of test has its own ground.
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
-use super::source::Callee;
-use super::{append_in_place, detour, is_outlined, own_ring};
-use crate::event::Since;
-use crate::fingerprint::is_result;
-use crate::journal::{self, FILTERED, FOLLOWED, Record, Tagged, rarely};
+use super::hidden::{Hidden, is_converted};
+use super::{detour, own_ring};
+use crate::journal::{self, rarely};
 use crate::names::has_no_lifetime;
-use crate::record::{self, Appended};
-use crate::types::{Describe, Signature, Unnamed};
+use crate::record;
+use crate::types::Signature;
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -114,7 +112,7 @@ impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
                     return Some(hidden.followed_if(is_followed));
                 }
             } else if test(error) {
-                return Some(Hidden::now::<X>().followed_if(is_followed));
+                return Some(Hidden::new::<X>(journal::is_hushed()).followed_if(is_followed));
             }
         }
         self.frame.hides(error, is_returned)
@@ -129,68 +127,6 @@ impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
 impl<E, F: Frame<View: ConvertsFrom<E>>, X, Test: Fn(&X) -> bool + Copy> Leaves<E>
     for Filtered<F, X, Test>
 {
-}
-
-/// The frame `F`, with a filter that matches every error of type `X`. It needs no look at the error,
-/// so it also applies where a site cannot take a `Result` apart.
-pub struct Without<F, X>(F, PhantomData<fn(&X)>);
-
-/// `_` is the filter as it was written, and only names `X`.
-#[inline(always)]
-pub fn without<F: Frame, X>(frame: F, _: impl Fn(&X) -> bool) -> Without<F, X> {
-    Without(frame, PhantomData)
-}
-
-impl<F: Copy, X> Clone for Without<F, X> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<F: Copy, X> Copy for Without<F, X> {}
-
-impl<F: Frame, X> Frame for Without<F, X> {
-    type Signature = F::Signature;
-    type View = F::View;
-
-    #[inline(always)]
-    fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
-        match typeid::of::<E>() == typeid::of::<X>() {
-            true => Some(Hidden::now::<X>().followed_if(is_returned && is_converted::<E, F>())),
-            false => self.0.hides(error, is_returned),
-        }
-    }
-
-    #[inline(always)]
-    fn hides_error_of<R>(&self) -> Option<Hidden> {
-        match fails_with::<R, X>() {
-            true => Some(Hidden::now::<X>()),
-            false => self.0.hides_error_of::<R>(),
-        }
-    }
-}
-
-impl<E, F: Leaves<E>, X> Leaves<E> for Without<F, X> {}
-
-/// The frame `F` of a handler that has matched an `R`, and does not name its error.
-pub struct Matched<F, R>(pub F, pub Callee<R>);
-
-impl<F: Frame, R> Frame for Matched<F, R> {
-    type Signature = F::Signature;
-    type View = F::View;
-
-    #[inline(always)]
-    fn hides_error_of<Unknown>(&self) -> Option<Hidden> {
-        self.0.hides_error_of::<R>()
-    }
-}
-
-/// Whether `R` is a `Result<_, X>`. The optimizer can work this out.
-#[inline(always)]
-fn fails_with<R, X>() -> bool {
-    let (result, error) = (type_name::<R>().as_bytes(), type_name::<X>().as_bytes());
-    let before_error = (result.strip_suffix(b">")).and_then(|rest| rest.strip_suffix(error));
-    is_result::<R>() && before_error.is_some_and(|rest| rest.ends_with(b", "))
 }
 
 /// Reading a type's name is slow, so the last type that passed is remembered.
@@ -220,81 +156,7 @@ fn run_user_code<X>(test: impl Fn() -> bool) -> Option<Hidden> {
         ring = Some(own_ring()).filter(|ring| ring.is_live())?;
     }
     let outcome = ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget));
-    (outcome == Ok(true)).then_some(Hidden {
-        is_hushed: ring.is_hushed(),
-        is_followed: false,
-        is_outlined: const { is_outlined::<X>() },
-    })
-}
-
-/// A filter has matched an error.
-pub struct Hidden {
-    /// A barrier stands for it already.
-    pub(super) is_hushed: bool,
-    /// It may go on as another error, which no filter hides.
-    is_followed: bool,
-    is_outlined: bool,
-}
-
-impl Hidden {
-    #[inline(always)]
-    fn now<X>() -> Self {
-        Self {
-            is_hushed: journal::is_hushed(),
-            is_followed: false,
-            is_outlined: const { is_outlined::<X>() },
-        }
-    }
-
-    inlined!(
-        pub(super) fn append(self, record: Record) -> Appended {
-            if self.is_followed {
-                let site = record.site.with(FILTERED | FOLLOWED);
-                return record::append(site, record.types, record.since);
-            }
-            if self.is_hushed {
-                return Appended::NOWHERE;
-            }
-            rarely();
-            let site = record.site.with(FILTERED);
-            if self.is_outlined {
-                return append_outlined(site, record.types, record.since);
-            }
-            append_filtered(Record { site, ..record })
-        }
-    );
-
-    #[inline(always)]
-    pub(super) fn followed_if(self, is_followed: bool) -> Self {
-        Self {
-            is_followed,
-            ..self
-        }
-    }
-}
-
-/// Whether an `E` that leaves the function of `F` is converted on its way.
-#[inline(always)]
-fn is_converted<E, F: Frame>() -> bool {
-    let declared = typeid::of::<<F::Signature as Signature>::Declared>();
-    declared != typeid::of::<E>() && declared != typeid::of::<Unnamed>()
-}
-
-#[inline(always)]
-fn append_filtered(record: Record) -> Appended {
-    let ring = own_ring();
-    // An error with no past gets a barrier.
-    if record.since.is_before(ring.mark()) || ring.is_off() {
-        append_in_place(record, None)
-    } else {
-        detour::append(record, None)
-    }
-}
-
-#[cold]
-#[inline(never)]
-extern "C" fn append_outlined(site: Tagged, types: Describe, since: Since) -> Appended {
-    append_filtered(Record { site, types, since })
+    (outcome == Ok(true)).then_some(Hidden::new::<X>(ring.is_hushed()))
 }
 
 /// A value of the type that `_` points to. Only called in dead code, to give a type parameter that

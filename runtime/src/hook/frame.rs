@@ -1,6 +1,6 @@
 //! What a site knows about the function around it: its `Self`, its return type and its filters.
 
-use super::filter::Hidden;
+use super::hidden::Hidden;
 use super::traits::Known;
 use crate::fingerprint;
 use crate::types::{Signature, Traits, Unnamed};

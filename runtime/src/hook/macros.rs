@@ -1,8 +1,8 @@
 //! Seeing the exits that are hidden in macros.
 
 use super::exit::exit_types;
-use super::filter::Hidden;
 use super::frame::{Frame, Leaves, View};
+use super::hidden::Hidden;
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
 use crate::journal::{self, FILTERED, NoRoom, Record, Ring, Tagged};

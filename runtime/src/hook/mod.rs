@@ -24,11 +24,13 @@ pub(crate) mod exit;
 pub(crate) mod filter;
 pub(crate) mod frame;
 pub(crate) mod handler;
+mod hidden;
 pub(crate) mod logging;
 pub(crate) mod look_up;
 pub(crate) mod macros;
 pub(crate) mod source;
 pub(crate) mod traits;
+pub(crate) mod type_filter;
 
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
