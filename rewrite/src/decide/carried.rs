@@ -11,6 +11,7 @@ use crate::plan::Since;
 use crate::shape;
 use proc_macro2::TokenTree;
 use smartcatch_protocol::Flags;
+use std::collections::HashMap;
 use syn::visit::Visit;
 use syn::{Expr, ExprBreak, ExprCall, ExprClosure, ExprMethodCall};
 
@@ -20,31 +21,29 @@ pub(super) const UNCAUGHT: Since = Since::None;
 impl Planner<'_> {
     /// The errors in `value`, which has been read. The variables that it declares start at `first`.
     pub(super) fn carried_by(&self, value: &Expr, first: usize) -> Vec<Since> {
-        let mut errors = Vec::new();
-        shape::for_each_leaf(value, &mut |leaf| {
-            for name in names_in(leaf) {
-                self.add_errors_of(&name, first, &mut errors);
-            }
-            if matches!(leaf, Expr::MethodCall(call) if kind_of(call) == MethodKind::Extracts) {
-                errors.push(UNCAUGHT);
-            }
-            for part in parts_of(leaf) {
-                errors.extend(self.carried_by(part, first));
-            }
-        });
+        let names = self.scope.names[first..].iter().map(ToString::to_string);
+        let inner: HashMap<String, usize> = names.zip(first..).collect();
+        let (mut errors, mut parts) = (Vec::new(), vec![value]);
+        while let Some(part) = parts.pop() {
+            shape::for_each_leaf(part, &mut |leaf| {
+                for name in names_in(leaf) {
+                    let id = inner.get(&name).copied().or_else(|| self.scope.find(&name));
+                    errors.extend(id.into_iter().flat_map(|id| self.errors_in(id)).cloned());
+                }
+                if matches!(leaf, Expr::MethodCall(call) if kind_of(call) == MethodKind::Extracts) {
+                    errors.push(UNCAUGHT);
+                }
+                parts.extend(parts_of(leaf));
+            });
+        }
         errors
     }
 
-    fn add_errors_of(&self, name: &str, first: usize, errors: &mut Vec<Since>) {
-        let mut inner = first..self.scope.names.len();
-        let id = inner.rfind(|&id| self.scope.names[id] == name);
-        let Some(id) = id.or_else(|| self.scope.find(name)) else {
-            return;
-        };
+    fn errors_in(&self, id: usize) -> &[Since] {
         let variable = &self.scope.variables[id];
         match &variable.tracked {
-            Some(own) if own.content != Content::Result => errors.push(own.held.since.clone()),
-            _ => errors.extend_from_slice(&variable.carried),
+            Some(own) if own.content != Content::Result => std::slice::from_ref(&own.held.since),
+            _ => &variable.carried,
         }
     }
 
