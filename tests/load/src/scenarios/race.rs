@@ -29,6 +29,10 @@ fn fill_ring() {
     }
 }
 
+/// Letters that each writer keeps to itself at first. They take the table of stored errors to its
+/// bound in the first round, which otherwise depends on how the threads are scheduled.
+const UNSENT: u64 = 16_384;
+
 /// Keeps its journal turning until the reader hangs up.
 #[smartcatch]
 fn write(reader: SyncSender<Letter>) {
@@ -38,6 +42,9 @@ fn write(reader: SyncSender<Letter>) {
             0 => ("left", left()),
             _ => ("right", right()),
         };
+        if round < UNSENT {
+            continue;
+        }
         if let Err(TrySendError::Disconnected(_)) = reader.try_send(letter) {
             return;
         }
