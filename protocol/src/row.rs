@@ -181,7 +181,7 @@ macro_rules! row {
         }
 
         impl Row {
-                        /// The row as bytes.
+            /// The row as bytes.
             pub const fn pack(self) -> Packed {
                 let kinds = self.action as u64 | (self.origin as u64) << 3;
                 let mut words = [0, 0, kinds | (self.flags.0 as u64) << 7, 0];
@@ -200,7 +200,7 @@ macro_rules! row {
                 flags: Flags(Flags::UNLISTED.0 | Flags::SKIPPED.0),
                 $($name: 0,)*
             };
-}
+        }
 
         impl Packed {
             $(
