@@ -123,6 +123,8 @@ flags! {
     ON_OTHER = 28,
     /// A method of the `Result` is about to hand the error on, perhaps as another.
     RECEIVER = 29,
+    /// The value may be made from an error that the same function caught earlier, and put in a variable.
+    CAUGHT_EARLIER = 30,
 }
 
 impl Flags {

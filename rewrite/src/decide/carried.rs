@@ -9,7 +9,7 @@ use super::scope::Content;
 use crate::known::{self, MethodKind};
 use crate::plan::Since;
 use crate::shape;
-use proc_macro2::TokenTree;
+use proc_macro2::{TokenStream, TokenTree};
 use smartcatch_protocol::Flags;
 use std::collections::HashMap;
 use syn::visit::Visit;
@@ -69,6 +69,22 @@ impl Planner<'_> {
         !errors.iter().all(is_handled)
     }
 
+    /// Notes of a value with these errors whether one was caught by a handler that has ended.
+    pub(super) fn caught_earlier(&self, mut errors: Vec<Since>) -> Flags {
+        errors.retain(|error| *error != UNCAUGHT);
+        Flags::CAUGHT_EARLIER.when(self.has_older(&errors))
+    }
+
+    /// The errors in the variables that a macro is given.
+    pub(super) fn carried_by_input(&self, input: &TokenStream) -> Vec<Since> {
+        let names = names_in_input(input);
+        let variables = names.iter().filter_map(|name| self.scope.find(name));
+        variables
+            .flat_map(|id| self.errors_in(id))
+            .cloned()
+            .collect()
+    }
+
     /// The doubt that `value`, which follows the error `own`, is not about another.
     pub(super) fn doubt_about_rivals(
         &self,
@@ -87,21 +103,27 @@ fn kind_of(call: &ExprMethodCall) -> MethodKind {
 
 /// The variable that `leaf` is, or those that its macro is given.
 fn names_in(leaf: &Expr) -> Vec<String> {
-    let mut names = Vec::from_iter(shape::as_name(leaf).map(ToString::to_string));
-    if let Expr::Macro(call) = leaf
-        && known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Expressions
-    {
-        shape::any_token(&call.mac.tokens, &mut |before, token, _| {
-            match token {
-                TokenTree::Ident(name) if !shape::is_punct(before, '.') => {
-                    names.push(name.to_string())
-                }
-                TokenTree::Literal(text) => names.extend(shape::placeholders(&text.to_string())),
-                _ => {}
-            }
-            false
-        });
+    match leaf {
+        Expr::Macro(call)
+            if known::macro_kind(&known::macro_name(&call.mac))
+                == known::MacroKind::Expressions =>
+        {
+            names_in_input(&call.mac.tokens)
+        }
+        _ => Vec::from_iter(shape::as_name(leaf).map(ToString::to_string)),
     }
+}
+
+fn names_in_input(input: &TokenStream) -> Vec<String> {
+    let mut names = Vec::new();
+    shape::any_token(input, &mut |before, token, _| {
+        match token {
+            TokenTree::Ident(name) if !shape::is_punct(before, '.') => names.push(name.to_string()),
+            TokenTree::Literal(text) => names.extend(shape::placeholders(&text.to_string())),
+            _ => {}
+        }
+        false
+    });
     names
 }
 

@@ -226,7 +226,7 @@ impl Planner<'_> {
 }
 
 /// The value of `ok_or_else`'s closure, or else `value`.
-fn result_of(value: &Expr) -> &Expr {
+pub(super) fn result_of(value: &Expr) -> &Expr {
     if let Expr::Closure(closure) = value {
         &closure.body
     } else {

@@ -208,10 +208,9 @@ impl Planner<'_> {
             }
             None if may_raise => {
                 let handled = self.fresh();
-                (
-                    handled.since,
-                    handled.flags | Flags::MAYBE_KEPT.when(self.is_given_kept_error(call, kind)),
-                )
+                let older = Flags::MAYBE_KEPT.when(self.is_given_kept_error(call, kind))
+                    | self.caught_earlier(self.carried_by_input(&call.tokens));
+                (handled.since, handled.flags | older)
             }
             None => (Since::None, Flags::NONE),
         };

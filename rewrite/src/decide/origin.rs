@@ -1,5 +1,6 @@
 //! Working out the source of an expression's error.
 
+use super::kinship::result_of;
 use super::local::extracted_from;
 use super::look_up::is_look_up;
 use super::planner::{Await, Planner, Sink};
@@ -186,18 +187,20 @@ impl Planner<'_> {
             {
                 return kept.with(Flags::CONVERTED);
             }
+            let carried = self.carried_by(result_of(error), first);
             // In a handler, only an error that is known to be older says more than the one being handled.
             let may_wrap = source.origin == Origin::New
-                || source.flags.has(Flags::REPLACED)
-                    && self.has_older(&self.carried_by(error, first));
-            if may_wrap && let Some(kept) = self.wrapping_kept(error) {
+                || source.flags.has(Flags::REPLACED) && self.has_older(&carried);
+            let caught = self.caught_earlier(carried);
+            if may_wrap && let Some(kept) = self.wrapping_kept(error, caught) {
                 return kept;
             }
-            return match source.origin {
+            let source = match source.origin {
                 _ if !self.may_be_kept(error) => source,
                 Origin::Variable => Source::new(Origin::Stored),
                 _ => source.with(Flags::MAYBE_KEPT),
             };
+            return source.with(caught);
         };
         if self.body.setup.is_async && self.body.awaits.len() > before.1 {
             source.flags |= Flags::DOUBTFUL_IF_SAME_TYPE;
@@ -218,13 +221,15 @@ impl Planner<'_> {
     }
 
     /// The source of a new error that may be made from a kept one, or be one that a getter hands out.
-    fn wrapping_kept(&mut self, error: &Expr) -> Option<Source> {
+    fn wrapping_kept(&mut self, error: &Expr, caught: Flags) -> Option<Source> {
         if let Expr::MethodCall(getter) = shape::peel(error)
             && getter.args.is_empty()
             && !self.may_be_kept(error)
             && known::is_error_name(&getter.method.to_string())
         {
-            return Some(Source::new(Origin::New).with(Flags::MAYBE_KEPT | Flags::MAYBE_NEW));
+            return Some(
+                Source::new(Origin::New).with(Flags::MAYBE_KEPT | Flags::MAYBE_NEW | caught),
+            );
         }
         let inner = self
             .wrapped_error(error)
@@ -242,7 +247,7 @@ impl Planner<'_> {
             shape::start(inner),
             Action::Keep,
             0,
-            &Source::new(origin).with(Flags::MAYBE_NEW),
+            &Source::new(origin).with(Flags::MAYBE_NEW | caught),
         );
         self.site(site).numbering = Numbering::None;
         self.hook_operand(shape::inside(inner), Hook::Wrapped { site });

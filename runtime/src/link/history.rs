@@ -34,12 +34,24 @@ pub(crate) struct Sighting {
     pub(crate) fingerprint: Option<Fingerprint>,
 }
 
+/// Where an error may have been seen before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Whence {
+    /// It came from storage or from a carrier.
+    Anywhere,
+    /// It came from a call that may as well have made it.
+    OtherThread,
+    /// In a handler of the function that has it now.
+    OwnHandler,
+}
+
 /// The start of a history whose error may have existed before.
 #[derive(Clone, Copy)]
 pub(crate) struct Arrival {
     pub(crate) error: Sighting,
-    /// It came from storage or from a carrier, and not from a call that may have made it.
-    pub(crate) was_kept: bool,
+    pub(crate) whence: Whence,
+    /// If it is not found there, it may be made from an error of any type that its function caught.
+    pub(crate) may_wrap_caught: bool,
     /// No later step has changed the error, so a fingerprint of theirs is its own.
     pub(crate) is_unchanged: bool,
 }
@@ -162,19 +174,24 @@ impl History {
 
     fn begin(&mut self, event: &Event, link: Link, error_type: Option<&'static str>) {
         self.start = event.position;
-        if !matches!(link, Link::Stored | Link::Received) {
-            return;
-        }
         let source = event.site.source();
         let is_open_ended = source.origin() == Origin::Unknown || source.has(Flags::AWAITED);
-        let was_kept = link == Link::Stored || event.calls_carrier();
         let is_std = || (event.types)().callee().is_some_and(names::is_plain_std);
-        self.arrival = (was_kept || is_open_ended || !is_std()).then_some(Arrival {
+        let may_wrap_caught = source.has(Flags::CAUGHT_EARLIER);
+        let whence = match link {
+            Link::Stored => Whence::Anywhere,
+            Link::Received if event.calls_carrier() => Whence::Anywhere,
+            Link::Received if is_open_ended || !is_std() => Whence::OtherThread,
+            Link::Received | Link::Raised if may_wrap_caught => Whence::OwnHandler,
+            _ => return,
+        };
+        self.arrival = Some(Arrival {
             error: Sighting {
                 error_type,
                 fingerprint: None,
             },
-            was_kept,
+            whence,
+            may_wrap_caught,
             is_unchanged: !event.is_changed(),
         });
     }
@@ -281,7 +298,9 @@ impl History {
             first.is_inferred = true;
             if matches!(first.kind, HopKind::Received | HopKind::Raised) {
                 first.kind = match first.site.action() {
-                    _ if first.kind == HopKind::Raised && first.site.has(Flags::CONVERTED) => {
+                    _ if first.kind == HopKind::Raised
+                        && first.site.has(Flags::CONVERTED | Flags::CAUGHT_EARLIER) =>
+                    {
                         HopKind::Converted
                     }
                     Action::Catch => HopKind::Caught,

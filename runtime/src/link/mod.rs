@@ -16,7 +16,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use history::{History, Sighting};
+pub(crate) use history::{History, Sighting, Whence};
 
 use crate::event::{Event, Position, STEP};
 use crate::fingerprint::Fingerprint;

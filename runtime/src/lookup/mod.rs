@@ -9,7 +9,7 @@ use crate::config::{self, Mode};
 use crate::event::Position;
 use crate::fingerprint::{Erased, Likeness};
 use crate::journal::{self, Journal, Pause};
-use crate::link::{History, Sighting};
+use crate::link::{History, Sighting, Whence};
 use crate::names;
 use crate::notes::Values;
 use crate::site::Flags;
@@ -171,7 +171,7 @@ fn by_value(error: Erased<'_>, least: Likeness) -> Found {
         error: wanted,
         value: Some(error),
         arrival: None,
-        must_be_sent: false,
+        whence: Whence::Anywhere,
     }
     .run();
     let mut candidates = matches
@@ -249,16 +249,20 @@ impl Found {
             ) else {
                 return;
             };
-            let matches = Search {
+            let search = Search {
                 error: arrival.error,
                 value: value
                     .take()
                     .filter(|_| arrival.is_unchanged && arrival.error.fingerprint.is_none()),
                 arrival: Some((first.site, journal, self.history.start)),
-                must_be_sent: !arrival.was_kept,
+                whence: arrival.whence,
+            };
+            let mut matches = search.run();
+            self.maybe_evicted |= matches.maybe_evicted && arrival.whence != Whence::OtherThread;
+            if matches.candidates.is_empty() && arrival.may_wrap_caught {
+                matches = search.among_own_handlers().run();
+                self.maybe_evicted |= matches.maybe_evicted;
             }
-            .run();
-            self.maybe_evicted |= matches.maybe_evicted && arrival.was_kept;
             let mut candidates = matches.candidates.into_iter();
             if matches.has_favourite
                 && let Some(earlier) = candidates.next()

@@ -3,7 +3,7 @@
 use crate::event::{Position, STEP};
 use crate::fingerprint::{Erased, Likeness};
 use crate::journal::{self, Journal};
-use crate::link::{Events, History, Sighting};
+use crate::link::{Events, History, Sighting, Whence};
 use crate::memory::{List, list};
 use crate::names;
 use crate::retain::{self, Kept, TABLE};
@@ -27,8 +27,7 @@ pub(super) struct Search<'a> {
     pub(super) value: Option<Erased<'a>>,
     /// For a site's origin, that site and its event.
     pub(super) arrival: Option<(&'static Site, &'static Journal, Position)>,
-    /// The site's call may have made the error, so only one from another thread counts.
-    pub(super) must_be_sent: bool,
+    pub(super) whence: Whence,
 }
 
 pub(super) struct Candidate {
@@ -122,6 +121,16 @@ pub(crate) fn refresh() {
 }
 
 impl Search<'_> {
+    /// A search for whatever the same function has caught and moved out of its handler.
+    pub(super) fn among_own_handlers(self) -> Self {
+        Self {
+            error: Sighting::default(),
+            value: None,
+            whence: Whence::OwnHandler,
+            ..self
+        }
+    }
+
     /// Recording must be paused.
     pub(super) fn run(&self) -> Matches {
         refresh();
@@ -162,7 +171,8 @@ impl Search<'_> {
         let newest = window
             .events()
             .next()
-            .filter(|event| event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES));
+            .filter(|event| event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES))
+            .filter(|event| self.may_come_from(event.site));
         let handlers =
             window
                 .held(if is_own { NEAR } else { 0 })
@@ -223,7 +233,7 @@ impl Search<'_> {
                 .error_type
                 .zip(self.error.error_type)
                 .is_none_or(|(kept, wanted)| kept == wanted);
-            if !has_type && !self.is_object() {
+            if !has_type && !self.is_object() || !self.may_come_from(group.site) {
                 continue;
             }
             has_lost |= group.has_lost && has_type;
@@ -238,6 +248,12 @@ impl Search<'_> {
             }
         }
         has_lost
+    }
+
+    fn may_come_from(&self, last: &Site) -> bool {
+        let is_own_handler =
+            |(site, ..): (&Site, _, _)| last.has(Flags::ESCAPES) && site.shares_function(last);
+        self.whence != Whence::OwnHandler || self.arrival.is_some_and(is_own_handler)
     }
 
     fn is_object(&self) -> bool {
@@ -287,7 +303,7 @@ impl Search<'_> {
             let is_here = error.journal.is(journal);
             // What this site received on an earlier turn is seldom what it receives now.
             !(is_here && error.position >= start)
-                && (!self.must_be_sent || is_sure && !is_here)
+                && (self.whence != Whence::OtherThread || is_sure && !is_here)
                 && !error.history.sites().any(|passed| passed == site)
         });
         if likeness == Likeness::None || !may_precede || error.history.steps.is_empty() {

@@ -26,7 +26,7 @@ pub(crate) struct Table {
 /// The errors of one type that were seen last at one site, oldest first. A site that loses a
 /// million errors thus displaces only its own.
 pub(crate) struct Group {
-    site: &'static Site,
+    pub(crate) site: &'static Site,
     pub(crate) error_type: Option<&'static str>,
     pub(crate) errors: List<Kept>,
     bytes: usize,
