@@ -60,7 +60,7 @@ pub fn read(options: &Options, scope: &Scope, offline: bool) -> Result<Vec<Modul
     let mut modules = Vec::new();
     let mut gaps = Vec::new();
     for package in packages {
-        read_package(&project, package, &mut modules, &mut gaps)?;
+        read_package(&project, package, options.values, &mut modules, &mut gaps)?;
     }
     gaps.sort();
     gaps.dedup();
@@ -76,6 +76,7 @@ pub fn read(options: &Options, scope: &Scope, offline: bool) -> Result<Vec<Modul
 fn read_package(
     project: &Project,
     package: &Package,
+    shows_values: bool,
     modules: &mut Vec<Module>,
     gaps: &mut Vec<String>,
 ) -> Result<()> {
@@ -113,7 +114,9 @@ fn read_package(
                 .enumerate()
                 .filter(|(_, item)| !item.is_template)
             {
-                let arguments = source::lex(&item.namesake_arguments())?;
+                let mut arguments = item.namesake_arguments();
+                arguments.extend(shows_values.then_some("values,"));
+                let arguments = source::lex(&arguments)?;
                 let tokens = item.as_received(&file.text)?;
                 let outcome = match item.unknown_syntax() {
                     Some(reason) => Err(reason),

@@ -98,6 +98,7 @@ fn expand_shows_one_item_or_all() {
     );
     let all = project.run("expand").exits(0).stdout;
     assert!(all.contains("mod generated;") && all.contains("fn main") && all.contains("fn step"));
+    assert!(project.run("--values expand").exits(0).stdout.len() > all.len());
     project.run("expand absent").exits(101).says("`absent`");
 }
 
