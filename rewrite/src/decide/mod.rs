@@ -11,6 +11,7 @@ mod closure;
 mod declare;
 mod exit;
 mod fallback;
+mod guard;
 mod handler;
 mod ignoring;
 mod kinship;

@@ -301,9 +301,14 @@ impl Search<'_> {
         let is_sure = likeness == Likeness::SameAllocation;
         let may_precede = self.arrival.is_none_or(|(site, journal, start)| {
             let is_here = error.journal.is(journal);
+            let fits_thread = match self.whence {
+                Whence::Anywhere => true,
+                Whence::OtherThread => is_sure && !is_here,
+                Whence::OwnHandler => is_here || site.has(Flags::ASYNC),
+            };
             // What this site received on an earlier turn is seldom what it receives now.
             !(is_here && error.position >= start)
-                && (self.whence != Whence::OtherThread || is_sure && !is_here)
+                && fits_thread
                 && !error.history.sites().any(|passed| passed == site)
         });
         if likeness == Likeness::None || !may_precede || error.history.steps.is_empty() {

@@ -17,7 +17,8 @@ impl From<io::Error> for Failure {
 }
 
 macro_rules! bail {
-    ($($message:tt)*) => { return Err(Failure::Text(format!($($message)*))) };
+    ($message:literal) => { return Err(Failure::Text(format!($message))) };
+    ($error:expr) => { return Err($error.into()) };
 }
 
 #[smartcatch]
@@ -87,6 +88,24 @@ mod load {
         Err(Failure::Many(seen)) //~ two_causes
     }
 
+    pub fn chosen_by_macro() -> Result<u32, Failure> {
+        let mut first = None;
+        if let Err(error) = cached() {
+            first = Some(error);
+        }
+        if let Err(error) = fetch("only") {
+            bail!(first.unwrap_or(error)); //~ chosen
+        }
+        Ok(0)
+    }
+
+    pub fn chosen_from_field(earlier: &mut (Option<io::Error>,)) -> Result<u32, Failure> {
+        if let Err(error) = fetch("only") {
+            bail!(earlier.0.take().unwrap_or(error)); //~ from_field
+        }
+        Ok(0)
+    }
+
     pub fn unrelated(warnings: &mut Vec<io::Error>) -> Result<u32, Failure> {
         let mut seen = Vec::new();
         if let Err(error) = cached() {
@@ -112,6 +131,13 @@ fn main() {
     if let Err(e) = load::formatted_going_out(&mirrors) {
         println!("== found: fetch formatted\n{}", trace_of(&e));
     }
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            if let Err(e) = load::formatted_going_out(&[]) {
+                println!("== proven: formatted\n{}", trace_of(&e));
+            }
+        });
+    });
     if let Err(e) = load::gathered(&mirrors) {
         println!("== found: fetch gathered\n{}", trace_of(&e));
     }
@@ -119,6 +145,12 @@ fn main() {
         let trace = trace_of(&e).to_string();
         assert!(["ambiguous", "load::cached", "load::fetch"].iter().all(|word| trace.contains(word)), "{trace}");
         println!("== honest: two_causes\n{trace}");
+    }
+    if let Err(e) = load::chosen_by_macro() {
+        println!("== honest: cached chosen\n{}", trace_of(&e));
+    }
+    if let Err(e) = load::chosen_from_field(&mut (Some(io::Error::other("given")),)) {
+        println!("== honest: from_field\n{}", trace_of(&e));
     }
     if let Err(e) = load::unrelated(&mut Vec::new()) {
         println!("== proven: unrelated\n{}", trace_of(&e));
