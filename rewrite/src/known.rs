@@ -116,6 +116,10 @@ pub(crate) fn method_kind(name: &str, argument_count: usize) -> MethodKind {
     }
 }
 
+pub(crate) fn kind_of(call: &syn::ExprMethodCall) -> MethodKind {
+    method_kind(&call.method.to_string(), call.args.len())
+}
+
 /// The methods of iterators that hand on the error of the function that they are given last.
 pub(crate) fn forwards_error(name: &str) -> bool {
     matches!(name, "try_fold" | "try_rfold" | "try_for_each")

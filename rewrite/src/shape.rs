@@ -421,6 +421,18 @@ pub(crate) fn any_token(tokens: &TokenStream, test: &mut TokenTest<'_>) -> bool 
     })
 }
 
+/// Whether `test` holds for any name that may be a variable's, be it in a format string.
+pub(crate) fn any_variable_name(
+    tokens: &TokenStream,
+    test: &mut dyn FnMut(String) -> bool,
+) -> bool {
+    any_token(tokens, &mut |before, token, _| match token {
+        TokenTree::Ident(name) => !is_punct(before, '.') && test(name.to_string()),
+        TokenTree::Literal(text) => placeholders(&text.to_string()).into_iter().any(&mut *test),
+        _ => false,
+    })
+}
+
 pub(crate) fn is_punct(token: Option<&TokenTree>, expected: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == expected)
 }

@@ -242,9 +242,7 @@ impl Planner<'_> {
                     && !shape::is_constructor(call)
                     && shape::called_name(call).is_some_and(|name| name != "drop")
             }
-            Expr::MethodCall(call) => {
-                known::method_kind(&call.method.to_string(), call.args.len()) == MethodKind::Other
-            }
+            Expr::MethodCall(call) => known::kind_of(call) == MethodKind::Other,
             Expr::Await(future) => self.is_plain_call(&future.base),
             _ => false,
         }

@@ -3,17 +3,17 @@
 //! An error is known by the hold of its handler. This only decides where to doubt a link, and where to
 //! search for an earlier history, so it may take in too much.
 
-use super::kinship::is_constructor;
+use super::kinship::{fetches, is_constructor};
 use super::planner::Planner;
 use super::scope::Content;
 use crate::known::{self, MethodKind};
 use crate::plan::Since;
 use crate::shape;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use smartcatch_protocol::Flags;
 use std::collections::HashMap;
 use syn::visit::Visit;
-use syn::{Expr, ExprBreak, ExprCall, ExprClosure, ExprMethodCall};
+use syn::{Expr, ExprBreak, ExprClosure};
 
 /// An error that no handler of this function has caught.
 pub(super) const UNCAUGHT: Since = Since::None;
@@ -30,7 +30,8 @@ impl Planner<'_> {
                     let id = inner.get(&name).copied().or_else(|| self.scope.find(&name));
                     errors.extend(id.into_iter().flat_map(|id| self.errors_in(id)).cloned());
                 }
-                if matches!(leaf, Expr::MethodCall(call) if kind_of(call) == MethodKind::Extracts) {
+                if matches!(leaf, Expr::MethodCall(call) if known::kind_of(call) == MethodKind::Extracts)
+                {
                     errors.push(UNCAUGHT);
                 }
                 parts.extend(parts_of(leaf));
@@ -97,10 +98,6 @@ impl Planner<'_> {
     }
 }
 
-fn kind_of(call: &ExprMethodCall) -> MethodKind {
-    known::method_kind(&call.method.to_string(), call.args.len())
-}
-
 /// The variable that `leaf` is, or those that its macro is given.
 fn names_in(leaf: &Expr) -> Vec<String> {
     match leaf {
@@ -116,12 +113,8 @@ fn names_in(leaf: &Expr) -> Vec<String> {
 
 fn names_in_input(input: &TokenStream) -> Vec<String> {
     let mut names = Vec::new();
-    shape::any_token(input, &mut |before, token, _| {
-        match token {
-            TokenTree::Ident(name) if !shape::is_punct(before, '.') => names.push(name.to_string()),
-            TokenTree::Literal(text) => names.extend(shape::placeholders(&text.to_string())),
-            _ => {}
-        }
+    shape::any_variable_name(input, &mut |name| {
+        names.push(name);
         false
     });
     names
@@ -150,10 +143,6 @@ fn parts_of(leaf: &Expr) -> Vec<&Expr> {
         }
         _ => Vec::new(),
     }
-}
-
-fn fetches(call: &ExprCall) -> bool {
-    shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
 }
 
 struct Breaks<'a>(Vec<&'a Expr>);

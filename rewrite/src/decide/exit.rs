@@ -269,7 +269,7 @@ impl Planner<'_> {
         let may_diverge = match expr {
             Expr::Call(call) => !shape::is_constructor(call),
             Expr::MethodCall(call) => matches!(
-                known::method_kind(&call.method.to_string(), call.args.len()),
+                known::kind_of(call),
                 MethodKind::Other | MethodKind::Unwraps
             ),
             Expr::Macro(call) => {

@@ -5,7 +5,6 @@
 use super::planner::Planner;
 use super::scope::{Content, Holding};
 use crate::{known, shape};
-use proc_macro2::TokenTree;
 use quote::ToTokens;
 use smartcatch_protocol::Flags;
 use syn::{Expr, ExprCall, ExprMethodCall};
@@ -67,7 +66,7 @@ impl Planner<'_> {
             ),
             Expr::MethodCall(call) => {
                 let name = call.method.to_string();
-                let wraps = known::method_kind(&name, call.args.len()) == known::MethodKind::Wraps;
+                let wraps = known::kind_of(call) == known::MethodKind::Wraps;
                 if wraps {
                     inside(&call.receiver)
                 } else {
@@ -88,19 +87,9 @@ impl Planner<'_> {
 
     /// Whether the tokens of `expr` name one of the `variables`, be it in a format string.
     pub(super) fn mentions(&self, expr: &Expr, variables: &[usize]) -> bool {
-        let is_one = |name: &str| variables.iter().any(|&id| self.scope.names[id] == name);
-        shape::any_token(
-            &expr.to_token_stream(),
-            &mut |before, token, _| match token {
-                TokenTree::Ident(name) => {
-                    !shape::is_punct(before, '.') && is_one(&name.to_string())
-                }
-                TokenTree::Literal(text) => shape::placeholders(&text.to_string())
-                    .iter()
-                    .any(|name| is_one(name)),
-                _ => false,
-            },
-        )
+        shape::any_variable_name(&expr.to_token_stream(), &mut |name| {
+            variables.iter().any(|&id| self.scope.names[id] == name)
+        })
     }
 
     /// Whether `value` may be an error that existed before.
@@ -139,7 +128,7 @@ impl Planner<'_> {
                     self.may_be_kept(&call.args[0])
                 }
                 Expr::Call(call) => {
-                    shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
+                    fetches(call)
                         || !is_constructor(call)
                             && call.args.iter().any(|given| self.may_give_error(given))
                 }
@@ -208,8 +197,7 @@ impl Planner<'_> {
                 return self.wrapped_error(&call.receiver);
             }
             Expr::MethodCall(call)
-                if known::method_kind(&call.method.to_string(), call.args.len())
-                    == known::MethodKind::Wraps
+                if known::kind_of(call) == known::MethodKind::Wraps
                     && !shape::is_place(&call.receiver) =>
             {
                 vec![&call.receiver]
@@ -248,8 +236,11 @@ pub(super) fn is_constructor(call: &ExprCall) -> bool {
         return false;
     };
     let is_type = |segment: &syn::PathSegment| !shape::is_variable(&segment.ident);
-    path.path.segments.iter().rev().take(2).any(is_type)
-        && !shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
+    path.path.segments.iter().rev().take(2).any(is_type) && !fetches(call)
+}
+
+pub(super) fn fetches(call: &ExprCall) -> bool {
+    shape::called_name(call).is_some_and(|name| known::may_fetch(&name))
 }
 
 /// Whether `expr` calls code that could have any error at hand.

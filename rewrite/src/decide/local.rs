@@ -374,10 +374,7 @@ pub(super) fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
     let Expr::MethodCall(call) = expr else {
         return None;
     };
-    let result = match (
-        known::method_kind(&call.method.to_string(), call.args.len()),
-        &*call.receiver,
-    ) {
+    let result = match (known::kind_of(call), &*call.receiver) {
         (MethodKind::Extracts, result) if call.method != "err" => result,
         (MethodKind::Unwraps, Expr::MethodCall(inner))
             if inner.method == "err" && inner.args.is_empty() =>

@@ -293,12 +293,10 @@ fn error_field(operand: &Expr) -> Option<Member> {
 fn shows_error(operand: &Expr) -> Option<bool> {
     match shape::peel(operand) {
         Expr::MethodCall(call) => {
-            shows_error(&call.receiver).or_else(|| {
-                match known::method_kind(&call.method.to_string(), call.args.len()) {
-                    MethodKind::Discards | MethodKind::Unwraps | MethodKind::Handles => Some(false),
-                    MethodKind::Extracts => Some(true),
-                    _ => None,
-                }
+            shows_error(&call.receiver).or_else(|| match known::kind_of(call) {
+                MethodKind::Discards | MethodKind::Unwraps | MethodKind::Handles => Some(false),
+                MethodKind::Extracts => Some(true),
+                _ => None,
             })
         }
         Expr::Try(_) => Some(false),

@@ -16,7 +16,7 @@ use syn::{Expr, ExprMethodCall};
 fn kind(call: &ExprMethodCall) -> MethodKind {
     let takes_no_error =
         matches!(call.args.first(), Some(Expr::Closure(closure)) if closure.inputs.len() != 1);
-    match known::method_kind(&call.method.to_string(), call.args.len()) {
+    match known::kind_of(call) {
         // That is an `Option`'s.
         MethodKind::OrElse | MethodKind::Handles | MethodKind::MapsError if takes_no_error => {
             MethodKind::Other
