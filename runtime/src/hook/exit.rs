@@ -5,13 +5,13 @@
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
 use super::source::{Callee, Marked};
-use super::{append, failing};
+use super::{append, append_whole, failing};
 use crate::event::Since;
 use crate::fingerprint;
 use crate::journal::{Record, Tagged};
 use crate::record;
 use crate::site::{Site, Sites, site};
-use crate::types::{Describe, Unnamed, describe};
+use crate::types::{Describe, describe};
 
 /// Evaluates `$see`, which must not unwind, with `$copy` for the value `$result`. Gives back the value.
 ///
@@ -207,10 +207,7 @@ inlined!(
             since,
         };
         if const { <F::View as View<R>>::IS_BLIND } {
-            match frame.hides_error_of::<R>() {
-                Some(hidden) => hidden.append(record),
-                None => append(record, None::<&Unnamed>, false),
-            };
+            append_whole::<R>(record, frame, false);
             frame.leave();
         } else {
             leave(error, record, frame, false);

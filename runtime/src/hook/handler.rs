@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::source::{Callee, Hold, Seen, mark};
-use super::{append, failing, is_outlined};
+use super::{append, append_whole, failing, is_outlined};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
 use crate::journal::{self, HELD, NoRoom, Record, Tagged};
@@ -43,11 +43,7 @@ inlined!(
             failing();
             let is_followed = site.has(Flags::RECEIVER);
             let site = Tagged::new(site);
-            let record = Record { site, types, since };
-            match frame.hides_error_of::<R>() {
-                Some(hidden) => hidden.followed_if(is_followed).append(record),
-                None => append(record, UNNAMED, false),
-            };
+            append_whole::<R>(Record { site, types, since }, frame, is_followed);
         }
     }
 );
@@ -141,10 +137,7 @@ inlined!(
         };
         failing();
         let Some(error) = error else {
-            return Hold(match frame.hides_error_of::<E>() {
-                Some(hidden) => hidden.append(record),
-                None => append(record, UNNAMED, false),
-            });
+            return Hold(append_whole::<E>(record, &frame, false));
         };
         if let Some(hidden) = frame.hides(error, false) {
             return Hold(hidden.append(record));

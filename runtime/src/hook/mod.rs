@@ -32,11 +32,12 @@ pub(crate) mod source;
 pub(crate) mod traits;
 pub(crate) mod type_filter;
 
+use self::frame::Frame;
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
 use crate::journal::{self, NoRoom, Record, Ring, Tagged};
 use crate::record::{self, Appended};
-use crate::types::Describe;
+use crate::types::{Describe, Unnamed};
 use std::mem::{ManuallyDrop, needs_drop};
 
 inlined!(
@@ -60,6 +61,17 @@ inlined!(
         match error {
             Some(error) => append_in_place(record, Some(Fingerprint::of(error))),
             None => append_in_place(record, None),
+        }
+    }
+);
+
+inlined!(
+    /// The same for an event that sees a whole `Result`, whose type is `R`. Its error `is_followed`
+    /// if it may go on as another.
+    fn append_whole<R>(record: Record, frame: &impl Frame, is_followed: bool) -> Appended {
+        match frame.hides_error_of::<R>() {
+            Some(hidden) => hidden.followed_if(is_followed).append(record),
+            None => append(record, None::<&Unnamed>, false),
         }
     }
 );
