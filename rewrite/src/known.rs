@@ -6,6 +6,14 @@
 use syn::Macro;
 use syn::ext::IdentExt;
 
+/// Whether a function, type or field of this name stands for a standard stream or a file.
+pub(crate) fn is_stream_name(name: &str) -> bool {
+    matches!(
+        name.trim_end_matches("Lock"),
+        "stderr" | "stdout" | "Stderr" | "Stdout" | "File" | "OpenOptions"
+    )
+}
+
 /// What a macro does with its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MacroKind {

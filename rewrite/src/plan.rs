@@ -158,6 +158,8 @@ pub(crate) enum Hook {
         site: usize,
     },
     Pass(Argument),
+    /// Ends a [`Step::Arguments`]. Were it left to its scope, a lint would speak of its destructor.
+    Passed(usize),
     Dropping(Dropping),
     Asserted {
         site: usize,
@@ -292,7 +294,7 @@ pub(crate) enum When {
 pub(crate) struct Argument {
     pub(crate) arguments: usize,
     pub(crate) text: String,
-    pub(crate) is_secret: bool,
+    pub(crate) role: smartcatch_protocol::Role,
 }
 
 /// Notes the text of an error that is about to be lost, at the event of `site`.
@@ -302,8 +304,6 @@ pub(crate) struct Dropping {
     pub(crate) matcher: usize,
     /// An `Ok` or `Err` that the value is matched against, which may be what settles its type.
     pub(crate) variant: Option<Path>,
-    /// The compiler can safely be asked whether the error is `Display`.
-    pub(crate) may_probe: bool,
 }
 
 /// What a look-up is told of the variable that it is given.

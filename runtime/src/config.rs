@@ -38,6 +38,32 @@ pub(crate) fn level() -> Level {
     *LEVEL.get_or_init(|| choice("SMARTCATCH_REPORT", &values, meanings).unwrap_or(Level::Uncaught))
 }
 
+/// How much of a value reports show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exposure {
+    /// CI keeps its logs, and others read them.
+    Public,
+    Safe,
+    Full,
+}
+
+#[inline]
+pub(crate) fn exposure() -> Exposure {
+    static EXPOSURE: Once<Exposure> = Once::new();
+    *EXPOSURE.get_or_init(|| {
+        let chosen = choice(
+            "SMARTCATCH_VALUES",
+            &[("full", Exposure::Full)],
+            "full, and empty or unset",
+        );
+        chosen.unwrap_or(if is_set("CI") {
+            Exposure::Public
+        } else {
+            Exposure::Safe
+        })
+    })
+}
+
 /// Whether `SMARTCATCH_UNFOLD` asks for every hop inside a dependency.
 pub(crate) fn unfolds() -> bool {
     static UNFOLDS: Once<bool> = Once::new();

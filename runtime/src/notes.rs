@@ -4,12 +4,12 @@ use crate::counts::paths::Followed;
 use crate::escape::escaped;
 use crate::memory::{Boxed, List, boxed, list};
 use crate::trace::Details;
-use crate::value::{Argument, Text, Value};
+use crate::value::{Argument, Dropped, Screen, Value};
 
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// The type and text of an error that the program dropped here.
-    pub(crate) dropped: Option<(&'static str, Text)>,
+    /// An error that the program dropped here.
+    pub(crate) dropped: Option<Dropped>,
     /// Where a profile counts the error.
     pub(crate) followed: Followed,
 }
@@ -19,7 +19,7 @@ pub(crate) struct Notes {
 pub(crate) struct Values {
     /// Those of the call that failed.
     pub(crate) arguments: List<Argument>,
-    pub(crate) dropped: Option<(&'static str, Text)>,
+    pub(crate) dropped: Option<Dropped>,
 }
 
 impl Values {
@@ -33,7 +33,7 @@ impl Values {
             copy.extend_from_slice(arguments);
             boxed(Self {
                 arguments: copy,
-                dropped: dropped.copied(),
+                dropped: dropped.cloned(),
             })
         })
     }
@@ -45,26 +45,21 @@ impl Values {
                 argument.value = Value::Missing;
             }
         }
-        if rival.is_none_or(|rival| rival.dropped != self.dropped) {
-            self.dropped = self.dropped.map(|(name, _)| (name, Text::new(b"")));
+        if rival.is_none_or(|rival| rival.dropped != self.dropped)
+            && let Some(dropped) = &mut self.dropped
+        {
+            dropped.forget_text();
         }
     }
 
-    /// `is_secret` says whether another hop has hidden the same text.
-    pub(crate) fn details(&self, is_secret: &dyn Fn(&Value) -> bool) -> Details {
-        let shown = |value: &Value| match value.hidden() {
-            hidden @ Value::Hidden(Some(_)) if is_secret(&hidden) => hidden.to_string(),
-            _ => escaped(&value.to_string()),
+    pub(crate) fn details(&self, screen: &Screen) -> Details {
+        let shown = |Argument { label, value }: &Argument| {
+            (label.0.to_owned(), escaped(&screen.show(value)))
         };
-        let values = self.arguments.iter();
         Details {
-            values: values
-                .map(|argument| (argument.source.to_owned(), shown(&argument.value)))
-                .collect(),
-            dropped: self
-                .dropped
-                .as_ref()
-                .map(|(name, text)| ((*name).to_owned(), text.without_secrets())),
+            values: self.arguments.iter().map(shown).collect(),
+            dropped: (self.dropped.as_ref())
+                .map(|dropped| (dropped.type_name.to_owned(), dropped.text(screen))),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! What generated code and `cargo smartcatch` call. It changes without notice.
 
 pub use crate::event::Since;
-pub use crate::hook::arguments::{Arguments, look, look_at_secret, pass, pass_secret};
+pub use crate::hook::arguments::{Arguments, look, pass, passed};
 pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
-pub use crate::hook::dropping::{dropping_in, dropping_in_place, unasked};
+pub use crate::hook::dropping::{dropping_in, dropping_in_place};
 pub use crate::hook::entry::{Entry, exit_code, exiting};
 pub use crate::hook::exit::{
     exit, exit_after, filtered_exit, question, question_after, raise, reraise, succeed, tried,
@@ -25,11 +25,12 @@ pub use crate::hook::source::{
     Callee, Hold, NONE, Seen, UNKNOWN, generic_mark, latest, mark, mark_of, mark_on, polled, tag,
     tag_function,
 };
-pub use crate::hook::traits::{Declares, Dropped};
+pub use crate::hook::traits::{Declares, Fields, Reach};
 pub use crate::hook::type_filter::{Matched, without};
 pub use crate::site::{Sites, Table, site};
 pub use crate::types::Unnamed;
-pub use smartcatch_protocol::SiteCode;
+pub use crate::value::Label;
+pub use smartcatch_protocol::{Role, SiteCode};
 pub use std::{cfg, concat, module_path, stringify};
 
 /// The files and variables by which the command talks to the programs that it runs.

@@ -3,7 +3,6 @@
 use crate::names;
 use std::any::{TypeId, type_name};
 use std::error::Error;
-use std::fmt::Display;
 
 /// Its address stands for the types in a journal entry; the names are fetched only by a reader.
 pub(crate) type Describe = fn() -> Types;
@@ -41,12 +40,11 @@ impl Signature for () {
     type Declared = Unnamed;
 }
 
-/// Views of a value of the type `id`, given its address.
+/// A view of a value of the type `id`, given its address.
 #[derive(Clone, Copy)]
 pub struct Traits {
     pub(crate) id: TypeId,
-    pub(crate) as_error: Option<unsafe fn(&*const ()) -> &dyn Error>,
-    pub(crate) as_display: unsafe fn(&*const ()) -> &dyn Display,
+    pub(crate) as_error: unsafe fn(&*const ()) -> &dyn Error,
 }
 
 pub(crate) fn describe<S: Signature, Callee: ?Sized, Seen, const IS_WHOLE: bool>() -> Types {

@@ -13,8 +13,8 @@ fn log_in(_: &str, _: &str, _: u32, _: u16) -> Result<(), ()> {
 fn main() -> Result<(), ()> {
     let url = format!("db://app:hunter{}@db-{}.example/shop?page=2&token=t{}", 22, 5, 44);
     let password = format!("sesame{}", 33);
-    let (pin, port) = (4000 + 711, 5000 + 432);
-    log_in(&url, &password, pin, port)?;
+    let (seat, port) = (4000 + 711, 5000 + 432);
+    log_in(&url, &password, seat, port)?;
     Ok(())
 }
 "#;
@@ -47,20 +47,54 @@ fn secrets_are_hidden_by_name_in_urls_and_by_configuration() {
     project
         .run("--strict run -q")
         .says("password: hidden")
-        .says("\"db://app:hidden@db-5.example/shop?page=2&token=hidden\"")
-        .says("= pin: 4711")
+        .says("\"db://hidden@db-5.example/shop?hidden\"")
+        .says("= seat: 4711")
         .never_says("hunter22")
         .never_says("sesame33")
         .never_says("t44");
     project.append(
         "Cargo.toml",
-        "[package.metadata.smartcatch]\nsecrets = ['pin']\n",
+        "[package.metadata.smartcatch]\nsecrets = ['seat']\n",
     );
     project
         .run("--strict run -q")
-        .says("= pin: hidden")
+        .says("= seat: hidden")
         .says("= port: 5432")
         .never_says("4711");
+}
+
+#[test]
+fn paths_are_always_shown_and_other_text_as_the_environment_allows() {
+    let main = r#"
+        struct Job { line: String }
+        fn store(_: &str, _: &std::path::Path, _: &str, _: &[u8]) -> Result<(), ()> { Err(()) }
+        impl Job {
+            fn run(&self) -> Result<(), ()> { self.line.parse::<u8>().map(drop).map_err(drop) }
+        }
+        fn main() {
+            let (name, line) = (format!("absent-{}/a", 1), format!("free {}", 2));
+            if let Err(error) = std::fs::write(&name, &line) { eprintln!("{error}") }
+            let (token_file, secrets) = (format!("login-{}", 3), format!("vault-{}", 4));
+            let (secrets, page) = (std::path::PathBuf::from(secrets), format!("a\nb{}", 5));
+            let bytes = format!("raw{}", 6).into_bytes();
+            if let Err(error) = store(&token_file, &secrets, &page, &bytes) { eprintln!("{error:?}") }
+            if let Err(error) = (Job { line }).run() { eprintln!("{error:?}") }
+        }"#;
+    let project = project(main);
+    let run = |variables: &[(&str, &str)]| {
+        let ran = Ran::of(project.command("--strict run -q").envs(variables.to_vec()));
+        ran.says("absent-1/a").says("login-3").says("vault-4")
+    };
+    run(&[])
+        .says("= self.line: \"free 2\"")
+        .says("= &page: <str, 4 bytes>")
+        .says("= &bytes: <[u8], 4 bytes>");
+    run(&[("CI", "true")]).never_says("free 2");
+    run(&[("DEPLOY_KEY", "free 2")]).never_says("free 2");
+    run(&[("CI", "true"), ("SMARTCATCH_VALUES", "full")])
+        .says("free 2")
+        .says(r"a\nb5")
+        .says("raw6");
 }
 
 #[test]

@@ -142,7 +142,6 @@ impl Planner<'_> {
             site,
             matcher: self.new_local(),
             variant: None,
-            may_probe: false,
         });
         self.edit(
             test,

@@ -3,6 +3,7 @@
 use super::planner::Planner;
 use super::scope::{Holding, Use};
 use super::source::Source;
+use super::values;
 use crate::known::{self, MethodKind};
 use crate::plan::{Callee, Edit, Hook, Place, Step};
 use crate::shape;
@@ -92,9 +93,9 @@ impl Planner<'_> {
         let mut source = Source::called(Origin::Call, callee, setup)
             .or_from_body(body)
             .with(Flags::CALLBACK.when(has_callback));
-        source.may_probe = !has_callback && names_its_error(&call.func);
         if !self.takes_constant_arguments(call) {
-            self.capture_values(&mut source, None, &call.args);
+            let paths = values::paths_of_function(&call.func);
+            self.capture_values(&mut source, None, &call.args, paths);
         }
         source
     }
@@ -211,12 +212,6 @@ impl Planner<'_> {
         source.flags |= Flags::CALLBACK
             .when(has_closure || name.starts_with("try_") && !call.args.is_empty())
             | Flags::CONSUMES.when(known::consumes_items(&name));
-        source.may_probe = !has_closure
-            && (call.turbofish.is_some()
-                || !known::consumes_items(&name)
-                    && !name.starts_with("try_")
-                    && name != "parse"
-                    && !is_transposed);
         let function = match shape::peel(&call.receiver) {
             Expr::MethodCall(mapped)
                 if is_transposed && (mapped.method == "map" || mapped.method == "then") =>
@@ -228,7 +223,8 @@ impl Planner<'_> {
         match function {
             Some(function) => self.forwarded(function, source.or_from_body(self.body_of(function))),
             None => {
-                self.capture_values(&mut source, Some(&call.receiver), &call.args);
+                let paths = values::paths_of_method(call);
+                self.capture_values(&mut source, Some(&call.receiver), &call.args, paths);
                 source
             }
         }
@@ -350,19 +346,6 @@ impl Planner<'_> {
 fn is_unit(expr: &Expr) -> bool {
     shape::as_name(expr).is_some_and(|name| {
         !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
-    })
-}
-
-/// Whether the path of a function settles its error type, which later code does for `from_str` or `T::parse`.
-fn names_its_error(function: &Expr) -> bool {
-    let Expr::Path(path) = function else {
-        return false;
-    };
-    let owner = path.path.segments.iter().nth_back(1);
-    owner.is_some_and(|owner| {
-        !["FromStr", "TryFrom", "TryInto", "str"]
-            .iter()
-            .any(|open| owner.ident == open)
     })
 }
 

@@ -191,7 +191,7 @@ impl Variable {
         self.seems_error = names_error && !text.ends_with("Kind");
         self.may_be_error |= names_error || has_any(&["Display", "Debug"]);
         self.may_be_text |= has_any(&["str", "String", "Display", "Arguments"]);
-        self.is_buffer |= has_any(&["String", "Vec", "Formatter"]);
+        self.is_stream |= text.split(' ').any(crate::known::is_stream_name);
         self.holding = match shape::peel_type(ty) {
             Type::Reference(_) => Holding::Reference,
             Type::Path(_) | Type::ImplTrait(_) => Holding::Value,

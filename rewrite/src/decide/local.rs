@@ -330,16 +330,23 @@ impl Variable {
             _ => Holding::Unknown,
         };
         self.is_borrowed |= self.holding == Holding::Reference;
-        let head = match init {
-            Expr::Call(call) => call.func.to_token_stream(),
-            Expr::Macro(call) => call.mac.path.to_token_stream(),
-            Expr::MethodCall(call) => call.method.to_token_stream(),
-            _ => return,
-        };
-        self.is_buffer = shape::has_word(
-            &head,
-            &["String", "Vec", "vec", "format", "to_string", "to_owned"],
-        );
+        self.is_stream |= opens_stream(init);
+    }
+}
+
+/// Whether `value` is like `io::stderr().lock()` or `BufWriter::new(File::create(path)?)`.
+fn opens_stream(value: &Expr) -> bool {
+    let names_stream = |path: &syn::Path| {
+        let mut names = path.segments.iter();
+        names.any(|name| known::is_stream_name(&name.ident.to_string()))
+    };
+    match shape::peel(value) {
+        Expr::Path(named) => names_stream(&named.path),
+        Expr::Call(call) => opens_stream(&call.func) || call.args.iter().any(opens_stream),
+        Expr::MethodCall(call) => opens_stream(&call.receiver),
+        Expr::Reference(reference) => opens_stream(&reference.expr),
+        Expr::Try(question) => opens_stream(&question.expr),
+        _ => false,
     }
 }
 

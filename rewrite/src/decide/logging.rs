@@ -180,21 +180,19 @@ impl Planner<'_> {
         is_wanted.then(|| parse.parse2(call.tokens.clone()).ok())?
     }
 
-    /// Whether a `write!` goes to a stream, and not into a string or another value's text.
+    /// Whether a `write!` is known to go to a stream. Any other target may be a buffer.
     fn writes_out(&self, call: &Macro) -> bool {
-        let target: Vec<TokenTree> = call
-            .tokens
-            .clone()
-            .into_iter()
-            .take_while(|token| !shape::is_punct(Some(token), ','))
-            .collect();
-        let is_buffer = |token: &TokenTree| {
-            self.scope
-                .find(token)
-                .is_some_and(|id| self.scope.variables[id].is_buffer)
-        };
-        !target.iter().any(is_buffer)
-            && !shape::has_word(&self.signature.inputs.to_token_stream(), &["Formatter"])
+        let tokens = call.tokens.clone().into_iter();
+        let target = tokens.take_while(|token| !shape::is_punct(Some(token), ','));
+        shape::any_token(&target.collect(), &mut |before, token, after| {
+            let is_variable = !shape::is_punct(before, '.')
+                && !shape::is_punct(before, ':')
+                && !matches!(after.first(), Some(TokenTree::Group(_)));
+            match self.scope.find(token).filter(|_| is_variable) {
+                Some(id) => self.scope.variables[id].is_stream,
+                None => known::is_stream_name(&token.to_string()),
+            }
+        })
     }
 
     fn shown<'a>(&self, pieces: &'a [Piece], has_target: bool) -> Vec<Shown<'a>> {

@@ -318,6 +318,11 @@ impl Planner<'_> {
 
     /// Runs the setup of `source` before `expr`, which has all its hooks by now.
     pub(super) fn set_up(&mut self, expr: &Expr, source: Source) {
+        for step in &source.setup {
+            if let Step::Arguments(list) = step {
+                self.hook_operand(expr, Hook::Passed(*list));
+            }
+        }
         self.edit(expr, Edit::Before(source.setup));
     }
 

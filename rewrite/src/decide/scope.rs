@@ -67,8 +67,8 @@ pub(super) struct Variable {
     /// The errors that it may have been given, or be made from.
     pub(super) carried: Vec<Since>,
     pub(super) may_be_text: bool,
-    /// It is a `String` or a `Vec`, so what is written to it is not printed.
-    pub(super) is_buffer: bool,
+    /// Its declaration shows that what is written to it is printed or logged.
+    pub(super) is_stream: bool,
     /// It may not exist: it has a `cfg`, or an unknown macro only named it.
     pub(super) is_suspected: bool,
     pub(super) is_mentioned: bool,

@@ -30,8 +30,6 @@ pub(super) struct Source {
     pub(super) is_open: bool,
     /// The expression seems to make the error.
     pub(super) is_new: bool,
-    /// The compiler can safely be asked whether the error is `Display`.
-    pub(super) may_probe: bool,
 }
 
 /// How later sites find the event of an error that a variable or a handler has.

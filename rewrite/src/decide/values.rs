@@ -6,9 +6,9 @@ use crate::plan::{Argument, Dropping, Hook, Step};
 use crate::shape;
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
-use smartcatch_protocol::is_secret_name;
+use smartcatch_protocol::{Role, is_path_name, secrecy, without_logins};
 use syn::punctuated::Punctuated;
-use syn::{Expr, Path, Token};
+use syn::{Expr, ExprMethodCall, Member, Path, Token};
 
 /// An argument's source text is cut after this many characters.
 const LONGEST_TEXT: usize = 80;
@@ -19,11 +19,13 @@ impl Planner<'_> {
     }
 
     /// Has the operands of a call, which have been read, copied for the event of its site.
+    /// Its first `paths` arguments are known to be paths.
     pub(super) fn capture_values(
         &mut self,
         source: &mut Source,
         receiver: Option<&Expr>,
         arguments: &Punctuated<Expr, Token![,]>,
+        paths: usize,
     ) {
         if !self.has_values() {
             return;
@@ -31,9 +33,9 @@ impl Planner<'_> {
         let (list, mut looks, edits) = (self.new_local(), Vec::new(), self.counts.edits);
         match receiver.map(shape::peel) {
             Some(place) if self.may_look_at(place) => {
-                looks.push(Step::Look(place.clone(), self.argument(list, place)))
+                looks.push(Step::Look(place.clone(), self.argument(list, place, false)))
             }
-            Some(value) if self.is_computed(value) => self.pass(list, value),
+            Some(value) if self.is_computed(value) => self.pass(list, value, false),
             _ => {}
         }
         for (index, argument) in arguments.iter().enumerate() {
@@ -49,7 +51,7 @@ impl Planner<'_> {
             };
             match shape::peel(argument) {
                 _ if !argument_may_be_shown(argument) => {}
-                place if !is_used_later() => self.pass(list, place),
+                place if !is_used_later() => self.pass(list, place, index < paths),
                 place
                     if self.may_look_at(place)
                         && receiver
@@ -57,7 +59,10 @@ impl Planner<'_> {
                             .chain(arguments.iter().take(index))
                             .all(shape::is_place) =>
                 {
-                    looks.push(Step::Look(place.clone(), self.argument(list, place)));
+                    looks.push(Step::Look(
+                        place.clone(),
+                        self.argument(list, place, index < paths),
+                    ));
                 }
                 _ => {}
             }
@@ -70,6 +75,7 @@ impl Planner<'_> {
     }
 
     /// Whether `place` can be read before the call. A longer path could run a `Deref` once more.
+    /// For a field of `self`, the generated code asks the compiler whether it would.
     fn may_look_at(&self, place: &Expr) -> bool {
         let is_self = |expr: &Expr| shape::as_name(expr).is_some_and(|name| name == "self");
         let is_short = matches!(place, Expr::Path(_)) && !is_self(place)
@@ -81,13 +87,14 @@ impl Planner<'_> {
                 .is_some_and(|id| self.may_borrow(id) && self.may_name(id))
     }
 
-    fn pass(&mut self, list: usize, value: &Expr) {
-        self.hook_operand(value, Hook::Pass(self.argument(list, value)));
+    fn pass(&mut self, list: usize, value: &Expr, is_path: bool) {
+        self.hook_operand(value, Hook::Pass(self.argument(list, value, is_path)));
     }
 
-    fn argument(&self, list: usize, value: &Expr) -> Argument {
-        let mut text = spelled(builder_of_command(value).unwrap_or(value).to_token_stream());
-        let mut names = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    fn argument(&self, list: usize, value: &Expr, is_path: bool) -> Argument {
+        let text = spelled(builder_of_command(value).unwrap_or(value).to_token_stream());
+        let mut text = without_logins(&text);
+        let names = || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let bare = |name: &str| name.to_lowercase().replace('_', "");
         let is_listed = |name: &str| {
             self.context
@@ -95,14 +102,25 @@ impl Planner<'_> {
                 .iter()
                 .any(|secret| bare(name).contains(&bare(secret)))
         };
-        let is_secret = names.any(|name| is_secret_name(name, false) || is_listed(name));
+        let has = |role| names().any(|name| secrecy(name) == role);
+        let role = if names().any(is_listed) {
+            Role::Listed
+        } else if is_path || last_name(value).is_some_and(|name| is_path_name(&name)) {
+            Role::Path
+        } else if has(Role::Secret) {
+            Role::Secret
+        } else if has(Role::Token) {
+            Role::Token
+        } else {
+            Role::Plain
+        };
         if let Some((end, _)) = text.char_indices().nth(LONGEST_TEXT) {
             text.replace_range(end.., "...");
         }
         Argument {
             arguments: list,
             text,
-            is_secret,
+            role,
         }
     }
 
@@ -115,9 +133,6 @@ impl Planner<'_> {
         variant: Option<Path>,
     ) {
         let matcher = self.new_local();
-        let may_probe = source.may_probe
-            && !source.flags.has(smartcatch_protocol::Flags::CONVERTED)
-            && !self.context.is_generic(self.signature);
         source.setup.push(Step::Matcher(matcher));
         self.hook_operand(
             expr,
@@ -125,9 +140,57 @@ impl Planner<'_> {
                 site,
                 matcher,
                 variant,
-                may_probe,
             }),
         );
+    }
+}
+
+/// How many of a function's first arguments are paths, if it is a file operation.
+pub(super) fn paths_of_function(function: &Expr) -> usize {
+    let Expr::Path(function) = function else {
+        return 0;
+    };
+    let mut names = function.path.segments.iter().rev();
+    let mut next = || names.next().map(|name| name.ident.to_string());
+    let (name, owner) = (next().unwrap_or_default(), next().unwrap_or_default());
+    match (&*owner, &*name) {
+        ("fs" | "fs_err", "copy" | "rename" | "hard_link" | "symlink") => 2,
+        ("fs" | "fs_err" | "File", _) | ("env", "set_current_dir") => 1,
+        // These are often imported.
+        ("", "read_to_string" | "canonicalize" | "remove_file") => 1,
+        ("", _) => name.trim_end_matches("_all").ends_with("_dir").into(),
+        _ => 0,
+    }
+}
+
+/// The same for a method.
+pub(super) fn paths_of_method(call: &ExprMethodCall) -> usize {
+    let has_options = || {
+        shape::has_word(
+            &call.receiver.to_token_stream(),
+            &["OpenOptions", "options"],
+        )
+    };
+    (call.method == "open" && has_options()).into()
+}
+
+/// The variable or field that `value` is, or is a view or a copy of.
+fn last_name(value: &Expr) -> Option<String> {
+    match shape::peel(value) {
+        Expr::Reference(reference) => last_name(&reference.expr),
+        Expr::Path(path) => shape::last_name(&path.path).map(ToString::to_string),
+        Expr::Field(field) => match &field.member {
+            Member::Named(name) => Some(name.to_string()),
+            Member::Unnamed(_) => None,
+        },
+        Expr::MethodCall(call) if call.args.is_empty() => {
+            let name = call.method.to_string();
+            match name.starts_with("as_") || name.starts_with("to_") || name == "clone" {
+                true => last_name(&call.receiver),
+                false => Some(name),
+            }
+        }
+        _ => None,
     }
 }
 

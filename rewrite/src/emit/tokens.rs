@@ -87,20 +87,14 @@ fn frame(frame: Frame) -> TokenStream {
 }
 
 /// The arguments that follow the value, in a hook that notes a dropped error.
-fn dropping(dropping: &Dropping) -> [TokenStream; 3] {
-    let (matcher, error) = (numbered("matched", dropping.matcher), local("__error"));
+fn dropping(dropping: &Dropping) -> [TokenStream; 2] {
+    let matcher = numbered("matched", dropping.matcher);
     // The pattern may be the first thing to say what the type is, and it comes after the hook.
     let inference = dropping.variant.iter().map(|variant| {
         quote!(if false { match __sc::matching(&#matcher, __sc::never()) { #variant(..) => loop {}, _ => loop {} } })
     });
-    let asked = if dropping.may_probe {
-        quote!(|#error| __sc::Dropped(#error).__shown())
-    } else {
-        quote!(__sc::unasked)
-    };
     [
         quote!({ #(#inference)* #matcher.__frame::<__sc::Unnamed, _>(()) }),
-        asked,
         site(dropping.site),
     ]
 }
@@ -165,11 +159,17 @@ impl Writer<'_> {
     /// `None` if no site wants the values.
     fn argument(&self, argument: &Argument) -> Option<Vec<TokenStream>> {
         let Argument {
-            arguments, text, ..
+            arguments,
+            text,
+            role,
         } = argument;
         let list = numbered("arguments", *arguments);
         self.plan.argument_sites.get(arguments)?;
-        Some(vec![quote!(&mut #list), quote!(#text)])
+        let role = Ident::new(&format!("{role:?}"), Span::call_site());
+        Some(vec![
+            quote!(&mut #list),
+            quote!(&__sc::Label(#text, __sc::Role::#role)),
+        ])
     }
 
     fn printing(&self, printed: &Printed) -> TokenStream {
@@ -276,10 +276,11 @@ impl Writer<'_> {
             }
             Hook::Items { site: index } => ("items", vec![site(*index)]),
             Hook::Pass(argument) => match self.argument(argument) {
-                Some(after) if argument.is_secret => ("pass_secret", after),
                 Some(after) => ("pass", after),
                 None => return,
             },
+            Hook::Passed(list) if !self.plan.argument_sites.contains_key(list) => return,
+            Hook::Passed(list) => ("passed", vec![variable("arguments", list)]),
             Hook::Dropping(dropped) => {
                 let matcher = variable("matched", &dropped.matcher);
                 build::call(expr, "matching", span, &[quote!(&#matcher)], &[]);
@@ -362,11 +363,17 @@ impl Writer<'_> {
             }
             Step::Look(place, argument) => {
                 let rest = self.argument(argument)?;
-                let look = match argument.is_secret {
-                    true => quote!(look_at_secret),
-                    false => quote!(look),
-                };
-                quote!(__sc::#look(&raw const #place, #(#rest),*);)
+                // SAFETY: it is the address of a place that the call is about to read.
+                let look = quote!(unsafe { __sc::look(&raw const #place, #(#rest),*) };);
+                match place {
+                    // The question is in dead code, where an `impl` that it finds cannot pin a lifetime.
+                    Expr::Field(_) => quote! {
+                        if if false && loop {} { __sc::Fields::<Self>::NEW.__kind() } else { __sc::Reach }.__is_direct() {
+                            #look
+                        }
+                    },
+                    _ => look,
+                }
             }
             Step::Catch(catch) => self.catch(catch),
             Step::KeepAgain { event, hold } => {
@@ -483,9 +490,8 @@ impl Writer<'_> {
             } else {
                 quote!(__sc::Unnamed)
             };
-            let values = self.style.context.values;
             let known = if *may_probe {
-                quote!(__sc::Declares::<#output, #values>::NEW.__known())
+                quote!(__sc::Declares::<#output>::NEW.__known())
             } else {
                 quote!(())
             };

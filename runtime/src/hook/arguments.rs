@@ -1,7 +1,7 @@
 //! The hooks that copy the arguments of a call, in a build with values.
 //!
 //! ```text
-//! open(&path)?    { let mut a = Arguments::new(SITES, 0); question(open(pass(&path, &mut a, "&path")), ..) }?
+//! open(&path)?    { let mut a = Arguments::new(SITES, 0); passed(question(open(pass(&path, &mut a, ..)), ..), a) }?
 //! ```
 //!
 //! They run whether the call fails or not, and mostly in debug builds. There the generic ones are not
@@ -11,7 +11,8 @@
 use crate::event::Position;
 use crate::journal::{self, OwnList, Ring};
 use crate::site::{Site, Sites, site};
-use crate::value::{Argument, Readers, Value};
+use crate::value::{Argument, Label, Readers, Value};
+use smartcatch_protocol::Role;
 use std::any::TypeId;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr;
@@ -45,10 +46,10 @@ impl Arguments {
     /// # Safety
     /// `value` must point to a value whose type has that id, but for lifetimes. It need not be aligned.
     #[inline(never)]
-    unsafe fn add(&mut self, id: TypeId, value: *const (), source: &'static str) {
+    unsafe fn add(&mut self, id: TypeId, value: *const (), label: &'static Label) {
         let Some(readers) = Readers::if_made() else {
             // SAFETY: the caller's promise.
-            return unsafe { self.make_room_and_add(id, value, source) };
+            return unsafe { self.make_room_and_add(id, value, label) };
         };
         let Some(read) = readers.get(id) else { return };
         if self.list.is_none() {
@@ -57,18 +58,21 @@ impl Arguments {
         let list = self.list.as_mut().map(OwnList::get);
         let Some(list) = list.filter(|list| list.len() < list.capacity()) else {
             // SAFETY: the caller's promise.
-            return unsafe { self.make_room_and_add(id, value, source) };
+            return unsafe { self.make_room_and_add(id, value, label) };
         };
         // SAFETY: there is room. The reader was made for this type, and lifetimes do not matter, since
         // it keeps no reference.
         unsafe {
             let last = list.as_mut_ptr().add(list.len());
             last.write(Argument {
-                source,
+                label,
                 value: Value::None,
             });
             list.set_len(list.len() + 1);
-            read(value, &mut (*last).value);
+            read(value, &mut *last);
+            if !matches!(label.1, Role::Plain | Role::Path) {
+                (*last).hide();
+            }
         }
     }
 
@@ -76,30 +80,12 @@ impl Arguments {
     /// As for [`Self::add`].
     #[cold]
     #[inline(never)]
-    unsafe fn make_room_and_add(&mut self, id: TypeId, value: *const (), source: &'static str) {
+    unsafe fn make_room_and_add(&mut self, id: TypeId, value: *const (), label: &'static Label) {
         Readers::make();
         let list = self.list.get_or_insert_with(OwnList::new);
         list.get().reserve_exact(1);
         // SAFETY: the caller's promise.
-        unsafe { self.add(id, value, source) }
-    }
-
-    /// The same for a secret, of which only a hash is kept.
-    ///
-    /// # Safety
-    /// As for [`Self::add`].
-    #[inline(never)]
-    unsafe fn add_secret(&mut self, id: TypeId, value: *const (), source: &'static str) {
-        let others = self.list.as_mut().map_or(0, |list| list.get().len());
-        // SAFETY: the caller's promise.
-        unsafe { self.add(id, value, source) };
-        if let Some(secret) = self
-            .list
-            .as_mut()
-            .and_then(|list| list.get().get_mut(others))
-        {
-            secret.value = secret.value.hidden();
-        }
+        unsafe { self.add(id, value, label) }
     }
 }
 
@@ -127,29 +113,24 @@ impl Drop for Arguments {
 
 /// An argument that is a value.
 #[inline]
-pub fn pass<T>(value: T, arguments: &mut Arguments, source: &'static str) -> T {
+pub fn pass<T>(value: T, arguments: &mut Arguments, label: &'static Label) -> T {
     // SAFETY: it is a `T`.
-    unsafe { arguments.add(typeid::of::<T>(), &raw const value as *const (), source) };
+    unsafe { arguments.add(typeid::of::<T>(), &raw const value as *const (), label) };
     value
 }
 
 /// An argument that is a variable or a field, which must stay where it is, and may be packed.
+///
+/// # Safety
+/// `place` must point to a `T`. It need not be aligned.
 #[inline]
-pub fn look<T: ?Sized>(place: *const T, arguments: &mut Arguments, source: &'static str) {
-    // SAFETY: generated code passes the address of a place that the call is about to read.
-    unsafe { arguments.add(typeid::of::<T>(), place as *const (), source) }
+pub unsafe fn look<T: ?Sized>(place: *const T, arguments: &mut Arguments, label: &'static Label) {
+    // SAFETY: the caller's promise.
+    unsafe { arguments.add(typeid::of::<T>(), place as *const (), label) }
 }
 
-/// As [`pass`], for an argument that is named like a secret.
-#[inline]
-pub fn pass_secret<T>(value: T, arguments: &mut Arguments, source: &'static str) -> T {
-    look_at_secret(&raw const value, arguments, source);
-    value
-}
-
-/// As [`look`], for the same.
-#[inline]
-pub fn look_at_secret<T: ?Sized>(place: *const T, arguments: &mut Arguments, source: &'static str) {
-    // SAFETY: as there.
-    unsafe { arguments.add_secret(typeid::of::<T>(), place as *const (), source) }
+/// The call has ended, and its site has seen the `outcome`.
+#[inline(always)]
+pub fn passed<T>(outcome: T, _: Arguments) -> T {
+    outcome
 }

@@ -118,7 +118,8 @@ impl Lists {
 mod tests {
     use super::*;
     use crate::event::STEP;
-    use crate::value::Value;
+    use crate::value::{Label, Value};
+    use smartcatch_protocol::Role;
 
     fn lists() -> Lists {
         // SAFETY: zero bytes are valid.
@@ -127,7 +128,8 @@ mod tests {
 
     fn one(source: &'static str) -> OwnList {
         let (mut list, value) = (OwnList::new(), Value::None);
-        list.get().push(Argument { source, value });
+        let label = Box::leak(Box::new(Label(source, Role::Plain)));
+        list.get().push(Argument { label, value });
         list
     }
 
@@ -146,16 +148,16 @@ mod tests {
     #[test]
     fn an_event_keeps_its_first_list_and_never_gets_that_of_another_lap() {
         let (lists, next_lap) = (lists(), LEN as Position * STEP);
-        let name = |mut list: OwnList| (list.get()[0].source, list.free()).0;
+        let name = |mut list: OwnList| (list.get()[0].label.0, list.free()).0;
         // SAFETY: there is one thread, and no reference outlives its statement.
         unsafe {
             assert!(lists.of(0).is_empty());
             assert_eq!(lists.attach(0, one("inner")).map(name), None);
             assert_eq!(lists.attach(0, one("outer")).map(name), Some("outer"));
-            assert_eq!(lists.of(0)[0].source, "inner");
+            assert_eq!(lists.of(0)[0].label.0, "inner");
             assert!(lists.of(next_lap).is_empty());
             assert_eq!(lists.attach(next_lap, one("new")).map(name), Some("inner"));
-            assert_eq!(lists.of(next_lap)[0].source, "new");
+            assert_eq!(lists.of(next_lap)[0].label.0, "new");
             assert_eq!(
                 (*lists.attached[0].list.get()).take().map(name),
                 Some("new")

@@ -16,7 +16,7 @@ use crate::site::Flags;
 use crate::stack::NativeStack;
 use crate::trace::{Details, Gap, Hop, Place, Stack, Trace};
 use crate::types::Traits;
-use crate::value::Value;
+use crate::value::Screen;
 use search::Search;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -371,14 +371,9 @@ fn describe(history: &History) -> Trace {
 
 #[cold]
 fn details(values: &Values, history: &History) -> Box<Details> {
-    let is_secret = |hidden: &Value| {
-        let values = history
-            .steps
-            .iter()
-            .filter_map(|step| step.values.as_deref());
-        values
-            .flat_map(|values| &values.arguments)
-            .any(|argument| argument.value == *hidden)
-    };
-    Box::new(values.details(&is_secret))
+    let all = history
+        .steps
+        .iter()
+        .filter_map(|step| step.values.as_deref());
+    Box::new(values.details(&Screen::new(all.flat_map(|values| &values.arguments))))
 }

@@ -15,7 +15,6 @@ mod text;
 
 pub use dependencies::UNTRACED_PACKAGES;
 pub use full::{Full, Report};
-pub(crate) use sources::as_std_error;
 
 use crate::trace::Trace;
 use look::Look;

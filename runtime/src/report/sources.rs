@@ -4,7 +4,7 @@ use std::any::type_name;
 use std::error::Error;
 use std::fmt::{self, Display, Write};
 use std::sync::Arc;
-use std::{array, char, env, io, mem, net, num, ptr, str, string};
+use std::{io, mem, ptr};
 
 use crate::fingerprint::Erased;
 use crate::journal::Pause;
@@ -52,41 +52,10 @@ fn seen_sources(error: Erased<'_>, has_no_lifetime: bool) -> Option<Vec<String>>
         let pause = Pause::new();
         (has_no_lifetime && !pause.is_nested()).then(|| lookup::declared_traits(error.id))?
     };
-    let as_error = lookup::hint::traits_of(error).or_else(declared)?.as_error?;
+    let as_error = lookup::hint::traits_of(error).or_else(declared)?.as_error;
     // SAFETY: a hint's view was made for this very value. A declared type has the same id, and no
     // lifetime to differ in.
     Some(sources_of(unsafe { as_error(&error.pointer) }))
-}
-
-/// The error as text, if it is of one of std's common types. They are covariant in any lifetime.
-pub(crate) fn as_std_error(error: Erased<'_>) -> Option<&dyn Display> {
-    macro_rules! view {
-        ($($known:ty),*) => {$(
-            if error.id == typeid::of::<$known>() {
-                // SAFETY: the value has this type, and is borrowed for as long as the reference lives.
-                return Some(unsafe { &*error.pointer.cast::<$known>() });
-            }
-        )*};
-    }
-    view!(
-        io::Error,
-        String,
-        &str,
-        Box<dyn Error>,
-        Box<dyn Error + Send + Sync>,
-        fmt::Error,
-        env::VarError,
-        net::AddrParseError
-    );
-    view!(
-        num::ParseIntError,
-        num::ParseFloatError,
-        num::TryFromIntError,
-        char::ParseCharError,
-        array::TryFromSliceError
-    );
-    view!(str::ParseBoolError, str::Utf8Error, string::FromUtf8Error);
-    None
 }
 
 /// anyhow and eyre print `message: source: source` for `{:#}`. A source's own text may

@@ -1,6 +1,6 @@
 //! Copying a value whose type is one of those that reports show.
 
-use super::{Text, Value};
+use super::{Argument, Text, Value};
 use crate::lock::Once;
 use crate::memory::list;
 use std::any::TypeId;
@@ -14,32 +14,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A value is large, so it is written straight to where it is kept.
 trait Shown {
-    fn write(&self, into: &mut Value);
+    fn write(&self, into: &mut Argument);
 }
-
-macro_rules! writer {
-    ($name:ident, $variant:ident) => {
-        #[inline(never)]
-        #[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
-        extern "C" fn $name(into: &mut Value, whole: &[u8]) {
-            *into = Value::$variant(Text::empty());
-            if let Value::$variant(text) = into {
-                text.set(whole);
-            }
-        }
-    };
-}
-
-writer!(write_text, Text);
-writer!(write_bytes, Bytes);
 
 macro_rules! shown {
     ($($($kind:ty),* => |$it:ident, $into:ident| $write:expr;)*) => {$($(
         impl Shown for $kind {
             #[inline]
-            fn write(&self, $into: &mut Value) {
+            fn write(&self, $into: &mut Argument) {
                 let $it = self;
                 $write;
             }
@@ -48,29 +31,29 @@ macro_rules! shown {
 }
 
 shown! {
-    str, String => |text, into| write_text(into, text.as_bytes());
-    Path, PathBuf => |path, into| path.as_os_str().write(into);
-    OsStr, OsString => |text, into| write_text(into, text.as_encoded_bytes());
-    CStr, CString => |text, into| write_text(into, text.to_bytes());
-    Command => |command, into| command.get_program().write(into);
-    [u8], Vec<u8> => |bytes, into| write_bytes(into, bytes);
-    i8, i16, i32, i64, i128, isize => |number, into| *into = Value::Signed(*number as _);
-    u8, u16, u32, u64, u128, usize => |number, into| *into = Value::Unsigned(*number as _);
-    bool => |truth, into| *into = Value::Bool(*truth);
-    char => |character, into| *into = Value::Char(*character);
-    IpAddr => |address, into| *into = Value::Ip(*address);
-    Ipv4Addr, Ipv6Addr => |address, into| *into = Value::Ip((*address).into());
-    SocketAddr => |address, into| *into = Value::Socket(*address);
+    str, String => |text, into| into.value.set_text(text.as_bytes(), into.label.1);
+    Path, PathBuf => |path, into| into.value.set_path(path.as_os_str().as_encoded_bytes());
+    OsStr, OsString => |text, into| into.value.set_text(text.as_encoded_bytes(), into.label.1);
+    CStr, CString => |text, into| into.value.set_text(text.to_bytes(), into.label.1);
+    Command => |command, into| Path::new(command.get_program()).write(into);
+    [u8], Vec<u8> => |bytes, into| into.value.set_bytes(bytes);
+    i8, i16, i32, i64, i128, isize => |number, into| into.value = Value::Signed(*number as _);
+    u8, u16, u32, u64, u128, usize => |number, into| into.value = Value::Unsigned(*number as _);
+    bool => |truth, into| into.value = Value::Bool(*truth);
+    char => |character, into| into.value = Value::Char(*character);
+    IpAddr => |address, into| into.value = Value::Ip(*address);
+    Ipv4Addr, Ipv6Addr => |address, into| into.value = Value::Ip((*address).into());
+    SocketAddr => |address, into| into.value = Value::Socket(*address);
     SocketAddrV4, SocketAddrV6, (IpAddr, u16), (Ipv4Addr, u16), (Ipv6Addr, u16)
-        => |address, into| *into = Value::Socket((*address).into());
-    (&str, u16), (String, u16) => |pair, into| *into = Value::Host(Text::new(pair.0.as_bytes()), pair.1);
-    Duration => |duration, into| *into = Value::Duration(*duration);
+        => |address, into| into.value = Value::Socket((*address).into());
+    (&str, u16), (String, u16) => |pair, into| into.value = Value::Host(Text::new(pair.0.as_bytes()), pair.1);
+    Duration => |duration, into| into.value = Value::Duration(*duration);
 }
 
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
         impl<T: Shown + ?Sized> Shown for $pointer {
-            fn write(&self, into: &mut Value) {
+            fn write(&self, into: &mut Argument) {
                 T::write(self, into);
             }
         }
@@ -80,25 +63,25 @@ macro_rules! pointers {
 pointers!(&T, &mut T, Box<T>, Rc<T>, Arc<T>);
 
 impl<T: Shown + ToOwned + ?Sized> Shown for Cow<'_, T> {
-    fn write(&self, into: &mut Value) {
+    fn write(&self, into: &mut Argument) {
         T::write(self, into);
     }
 }
 
 impl<T: Shown> Shown for Option<T> {
-    fn write(&self, into: &mut Value) {
+    fn write(&self, into: &mut Argument) {
         match self {
             Some(value) => value.write(into),
-            None => *into = Value::None,
+            None => into.value = Value::None,
         }
     }
 }
 
-type Reader = unsafe extern "C" fn(*const (), &mut Value);
+type Reader = unsafe extern "C" fn(*const (), &mut Argument);
 
 /// # Safety
 /// `value` must point to a `T`, with any lifetimes and at any alignment.
-unsafe extern "C" fn read<T: Shown>(value: *const (), into: &mut Value) {
+unsafe extern "C" fn read<T: Shown>(value: *const (), into: &mut Argument) {
     // SAFETY: the caller's promise. The copy is only read, and as a `MaybeUninit` it owns nothing.
     unsafe {
         let copy = value.cast::<std::mem::MaybeUninit<T>>().read_unaligned();

@@ -1,31 +1,48 @@
 //! The values of a failing call's arguments: copied without running any of the user's code, and
-//! shown without their secrets.
+//! shown only if they are on a short list.
 
 mod capture;
+mod dropped;
+mod screen;
 mod text;
 
 pub(crate) use capture::Readers;
-pub(crate) use text::Text;
+pub(crate) use dropped::Dropped;
+pub(crate) use screen::Screen;
 
-use std::fmt;
+use crate::config::{self, Exposure};
+use smartcatch_protocol::Role;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
+use text::{Digest, Text};
+
+/// Longer text is given by its length.
+const LONGEST_LINE: usize = 80;
+/// Anything shorter that is called a token is taken for a lexer's, or for a count of them.
+const SHORTEST_TOKEN: usize = 8;
+
+/// An argument as it is written, and what that tells.
+#[derive(PartialEq)]
+pub struct Label(pub &'static str, pub Role);
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Argument {
-    /// The argument as it is written.
-    pub(crate) source: &'static str,
+    pub(crate) label: &'static Label,
     pub(crate) value: Value,
 }
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Value {
-    /// Its name says that it is a secret. Of a text, only a hash is kept.
-    Hidden(Option<u32>),
+    /// Its name says that it is a secret.
+    Hidden(Option<Digest>),
     /// Equal errors took the same path with other values, and this one may be any of them.
     Missing,
     None,
+    /// The length of a text that was not read.
+    UnreadText(usize),
+    UnreadBytes(usize),
     Text(Text),
+    Path(Text),
     Bytes(Text),
     Signed(i128),
     Unsigned(u128),
@@ -38,36 +55,57 @@ pub(crate) enum Value {
     Duration(Duration),
 }
 
+/// A value is large, so it is written straight to where it is kept.
+macro_rules! write_in_place {
+    ($into:expr, $variant:ident, $whole:expr) => {{
+        *$into = Value::$variant(Text::empty());
+        if let Value::$variant(text) = $into {
+            text.set($whole);
+        }
+    }};
+}
+
+/// What cannot be shown is not read: it may be large, or lie in a mapping that has no file behind it.
 impl Value {
-    /// What stands for this value if it is a secret.
-    pub(crate) fn hidden(&self) -> Self {
-        Self::Hidden(match self {
-            Self::Text(text) | Self::Bytes(text) | Self::Host(text, _) => text.hash(),
-            _ => None,
-        })
+    #[inline(never)]
+    extern "C" fn set_text(&mut self, whole: &[u8], role: Role) {
+        match config::exposure() {
+            _ if role == Role::Path => self.set_path(whole),
+            Exposure::Full => write_in_place!(self, Text, whole),
+            Exposure::Safe if whole.len() <= LONGEST_LINE => write_in_place!(self, Text, whole),
+            _ if text::scheme_length(whole).is_some() => write_in_place!(self, Text, whole),
+            _ => *self = Self::UnreadText(whole.len()),
+        }
+    }
+
+    #[inline(never)]
+    extern "C" fn set_path(&mut self, whole: &[u8]) {
+        write_in_place!(self, Path, whole);
+    }
+
+    #[inline(never)]
+    extern "C" fn set_bytes(&mut self, whole: &[u8]) {
+        match config::exposure() {
+            Exposure::Full => write_in_place!(self, Bytes, whole),
+            _ => *self = Self::UnreadBytes(whole.len()),
+        }
     }
 }
 
-impl fmt::Display for Value {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Hidden(_) => out.write_str("hidden"),
-            Self::Missing => out.write_str("missing, since equal errors had different values"),
-            Self::None => out.write_str("None"),
-            Self::Text(text) => text.quote("", out),
-            Self::Bytes(text) => text.quote("b", out),
-            Self::Signed(number) => number.fmt(out),
-            Self::Unsigned(number) => number.fmt(out),
-            Self::Bool(truth) => truth.fmt(out),
-            Self::Char(character) => write!(out, "{character:?}"),
-            Self::Ip(address) => address.fmt(out),
-            Self::Socket(address) => address.fmt(out),
-            Self::Host(name, port) => {
-                out.write_str("(")?;
-                name.quote("", out)?;
-                write!(out, ", {port})")
-            }
-            Self::Duration(duration) => write!(out, "{duration:?}"),
-        }
+impl Argument {
+    /// Its name says that it is a secret, or a token.
+    #[inline(never)]
+    pub(crate) fn hide(&mut self) {
+        let is_token = self.label.1 == Role::Token;
+        let is_count = |number: u128| is_token && number < 10_u128.pow(SHORTEST_TOKEN as u32 - 1);
+        self.value = Value::Hidden(match &self.value {
+            Value::Path(_) if self.label.1 != Role::Listed => return,
+            Value::Text(text) if is_token && text.len() < SHORTEST_TOKEN => return,
+            Value::Char(_) | Value::Bool(_) | Value::None if is_token => return,
+            Value::Unsigned(number) if is_count(*number) => return,
+            Value::Signed(number) if is_count(number.unsigned_abs()) => return,
+            Value::Text(text) | Value::Bytes(text) | Value::Host(text, _) => text.digest(),
+            _ => None,
+        });
     }
 }
