@@ -172,6 +172,8 @@ impl Project {
             "SMARTCATCH_REPORT",
             "SMARTCATCH_TRACE",
             "SMARTCATCH_UNFOLD",
+            "SMARTCATCH_VALUES",
+            "CI",
         ] {
             command.env_remove(name);
         }
