@@ -41,7 +41,7 @@ pub struct Options {
     #[arg(long, global = true)]
     pub strict: bool,
     /// Which errors get their trace printed [default: logged, for run, test and nextest]
-    #[arg(long, global = true, value_name = "LEVEL", value_parser = ["uncaught", "logged", "all"])]
+    #[arg(long, global = true, value_name = "LEVEL", value_parser = ["off", "uncaught", "logged", "all"])]
     pub report: Option<String>,
     /// Show the values of a failed call's arguments [default for run, test and nextest]
     #[arg(long, global = true, overrides_with = "no_values")]

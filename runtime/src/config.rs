@@ -1,7 +1,15 @@
 //! The environment variables, each read once.
 
+use crate::announce::write_to_stderr;
 use crate::lock::Once;
-use std::io::Write;
+use crate::stack::keeping_errno;
+use std::ffi::OsStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub(crate) const TRACE: &str = "SMARTCATCH_TRACE";
+pub(crate) const REPORT: &str = "SMARTCATCH_REPORT";
+pub(crate) const VALUES: &str = "SMARTCATCH_VALUES";
+pub(crate) const CI: &str = "CI";
 
 /// What `SMARTCATCH_TRACE` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,28 +22,10 @@ pub(crate) enum Mode {
 /// Which errors `SMARTCATCH_REPORT` asks to print.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
+    Off,
     Uncaught,
     Logged,
     All,
-}
-
-pub(crate) fn mode() -> Mode {
-    static MODE: Once<Mode> = Once::new();
-    let values = [("0", Mode::Off), ("1", Mode::Stacks)];
-    let meanings =
-        "0 (record nothing), 1 (sites and native stacks), and empty or unset (sites only)";
-    *MODE.get_or_init(|| choice("SMARTCATCH_TRACE", &values, meanings).unwrap_or(Mode::Sites))
-}
-
-pub(crate) fn level() -> Level {
-    static LEVEL: Once<Level> = Once::new();
-    let values = [
-        ("uncaught", Level::Uncaught),
-        ("logged", Level::Logged),
-        ("all", Level::All),
-    ];
-    let meanings = "uncaught, logged and all";
-    *LEVEL.get_or_init(|| choice("SMARTCATCH_REPORT", &values, meanings).unwrap_or(Level::Uncaught))
 }
 
 /// How much of a value reports show.
@@ -47,56 +37,105 @@ pub(crate) enum Exposure {
     Full,
 }
 
+pub(crate) fn mode() -> Mode {
+    static MODE: Setting<Mode> = Setting::new(
+        TRACE,
+        &[("0", Mode::Off), ("1", Mode::Stacks)],
+        "0 (record nothing), 1 (sites and native stacks), and empty or unset (sites only)",
+    );
+    MODE.or(|| Mode::Sites)
+}
+
+pub(crate) fn level() -> Level {
+    static LEVEL: Setting<Level> = Setting::new(
+        REPORT,
+        &[
+            ("off", Level::Off),
+            ("uncaught", Level::Uncaught),
+            ("logged", Level::Logged),
+            ("all", Level::All),
+        ],
+        "off, uncaught, logged and all",
+    );
+    LEVEL.or(|| Level::Uncaught)
+}
+
 #[inline]
 pub(crate) fn exposure() -> Exposure {
-    static EXPOSURE: Once<Exposure> = Once::new();
-    *EXPOSURE.get_or_init(|| {
-        let chosen = choice(
-            "SMARTCATCH_VALUES",
-            &[("full", Exposure::Full)],
-            "full, and empty or unset",
-        );
-        chosen.unwrap_or(if is_set("CI") {
-            Exposure::Public
-        } else {
-            Exposure::Safe
-        })
+    static EXPOSURE: Setting<Exposure> = Setting::new(
+        VALUES,
+        &[("full", Exposure::Full)],
+        "full, and empty or unset",
+    );
+    EXPOSURE.or(|| match is_set(CI) {
+        true => Exposure::Public,
+        false => Exposure::Safe,
     })
 }
 
 /// Whether `SMARTCATCH_UNFOLD` asks for every hop inside a dependency.
 pub(crate) fn unfolds() -> bool {
-    static UNFOLDS: Once<bool> = Once::new();
-    let values = [("0", false), ("1", true)];
-    *UNFOLDS.get_or_init(|| choice("SMARTCATCH_UNFOLD", &values, "0 and 1").unwrap_or(false))
+    static UNFOLDS: Setting<bool> =
+        Setting::new("SMARTCATCH_UNFOLD", &[("0", false), ("1", true)], "0 and 1");
+    UNFOLDS.or(|| false)
 }
 
 pub(crate) fn is_set(name: &str) -> bool {
     read(name, |_| ()).is_some()
 }
 
-/// Shows `look` a short value. An unset variable costs no allocation, since the first error may come
-/// from inside the global allocator.
-fn read<T>(name: &str, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+/// Shows `look` a value that is not empty; on Windows only a short one. This does not use the global
+/// allocator, from inside which the first error may come, unless the program has set the variable itself.
+pub(crate) fn read<T>(name: &str, look: impl FnOnce(&OsStr) -> T) -> Option<T> {
     #[cfg(windows)]
     let mut buffer = Default::default();
     #[cfg(windows)]
-    let value = crate::windows::variable(name, &mut buffer);
+    let value =
+        OsStr::new(str::from_utf8(crate::windows::variable(name, &mut buffer)).unwrap_or("?"));
+    #[cfg(unix)]
+    if let Some(value) = crate::start::variable(name) {
+        return (!value.is_empty()).then(|| look(value));
+    }
     #[cfg(not(windows))]
-    let value = &std::env::var_os(name)?.into_encoded_bytes();
+    let value = &std::env::var_os(name)?;
     (!value.is_empty()).then(|| look(value))
 }
 
-/// `None` if the variable is empty or unset, or has a bad value, which gets a warning.
-fn choice<T: Copy>(name: &str, values: &[(&str, T)], meanings: &str) -> Option<T> {
-    let chosen = read(name, |value| {
-        values.iter().find(|(known, _)| value == known.as_bytes())
-    })?;
-    if chosen.is_none() {
-        let _ = writeln!(
-            std::io::stderr(),
-            "warning: {name} is ignored: its values are {meanings}"
-        );
+/// A variable that has one of a few values. Any other gets a warning.
+struct Setting<T: 'static> {
+    name: &'static str,
+    values: &'static [(&'static str, T)],
+    meanings: &'static str,
+    chosen: Once<T>,
+    has_warned: AtomicBool,
+}
+
+impl<T: Copy> Setting<T> {
+    const fn new(name: &'static str, values: &'static [(&str, T)], meanings: &'static str) -> Self {
+        Self {
+            name,
+            values,
+            meanings,
+            chosen: Once::new(),
+            has_warned: AtomicBool::new(false),
+        }
     }
-    chosen.map(|&(_, meaning)| meaning)
+
+    #[inline]
+    fn or(&self, default: fn() -> T) -> T {
+        *(self.chosen).get_or_init(|| keeping_errno(|| self.choose().unwrap_or_else(default)))
+    }
+
+    fn choose(&self) -> Option<T> {
+        let Self { name, meanings, .. } = self;
+        let chosen = read(name, |value| {
+            self.values.iter().find(|(known, _)| value == *known)
+        })?;
+        if chosen.is_none() && !self.has_warned.swap(true, Relaxed) {
+            write_to_stderr(format_args!(
+                "warning: {name} is ignored: its values are {meanings}\n"
+            ));
+        }
+        chosen.map(|&(_, meaning)| meaning)
+    }
 }

@@ -28,6 +28,7 @@
 //!
 //! | `SMARTCATCH_REPORT` | Prints the trace of |
 //! |---|---|
+//! | `off` | nothing |
 //! | `uncaught`, or unset | the error that ends `main`, a test or the process |
 //! | `logged` | also each error that traced code prints or logs |
 //! | `all` | also each error that is handled or dropped in silence |
@@ -91,6 +92,8 @@ mod retain;
 mod site;
 #[cfg(feature = "std")]
 mod stack;
+#[cfg(all(feature = "std", unix))]
+mod start;
 #[cfg(feature = "std")]
 mod trace;
 #[cfg(feature = "std")]

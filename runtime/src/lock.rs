@@ -1,10 +1,12 @@
-//! A lock that cannot hang a process that was forked while another thread held it.
+//! A lock and a lazy value that cannot hang a process that was forked while another thread was at them.
 
+use crate::memory::{Boxed, boxed};
 use std::cell::UnsafeCell;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::ptr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::time::Duration;
 
 /// A forked child then gives up. The holder may be one of its own threads, or gone for ever.
@@ -21,7 +23,7 @@ pub(crate) fn note_process() {
     let _ = FIRST_PROCESS.compare_exchange(0, process_id(), Relaxed, Relaxed);
 }
 
-pub(crate) fn is_forked() -> bool {
+fn is_forked() -> bool {
     FIRST_PROCESS.load(Relaxed) != process_id()
 }
 
@@ -38,7 +40,8 @@ pub(crate) struct Lock<T> {
 // SAFETY: the value is reached only through a guard, of which there is one at a time.
 unsafe impl<T: Send> Sync for Lock<T> {}
 
-pub(crate) struct Guard<'a, T>(&'a Lock<T>);
+/// It lends the value to all who share it, so it is `Sync` only if the value is.
+pub(crate) struct Guard<'a, T>(&'a Lock<T>, PhantomData<&'a mut T>);
 
 impl<T> Lock<T> {
     pub(crate) const fn new(value: T) -> Self {
@@ -50,13 +53,13 @@ impl<T> Lock<T> {
 
     #[inline]
     pub(crate) fn try_lock(&self) -> Option<Guard<'_, T>> {
-        (!self.is_held.swap(true, Acquire)).then(|| Guard(self))
+        (!self.is_held.swap(true, Acquire)).then(|| Guard(self, PhantomData))
     }
 
     /// `None` only after a `fork`. The caller then goes without, and history is lost.
     pub(crate) fn lock(&self) -> Option<Guard<'_, T>> {
         self.try_lock()
-            .or_else(|| wait_for(&self.is_held).map(|()| Guard(self)))
+            .or_else(|| wait_for(&self.is_held).map(|()| Guard(self, PhantomData)))
     }
 }
 
@@ -107,23 +110,19 @@ impl<T> Drop for Guard<'_, T> {
     }
 }
 
-/// A `OnceLock` that no thread waits on. On macOS, std may allocate to put a thread to sleep.
-pub(crate) struct Once<T> {
-    value: OnceLock<T>,
-    turn: Lock<()>,
-}
+/// A value that is made at its first use, and never dropped. No thread waits for another, which may be
+/// gone after a `fork`: each that finds no value makes one, and all get the one that was ready first.
+pub(crate) struct Once<T>(AtomicPtr<T>, PhantomData<T>);
 
 impl<T> Once<T> {
     pub(crate) const fn new() -> Self {
-        Self {
-            value: OnceLock::new(),
-            turn: Lock::new(()),
-        }
+        Self(AtomicPtr::new(ptr::null_mut()), PhantomData)
     }
 
     #[inline]
     pub(crate) fn get(&self) -> Option<&T> {
-        self.value.get()
+        // SAFETY: it is null, or points to a value that was complete before and is never freed.
+        unsafe { self.0.load(Acquire).as_ref() }
     }
 
     #[inline]
@@ -133,31 +132,44 @@ impl<T> Once<T> {
 
     #[cold]
     fn init(&self, make: impl FnOnce() -> T) -> &T {
-        loop {
-            let turn = self.turn.lock();
-            if turn.is_some() || self.get().is_some() {
-                return self.value.get_or_init(make);
-            }
-        }
+        let own = Boxed::into_raw(boxed(make()));
+        let earlier = self
+            .0
+            .compare_exchange(ptr::null_mut(), own, AcqRel, Acquire);
+        // SAFETY: as in `get`.
+        unsafe { &*earlier.err().unwrap_or(own) }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::cell::Cell;
 
     #[test]
-    fn threads_that_race_for_a_slow_value_all_get_the_first() {
-        let (once, made) = (Once::new(), AtomicU32::new(0));
-        let make = || {
-            std::thread::sleep(Duration::from_millis(20));
-            made.fetch_add(1, Relaxed)
+    fn a_thread_does_not_wait_for_a_value_that_another_is_making() {
+        let once = Once::new();
+        let overtaken = || {
+            std::thread::scope(|scope| drop(scope.spawn(|| once.get_or_init(|| "quick"))));
+            "slow"
         };
-        std::thread::scope(|scope| {
-            for _ in 0..4 {
-                scope.spawn(|| assert_eq!(*once.get_or_init(make), 0));
-            }
-        });
-        assert_eq!(made.into_inner(), 1);
+        assert_eq!(*once.get_or_init(overtaken), "quick");
+    }
+
+    #[test]
+    fn a_guard_cannot_be_shared_unless_its_value_can() {
+        struct Ask<T>(PhantomData<T>);
+        trait Otherwise {
+            const IS_SYNC: bool = false;
+        }
+        impl<T> Otherwise for Ask<T> {}
+        impl<T: Sync> Ask<T> {
+            const IS_SYNC: bool = true;
+        }
+        let answers = [
+            Ask::<Guard<'_, u8>>::IS_SYNC,
+            Ask::<Guard<'_, Cell<u8>>>::IS_SYNC,
+        ];
+        assert_eq!(answers, [true, false]);
     }
 }

@@ -47,13 +47,16 @@ impl ChildReports {
     pub fn collect(command: &mut Command, programs: Option<&Path>) -> Result<Self> {
         let folder = folder_for(command, TESTS_DIR)?;
         let text = format!("{}\n{}", std::process::id(), folder.path().display());
-        let note = programs.and_then(|programs| {
-            // Cargo will say so if it cannot write there.
-            let file = programs.join(TESTS_FILE);
-            fs::create_dir_all(programs).ok()?;
-            fs::write(&file, &text).ok()?;
-            Some((file, text))
-        });
+        // On Linux the program finds the folder in the environment of a process above it.
+        let note = programs
+            .filter(|_| !cfg!(target_os = "linux"))
+            .and_then(|programs| {
+                // Cargo will say so if it cannot write there.
+                let file = programs.join(TESTS_FILE);
+                fs::create_dir_all(programs).ok()?;
+                fs::write(&file, &text).ok()?;
+                Some((file, text))
+            });
         Ok(Self {
             _folder: folder,
             note,

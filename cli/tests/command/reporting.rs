@@ -1,6 +1,6 @@
 //! Which errors get a report, and where it goes.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::support::{Project, Ran};
 
@@ -70,6 +70,7 @@ fn the_level_comes_from_the_option_or_else_the_variable() {
     let project = project(SERVICE);
     for (option, variable, expected) in [
         ("--report=uncaught", None, &[][..]),
+        ("--report=off", Some("all"), &[]),
         ("--report=all", None, ALL),
         ("", Some("all"), ALL),
         ("--report logged", Some("uncaught"), LOGGED),
@@ -84,10 +85,16 @@ fn the_level_comes_from_the_option_or_else_the_variable() {
 fn a_bad_level_gets_the_list_of_levels() {
     let project = project(SERVICE);
     let refused = project.run("--report=some run").exits(2);
-    assert_eq!(refused.says("uncaught, logged, all").stdout, "");
+    assert_eq!(refused.says("off, uncaught, logged, all").stdout, "");
 
     let warned = Ran::of(project.command("run -q").env("SMARTCATCH_REPORT", "some")).exits(0);
-    assert_eq!(warned.stderr.matches("uncaught, logged and all").count(), 1);
+    assert_eq!(
+        warned
+            .stderr
+            .matches("off, uncaught, logged and all")
+            .count(),
+        1
+    );
     assert_eq!(warned.stdout, "done\n");
 }
 
@@ -111,6 +118,10 @@ fn a_built_program_is_quiet_until_it_fails_or_is_asked() {
         .says("1 error was dropped on purpose; --report=all")
         .never_says("may be unrelated");
     project.assert_hops(&failed.stderr, LOGGED);
+
+    Ran::of(program().arg("xx").env("SMARTCATCH_REPORT", "off"))
+        .exits(2)
+        .never_says("smartcatch");
 }
 
 #[test]
@@ -125,6 +136,31 @@ fn a_program_that_a_test_starts_reports_only_if_the_test_fails() {
             assert_eq!(output().stderr, b"Error: ParseIntError { kind: InvalidDigit }\n");
         }
         #[test]
+        fn passes_starting_itself() {
+            if std::env::args().any(|word| word == "--exact") {
+                if let Err(error) = "x".parse::<bool>() { eprint!("{}", error.to_string().len()) }
+                return;
+            }
+            let mut own = std::process::Command::new(std::env::current_exe().unwrap());
+            let child = own.args(["--exact", "passes_starting_itself", "--nocapture"]).output();
+            assert!(child.unwrap().stderr.iter().all(u8::is_ascii_digit));
+        }
+        #[test]
+        #[cfg(target_os = "linux")]
+        fn passes_with_a_copy_behind_a_shell() {
+            let script = "/bin/cp \"$0\" copy && ./copy; exit";
+            let mut shell = std::process::Command::new("/bin/sh");
+            let copy = shell.args(["-c", script, env!("CARGO_BIN_EXE_app")]).env_clear().output();
+            assert_eq!(copy.unwrap().stderr, output().stderr);
+        }
+        #[test]
+        fn waits() {
+            std::fs::write("started", "").unwrap();
+            while std::fs::exists("started").unwrap() {
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+        }
+        #[test]
         fn fails() {
             assert!(output().status.success());
         }"#;
@@ -135,6 +171,60 @@ fn a_program_that_a_test_starts_reports_only_if_the_test_fails() {
     project.assert_hops(&failed.stdout, &["port", "main"]);
     assert!(failed.stdout.contains("a program that this test started"));
     assert!(!project.path("target/smartcatch/running-tests").exists());
+
+    let mut tests = project.command("--strict test -q --test cli waits");
+    let mut tests = tests.stdout(Stdio::null()).spawn().unwrap();
+    while !project.path("started").exists() {
+        assert_eq!(tests.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let mut program = Command::new(project.path("target/smartcatch/debug/app"));
+    let by_hand = Ran::of(program.env("USER", "ann"));
+    std::fs::remove_file(project.path("started")).unwrap();
+    assert!(tests.wait().unwrap().success());
+    project.assert_hops(&by_hand.stderr, &["port", "main"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_neither_waits_for_standard_error_nor_lands_in_its_successor() {
+    let main = r#"
+        unsafe extern "C" { safe fn close(_: i32) -> i32; safe fn alarm(_: u32) -> u32; }
+        fn main() {
+            alarm(60);
+            let held = std::io::stderr().lock();
+            let worker = || if let Err(error) = "x".parse::<u8>() { println!("{error}") };
+            std::thread::spawn(worker).join().unwrap();
+            drop(held);
+            close(2);
+            let _data = std::fs::File::create("data").unwrap();
+            if let Err(error) = "x".parse::<bool>() { println!("{error}") }
+        }"#;
+    let project = project(main);
+    project
+        .run("--strict run -q")
+        .exits(0)
+        .says("ParseIntError, printed");
+    assert_eq!(std::fs::read_to_string(project.path("data")).unwrap(), "");
+}
+
+#[test]
+fn a_write_is_logging_only_if_it_goes_to_a_stream() {
+    let main = r#"
+        use std::io::Write;
+        fn describe(into: &mut impl Write) {
+            if let Err(error) = "x".parse::<bool>() { write!(into, "{error}").unwrap() }
+        }
+        fn main() {
+            describe(&mut Vec::new());
+            let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+            if let Err(error) = "x".parse::<u8>() { writeln!(out, "{error}").unwrap() }
+            if let Err(error) = "x".parse::<f32>() { writeln!(std::io::stderr(), "{error}").unwrap() }
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(0);
+    ran.says("ParseIntError, printed")
+        .says("ParseFloatError, printed")
+        .never_says("ParseBoolError");
 }
 
 #[test]

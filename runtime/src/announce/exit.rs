@@ -1,6 +1,6 @@
 //! The last report of a program that fails.
 
-use super::{output, repeats, text};
+use super::{output, repeats, test_run, text};
 use crate::config::{self, Level};
 use crate::event::{Event, Position, STEP};
 use crate::journal::{self, Journal, Pause, Window};
@@ -285,7 +285,11 @@ fn call_at_exit() {
 extern "C" fn at_exit() {
     let _ = std::panic::catch_unwind(|| {
         let pause = Pause::new();
-        if pause.is_nested() || output::is_test_process() || HAS_ENDED.load(Relaxed) {
+        if pause.is_nested()
+            || config::level() == Level::Off
+            || test_run::is_test_process()
+            || HAS_ENDED.load(Relaxed)
+        {
             return None;
         }
         let has_failed = IS_PRINTING.try_with(Cell::get) == Ok(true);

@@ -10,9 +10,11 @@ mod test_run;
 
 pub(crate) use exit::{chose_failure, end_of_program, returned, set_printing, watch_exit};
 
-pub use output::{EXIT_DIR, TESTS_DIR, TESTS_FILE};
+pub use output::EXIT_DIR;
+pub(crate) use output::write_to_stderr;
 pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
 pub(crate) use test_run::Test;
+pub use test_run::{TESTS_DIR, TESTS_FILE};
 
 use crate::config::{self, Level};
 use crate::event::Position;

@@ -4,14 +4,15 @@
 use super::{exit, output, text};
 use crate::event::Position;
 use crate::journal::{self, Pause};
+use crate::lock::Once;
 use crate::lookup::Found;
 use std::cell::Cell;
 use std::panic::{self, PanicHookInfo};
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 type Hook = Box<dyn Fn(&PanicHookInfo<'_>) + Send + Sync>;
 
-static EARLIER_HOOK: OnceLock<Hook> = OnceLock::new();
+static EARLIER_HOOK: Once<Hook> = Once::new();
 
 thread_local! {
     /// The event of an error on which the thread is about to panic, and what became of it.
@@ -19,28 +20,28 @@ thread_local! {
 }
 
 pub(crate) fn install_panic_hook() {
-    if std::thread::panicking() {
+    static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
+    if std::thread::panicking() || IS_INSTALLED.swap(true, Relaxed) {
         return;
     }
-    EARLIER_HOOK.get_or_init(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(|info| {
-            let pause = Pause::new();
-            // The runtime was running an error's `Display`, and will catch this.
-            if pause.is_nested() && cfg!(panic = "unwind") {
-                return;
-            }
-            if !pause.is_nested()
-                && !flush_expected_panic()
-                && let Some(found) = exit::being_handled()
-            {
-                exit::announce(found, "being handled when the thread panicked");
-            }
-            drop(pause);
-            EARLIER_HOOK.wait()(info);
-        }));
-        earlier
-    });
+    EARLIER_HOOK.get_or_init(panic::take_hook);
+    panic::set_hook(Box::new(|info| {
+        let pause = Pause::new();
+        // The runtime was running an error's `Display`, and will catch this.
+        if pause.is_nested() && cfg!(panic = "unwind") {
+            return;
+        }
+        if !pause.is_nested()
+            && !flush_expected_panic()
+            && let Some(found) = exit::being_handled()
+        {
+            exit::announce(found, "being handled when the thread panicked");
+        }
+        drop(pause);
+        if let Some(earlier) = EARLIER_HOOK.get() {
+            earlier(info);
+        }
+    }));
 }
 
 /// Names the error that a panic from now on would be about.

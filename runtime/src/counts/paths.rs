@@ -92,15 +92,9 @@ fn type_text(store: &Store, name: Option<&'static str>) -> Option<u64> {
 }
 
 fn site_record(store: &Store, site: &'static Site) -> Option<&'static SiteRecord> {
-    // As a static it would add its size to every program, since an empty chain is not all zeros.
-    static SITES: Once<&[Chain<usize, SiteRecord>]> = Once::new();
-    let sites = SITES.get_or_init(|| {
-        let mut chains = memory::list();
-        chains.resize_with(1021, Chain::new);
-        chains.leak()
-    });
+    static SITES: [Chain<usize, SiteRecord>; 1021] = [const { Chain::new() }; 1021];
     let address = ptr::from_ref(site).addr();
-    sites[address % sites.len()].get_or_make(address, || {
+    SITES[address % SITES.len()].get_or_make(address, || {
         let function = site.function();
         let id = store.record(&[
             site.line().into(),

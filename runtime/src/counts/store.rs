@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::layout::{FILE_BYTES, HEADER_LEN, LAST_MOVE, STARTED, USED, VARIABLE};
+use crate::config;
 use crate::lock::Once;
 
 pub(crate) struct Store(&'static [AtomicU64]);
@@ -17,7 +18,7 @@ impl Store {
         // Only Unix has the shared file, and elsewhere even looking for it allocates.
         cfg!(unix)
             .then_some(&STORE)?
-            .get_or_init(|| Self::open(&std::env::var_os(VARIABLE)?))
+            .get_or_init(|| config::read(VARIABLE, Self::open)?)
             .as_ref()
     }
 

@@ -42,7 +42,7 @@ impl Entry {
             let _ = (config::mode(), config::level(), Store::get());
             announce::watch_exit();
             announce::install_panic_hook();
-            Some(Role::Main(is_test_target.then(Test::begin)))
+            Some(Role::Main(is_test_target.then(Test::begin_without_harness)))
         });
         Self::new(function, role)
     }

@@ -42,7 +42,7 @@ impl<T: Display + ?Sized> Full for T {
 
 /// An error's message, sources and trace, as they were when [`Full::full`] was called.
 ///
-/// `{}` and `{:?}` print the report, with colour and source lines if standard output and
+/// `{}` and `{:?}` print the report, with source lines if standard output and
 /// standard error are both terminals. `{:#}` prints it as one plain line.
 #[derive(Clone)]
 #[must_use = "a report does nothing until it is printed"]
@@ -61,7 +61,7 @@ impl Report<'_> {
         &self.trace
     }
 
-    /// The report with no colour and no source lines, also in a program that runs on a terminal.
+    /// The report with no source lines, also in a program that runs on a terminal.
     #[expect(
         clippy::inherent_to_string_shadow_display,
         reason = "a String is no terminal"

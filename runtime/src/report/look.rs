@@ -26,13 +26,17 @@ impl Look {
         ..Self::PLAIN
     };
 
-    /// A formatter does not tell where it writes, so both streams have to be terminals.
+    /// A formatter does not tell where it writes, so it gets no colour, and source lines only if
+    /// both streams are terminals.
     pub(super) fn for_formatter(formatter: &Formatter<'_>) -> Self {
         if formatter.alternate() {
             return Self::ONE_LINE;
         }
         let terminal = stderr().is_terminal() && stdout().is_terminal();
-        Self::choose(terminal, &|name| env::var_os(name))
+        Self {
+            colour: false,
+            ..Self::choose(terminal, &|name| env::var_os(name))
+        }
     }
 
     pub(super) fn for_stderr() -> Self {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::trace::Spelled;
-use smartcatch_protocol::line_hash;
+use smartcatch_protocol::{line_hash, logins, without_logins};
 
 const LARGEST_FILE: u64 = 16 << 20;
 /// Characters shown on each side of the site.
@@ -63,7 +63,13 @@ fn read(path: &Path, hop: &Spelled) -> Option<SourceLine> {
     })
 }
 
-fn split(line: &str, site: usize) -> SourceLine {
+fn split(line: &str, mut site: usize) -> SourceLine {
+    for login in logins(line) {
+        if line[..login.end].chars().count() <= site {
+            site = site - line[login].chars().count() + "hidden".len();
+        }
+    }
+    let line = without_logins(line);
     let mut parts = SourceLine::default();
     let mut in_word = false;
     for (index, character) in line.trim_end().chars().enumerate() {

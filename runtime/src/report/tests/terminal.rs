@@ -45,6 +45,14 @@ fn report_at(on_disk: &str, place: Spelled, look: Look) -> String {
 }
 
 #[test]
+fn the_login_of_a_url_is_hidden_in_a_source_line() {
+    let line = r#"open("db://app:sésame@db")?;"#;
+    let shown = report(line, line, (1, 27), TERMINAL);
+    assert!(shown.contains("open(\"db://hidden@db\")\x1b["), "{shown:?}");
+    assert!(!shown.contains("same"), "{shown}");
+}
+
+#[test]
 fn a_call_on_another_line_is_shown() {
     let source = "    retry(|| {\n        open(path)\n    })?;\n    .open()";
     let shown = |call_distance| {

@@ -1,4 +1,4 @@
-//! `SMARTCATCH_TRACE`.
+//! What the environment changes in `full()`.
 
 use std::process::Command;
 
@@ -22,6 +22,16 @@ fn empty_gives_sites_and_says_how_to_get_a_stack() {
         "{report}"
     );
     assert_eq!(warnings, "");
+}
+
+#[test]
+fn a_formatted_report_never_has_colour() {
+    let mut program = Command::new(env!("CARGO_BIN_EXE_failing"));
+    let (_, report, _) = crate::run(program.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR"));
+    assert!(
+        report.contains("failing.rs:13:5") && !report.contains('\x1b'),
+        "{report:?}"
+    );
 }
 
 #[test]
