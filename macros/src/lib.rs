@@ -25,7 +25,7 @@ use proc_macro::TokenStream;
 /// | `filter = Parse::Backtrack \| Parse::Eof` | errors that match the pattern leave no hop here |
 /// | `filter = \|e: &io::Error\| ...` | the same for errors on which the closure is true |
 /// | `values` | hops show the arguments of the call that failed |
-/// | `secret = "pin"` | one more name whose values are hidden |
+/// | `secret = "iban"` | one more name whose values are hidden |
 /// | `crate = path::to::smartcatch` | where the runtime is, if it is re-exported |
 ///
 /// `filter` and `secret` may repeat. Stable Rust allows no attribute on `mod file;`: mark the items in the file,
