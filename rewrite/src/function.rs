@@ -2,7 +2,7 @@
 
 use crate::context::Context;
 use crate::decide::{self, Returns, Setup};
-use crate::emit::{self, Entry, Style};
+use crate::emit::{self, Entry};
 use crate::host::{Host, ListedSite};
 use crate::survey::Survey;
 use crate::table::Table;
@@ -196,11 +196,7 @@ impl OwnBody<'_> {
         let is_test = self.entry == Some(Entry::Test)
             || context.modules.iter().any(|module| module.contains("test"));
         let plan = decide::plan(block, survey, setup, signature, context, is_test);
-        let style = Style {
-            context,
-            is_generic: context.is_generic(signature),
-        };
-        let table = plan.map(|(plan, prelude)| emit::carry_out(plan, prelude, block, style));
+        let table = plan.map(|(plan, prelude)| emit::carry_out(plan, prelude, block, context));
         let Some(entry) = self.entry else {
             return table;
         };

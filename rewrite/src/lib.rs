@@ -9,6 +9,7 @@ mod context;
 mod decide;
 mod emit;
 mod filter;
+mod fragments;
 mod function;
 mod host;
 mod hygiene;
@@ -56,7 +57,7 @@ pub fn rewrite(
     syntax::check_nesting(&item)?;
     arguments.namesakes.extend(namesakes::defined_in(&item));
     let has_namesakes = !arguments.namesakes.is_empty();
-    let mut tokens = item.clone();
+    let mut tokens = fragments::written_out(&item).unwrap_or_else(|| item.clone());
     if has_namesakes {
         tokens = namesakes::disguise(tokens, &arguments.namesakes);
     }

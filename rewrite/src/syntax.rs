@@ -1,6 +1,6 @@
 //! Parsing source of any edition, so that printing it back keeps its meaning.
 
-use crate::{archaic, shape};
+use crate::{archaic, fragments, shape};
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parse;
 use syn::visit_mut::{self, VisitMut};
@@ -112,18 +112,8 @@ fn is_in_range(previous: Option<char>, punct: &Punct) -> bool {
 /// Turns words that were plain names in the 2015 edition into raw identifiers, which mean the same.
 fn escape_keywords(tokens: TokenStream, keywords: &[&str]) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let is_macro_input = |at: usize| {
-        let bang =
-            |at: usize| matches!(&tokens[at], TokenTree::Punct(punct) if punct.as_char() == '!');
-        let is_std_like = |name: &Ident| {
-            name == "try" || name == "if" || name == "while" || name == "return" || name == "match"
-        };
-        at >= 2
-            && bang(at - 1)
-            && matches!(&tokens[at - 2], TokenTree::Ident(name) if !is_std_like(name))
-    };
     let escaped = tokens.iter().enumerate().map(|(at, token)| match token {
-        TokenTree::Group(group) if !is_macro_input(at) => {
+        TokenTree::Group(group) if !fragments::is_macro_input(&tokens[..at]) => {
             let mut escaped =
                 Group::new(group.delimiter(), escape_keywords(group.stream(), keywords));
             escaped.set_span(group.span());

@@ -215,12 +215,15 @@ fn is_like_address(word: usize) -> bool {
 /// Some value for a word that may be padding, which Rust itself cannot read.
 #[inline(always)]
 fn freeze(word: MaybeUninit<usize>) -> usize {
-    #[cfg(any(
-        target_arch = "x86",
-        target_arch = "x86_64",
-        target_arch = "arm",
-        target_arch = "aarch64",
-        target_arch = "riscv64"
+    #[cfg(all(
+        not(miri),
+        any(
+            target_arch = "x86",
+            target_arch = "x86_64",
+            target_arch = "arm",
+            target_arch = "aarch64",
+            target_arch = "riscv64"
+        )
     ))]
     {
         let frozen: usize;
@@ -228,15 +231,9 @@ fn freeze(word: MaybeUninit<usize>) -> usize {
         unsafe {
             std::arch::asm!("/* {0} */", inout(reg) word => frozen, options(pure, nomem, nostack, preserves_flags));
         }
-        frozen
+        return frozen;
     }
-    #[cfg(not(any(
-        target_arch = "x86",
-        target_arch = "x86_64",
-        target_arch = "arm",
-        target_arch = "aarch64",
-        target_arch = "riscv64"
-    )))]
+    #[allow(unreachable_code, reason = "only for the other targets")]
     {
         let _ = word;
         0

@@ -95,6 +95,8 @@ mod stack;
 #[cfg(all(feature = "std", unix))]
 mod start;
 #[cfg(feature = "std")]
+mod thread_end;
+#[cfg(feature = "std")]
 mod trace;
 #[cfg(feature = "std")]
 mod types;

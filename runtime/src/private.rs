@@ -22,8 +22,7 @@ pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
 pub use crate::hook::source::{
-    Callee, Hold, NONE, Seen, UNKNOWN, generic_mark, latest, mark, mark_of, mark_on, polled, tag,
-    tag_function,
+    Callee, Hold, NONE, Seen, UNKNOWN, latest, mark, mark_of, mark_on, polled, tag, tag_function,
 };
 pub use crate::hook::traits::{Declares, Fields, Reach};
 pub use crate::hook::type_filter::{Matched, without};

@@ -14,7 +14,7 @@ use crate::link::{Events, History};
 use crate::memory::boxed;
 use crate::site::{Action, Flags, Origin, Site, own_site};
 use crate::types::{Describe, Unnamed, describe};
-use crate::{announce, lock, profile, retain};
+use crate::{announce, lock, profile, retain, thread_end};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
@@ -66,7 +66,7 @@ pub(crate) fn append_with(
     record: Record,
     fingerprint: impl Fn() -> Option<Fingerprint>,
 ) -> Appended {
-    let ring = journal::ring::<false>();
+    let ring = journal::ring();
     match ring.vacancy(record.since) {
         Ok(vacancy) => Appended {
             ring: Some(ring),
@@ -79,16 +79,6 @@ pub(crate) fn append_with(
             record.since,
             fingerprint().as_ref(),
         ),
-    }
-}
-
-/// Is not appended, but gives the thread a ring if it can have one.
-#[inline(always)]
-pub(crate) fn request_for_ring() -> Record {
-    Record {
-        site: Tagged::new(own_site()).with(FILTERED),
-        types: describe::<(), Unnamed, Unnamed, false>,
-        since: Since::NONE,
     }
 }
 
@@ -106,17 +96,13 @@ pub(crate) extern "C" fn append_slowly(
     error: Option<&Fingerprint>,
     held: Since,
 ) -> Appended {
-    let mut ring = journal::ring::<false>();
+    let mut ring = journal::ring();
     let Some(vacancy) = ring.vacancy_if_recording().or_else(|| {
         ring = make_room()?;
         ring.vacancy_if_recording()
     }) else {
         return Appended::NOWHERE;
     };
-    // That is a `request_for_ring`, which has been met by now.
-    if site.has(FILTERED) && site.site() == own_site() {
-        return Appended::NOWHERE;
-    }
     ring.unhush();
     let row = site.site();
     let has_past = since.is_before(ring.mark()) || held.event().is_some();
@@ -153,9 +139,10 @@ pub(crate) extern "C" fn append_slowly(
     }
 }
 
+/// Sweeps the thread's ring, or gives it one. `None` if it is not recording.
 #[cold]
 #[inline(never)]
-fn make_room() -> Option<&'static Ring> {
+pub(crate) extern "C" fn make_room() -> Option<&'static Ring> {
     let journal = match journal::state() {
         State::Recording(journal) if journal.ring.is_live() => journal,
         State::New => return attach(),
@@ -177,21 +164,9 @@ fn sweep(journal: &'static Journal, ends_thread: bool) -> &'static Ring {
 
 /// Gives the thread a journal.
 fn attach() -> Option<&'static Ring> {
-    struct Farewell;
-    impl Drop for Farewell {
-        fn drop(&mut self) {
-            if let State::Recording(journal) = journal::state() {
-                aside(|| Some(sweep(journal, true)));
-                journal::set_state(State::Ended(journal));
-                journal.give_back();
-            }
-        }
-    }
-    thread_local!(static FAREWELL: Farewell = const { Farewell });
-
     let journal = aside(|| {
         let mode = Some(config::mode()).filter(|&mode| mode != Mode::Off)?;
-        FAREWELL.try_with(|_| ()).ok()?;
+        thread_end::watch(detach)?;
         lock::note_process();
         announce::watch_exit();
         let journal = Journal::take(mode == Mode::Stacks)?;
@@ -209,6 +184,15 @@ fn attach() -> Option<&'static Ring> {
     });
     journal::set_state(journal.map_or(State::Off, State::Recording));
     Some(journal?.ring)
+}
+
+/// Gives an ending thread's journal back.
+fn detach() {
+    if let State::Recording(journal) = journal::state() {
+        aside(|| Some(sweep(journal, true)));
+        journal::set_state(State::Ended(journal));
+        journal.give_back();
+    }
 }
 
 /// Hands a new event to the profile, and to `--report=all`.
@@ -239,7 +223,7 @@ fn journal_of(ring: &Ring) -> Option<&'static Journal> {
 /// Ends a hold, from any thread.
 #[inline(never)]
 pub(crate) extern "C" fn release(ring: &'static Ring, position: Position) {
-    if ptr::eq(ring, journal::ring::<false>()) && position >= ring.swept() {
+    if ptr::eq(ring, journal::ring()) && position >= ring.swept() {
         ring.release(position);
     } else {
         release_slowly(ring, position);
@@ -259,7 +243,7 @@ extern "C" fn release_slowly(ring: &'static Ring, position: Position) {
 /// Where this thread's journal has a held event.
 #[inline(never)]
 pub(crate) extern "C" fn locate(ring: &'static Ring, position: Position) -> Since {
-    if ptr::eq(ring, journal::ring::<false>()) {
+    if ptr::eq(ring, journal::ring()) {
         Since::held(position)
     } else {
         import(ring, position)

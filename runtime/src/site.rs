@@ -18,8 +18,9 @@ pub struct Table<const BYTES: usize> {
 }
 
 impl<const BYTES: usize> Table<BYTES> {
-    /// `rows` are packed rows, each with its own index.
-    pub const fn new<Marker>(
+    /// # Safety
+    /// `rows` must be packed rows, each with its own `index`, and a `previous` that is at most that.
+    pub const unsafe fn new<Marker>(
         module: &'static str,
         name: &'static str,
         files: &'static str,
@@ -37,39 +38,49 @@ impl<const BYTES: usize> Table<BYTES> {
     }
 }
 
-/// The address of a table, whatever its length.
+/// The rows of a table, whatever its length.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Sites(*const Function);
+#[repr(C)]
+pub struct Sites {
+    table: *const Function,
+    count: usize,
+}
 
 impl Sites {
     pub const fn of<const BYTES: usize>(table: &'static Table<BYTES>) -> Self {
-        Self(table as *const Table<BYTES> as *const Function)
+        Self {
+            table: ptr::from_ref(table).cast(),
+            count: BYTES / size_of::<Site>(),
+        }
     }
 
     pub(crate) fn function(self) -> &'static Function {
         // SAFETY: a table starts with its function.
-        unsafe { &*self.0 }
+        unsafe { &*self.table }
     }
 }
 
-/// A row of the table. A bounds check at every site would slow the user's build.
+/// A row of the table.
 #[inline]
 pub extern "C" fn site(sites: Sites, index: usize) -> &'static Site {
-    sites.0.expose_provenance();
-    // SAFETY: only generated code has a `Sites`, and it names only the rows that it has written.
-    unsafe { &*sites.0.add(1).cast::<Site>().add(index) }
+    assert!(index < sites.count);
+    sites.table.expose_provenance();
+    // SAFETY: the rows follow the function, and this is one of them.
+    unsafe { &*sites.table.add(1).cast::<Site>().add(index) }
 }
 
 /// The site of the events that the runtime appends for itself.
 #[inline]
 pub(crate) fn own_site() -> &'static Site {
-    static OWN: Table<{ size_of::<Site>() }> = Table::new::<()>(
-        "",
-        "",
-        "",
-        Row::OWN.pack().0.as_flattened().first_chunk().unwrap(),
-    );
+    // SAFETY: the one row has the index 0, and none before it.
+    static OWN: Table<{ size_of::<Site>() }> = unsafe {
+        Table::new::<()>(
+            "",
+            "",
+            "",
+            Row::OWN.pack().0.as_flattened().first_chunk().unwrap(),
+        )
+    };
     site(Sites::of(&OWN), 0)
 }
 

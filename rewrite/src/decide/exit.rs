@@ -226,7 +226,6 @@ impl Planner<'_> {
                 && self.scope.find(name).is_some()
         };
         let receiver = match (&source.setup[..], &event.callee) {
-            _ if self.context.is_generic(self.signature) => None,
             ([Step::Mark(mark), ..], _) if event.since != Since::Mark(*mark) => None,
             ([Step::Mark(_)], Callee::Unknown) => Some(Receiver::Unknown),
             ([Step::Mark(_)], Callee::Own) => Some(Receiver::Own),

@@ -153,11 +153,18 @@ impl Planner<'_> {
                     || self.has_values()
                     || !source.is_open
                     || source.origin == Origin::Variable;
-                let type_key = (!needs_hook && self.context.hides_a_type()).then(|| {
-                    let (key, setup) = self.tag(shape::inside(expr));
-                    source.setup.extend(setup);
-                    later(key)
-                });
+                // Under a hook, a constant would not be promoted to `'static`.
+                let is_constant = source.setup.is_empty()
+                    && source.origin != Origin::Variable
+                    && !self.is_computed(shape::inside(expr))
+                    && !is_value_macro(expr);
+                let needs_hook = needs_hook && !is_constant;
+                let type_key =
+                    (!needs_hook && !is_constant && self.context.hides_a_type()).then(|| {
+                        let (key, setup) = self.tag(shape::inside(expr));
+                        source.setup.extend(setup);
+                        later(key)
+                    });
                 Subject::Value(Box::new(Value {
                     type_key,
                     site: self.add_site(shape::start(expr), Action::Keep, 0, &source),

@@ -2,7 +2,8 @@
 
 use super::build;
 use super::spans::{self, RestoreSpans};
-use super::tokens::{Style, Writer};
+use super::tokens::Writer;
+use crate::context::Context;
 use crate::macro_input::Piece;
 use crate::plan::{Edit, Node, Plan, Step};
 use crate::table::Table;
@@ -17,13 +18,13 @@ pub(crate) fn carry_out(
     plan: Plan,
     prelude: Vec<Step>,
     block: &mut Block,
-    style: Style<'_>,
+    context: &Context<'_>,
 ) -> Table {
     let shadows_names = block.stmts.len() > 1 && block.stmts.iter().any(may_declare_items);
     let mut editor = Editor {
         plan,
-        style,
-        runtime_name: style.context.runtime_name(),
+        context,
+        runtime_name: context.runtime_name(),
     };
     editor.visit_block_mut(block);
     RestoreSpans.visit_block_mut(block);
@@ -49,7 +50,7 @@ pub(crate) fn carry_out(
 
 struct Editor<'a> {
     plan: Plan,
-    style: Style<'a>,
+    context: &'a Context<'a>,
     runtime_name: String,
 }
 
@@ -57,7 +58,7 @@ impl Editor<'_> {
     fn writer(&self) -> Writer<'_> {
         Writer {
             plan: &self.plan,
-            style: self.style,
+            context: self.context,
         }
     }
 

@@ -8,4 +8,3 @@ mod tokens;
 
 pub(crate) use apply::carry_out;
 pub(crate) use function::{Entry, begin_entry, declare_table, finish_entry};
-pub(crate) use tokens::Style;

@@ -11,16 +11,9 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use syn::Expr;
 
-/// What is the same for all the generated code of a function.
-#[derive(Clone, Copy)]
-pub(crate) struct Style<'a> {
-    pub(crate) context: &'a Context<'a>,
-    pub(crate) is_generic: bool,
-}
-
 pub(super) struct Writer<'a> {
     pub(super) plan: &'a Plan,
-    pub(super) style: Style<'a>,
+    pub(super) context: &'a Context<'a>,
 }
 
 fn numbered(stem: &str, number: usize) -> Ident {
@@ -100,14 +93,6 @@ fn dropping(dropping: &Dropping) -> [TokenStream; 2] {
 }
 
 impl Writer<'_> {
-    fn mark(&self) -> TokenStream {
-        if self.style.is_generic {
-            quote!(__sc::generic_mark())
-        } else {
-            quote!(__sc::mark())
-        }
-    }
-
     fn hold_type(&self, hold: usize) -> TokenStream {
         let is_in_future = self.plan.in_futures.contains(&hold);
         quote!(__sc::Hold::<#is_in_future>)
@@ -224,7 +209,7 @@ impl Writer<'_> {
             Hook::Tried(event, from) => {
                 ("tried", self.event(event, [frame(*from), site(event.site)]))
             }
-            Hook::Exit(event, from) if !self.style.context.has_filter_with_code() => {
+            Hook::Exit(event, from) if !self.context.has_filter_with_code() => {
                 ("exit", leaving(event, from))
             }
             Hook::Exit(event, from) => ("filtered_exit", leaving(event, from)),
@@ -317,7 +302,7 @@ impl Writer<'_> {
     }
 
     fn step(&self, step: &Step) -> Option<TokenStream> {
-        let mark = self.mark();
+        let mark = quote!(__sc::mark());
         let declare = |stem, number: &usize, value: TokenStream| {
             let name = numbered(stem, *number);
             quote!(let mut #name = #value;)
@@ -499,7 +484,7 @@ impl Writer<'_> {
                 .as_ref()
                 .map_or_else(|| quote!(Opaque), |output| quote!(Returns::<#output>::NEW));
             tokens.extend(quote!(let #name = __sc::#returns.__frame::<#owner, _>(#known);));
-            for filter in &self.style.context.filters {
+            for filter in &self.context.filters {
                 let filtered = filter.added_to(&quote!(#name));
                 tokens.extend(quote!(let #name = #filtered;));
             }

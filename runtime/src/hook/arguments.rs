@@ -34,7 +34,7 @@ impl RefUnwindSafe for Arguments {}
 impl Arguments {
     #[inline(never)]
     pub extern "C" fn new(sites: Sites, index: usize) -> Self {
-        let ring = journal::ring::<false>();
+        let ring = journal::ring();
         Self {
             site: site(sites, index),
             ring,
@@ -53,7 +53,7 @@ impl Arguments {
         };
         let Some(read) = readers.get(id) else { return };
         if self.list.is_none() {
-            self.list = journal::ring::<false>().spare_list();
+            self.list = journal::ring().spare_list();
         }
         let list = self.list.as_mut().map(OwnList::get);
         let Some(list) = list.filter(|list| list.len() < list.capacity()) else {
@@ -93,7 +93,7 @@ impl Drop for Arguments {
     #[inline(never)]
     fn drop(&mut self) {
         let Some(list) = self.list.take() else { return };
-        let ring = journal::ring::<false>();
+        let ring = journal::ring();
         let start = if ptr::eq(ring, self.ring) {
             self.start
         } else {

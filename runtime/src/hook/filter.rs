@@ -5,7 +5,7 @@
 
 use super::frame::{ConvertsFrom, Frame, Leaves};
 use super::hidden::{Hidden, is_converted};
-use super::{detour, own_ring};
+
 use crate::journal::{self, rarely};
 use crate::names::has_no_lifetime;
 use crate::record;
@@ -112,7 +112,9 @@ impl<F: Frame, X, Test: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, Test> {
                     return Some(hidden.followed_if(is_followed));
                 }
             } else if test(error) {
-                return Some(Hidden::new::<X>(journal::is_hushed()).followed_if(is_followed));
+                return Some(
+                    Hidden::new::<X>(journal::ring().is_hushed()).followed_if(is_followed),
+                );
             }
         }
         self.frame.hides(error, is_returned)
@@ -147,13 +149,13 @@ fn is_known_to_have_no_lifetime<X>() -> bool {
 /// recorded, as inside another test, it does not run.
 #[inline(always)]
 fn run_user_code<X>(test: impl Fn() -> bool) -> Option<Hidden> {
-    let mut ring = own_ring();
+    let mut ring = journal::ring();
     if !ring.is_live() {
         rarely();
-        if !ring.is_off() {
-            detour::append(record::request_for_ring(), None);
+        if ring.is_off() {
+            return None;
         }
-        ring = Some(own_ring()).filter(|ring| ring.is_live())?;
+        ring = record::make_room()?;
     }
     let outcome = ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget));
     (outcome == Ok(true)).then_some(Hidden::new::<X>(ring.is_hushed()))

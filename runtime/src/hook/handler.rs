@@ -146,7 +146,7 @@ inlined!(
             retain::note_escape();
         }
         Hold(
-            match const { !is_outlined::<E>() }.then(|| super::own_ring().vacancy(since)) {
+            match const { !is_outlined::<E>() }.then(|| journal::ring().vacancy(since)) {
                 Some(Ok(vacancy)) => Appended {
                     ring: Some(vacancy.ring),
                     position: vacancy.fill(record, Some(Fingerprint::in_place(error)), None),
@@ -212,7 +212,7 @@ pub fn is_err<R>(result: &R) -> bool {
 /// In a closure or a loop's body: the event of `site`, if that has just handed it an error.
 #[inline]
 pub fn given(site: &'static Site) -> Since {
-    let newest = journal::ring::<false>().newest_since(0);
+    let newest = journal::ring().newest_since(0);
     newest
         .filter(|&(_, newest)| newest == site)
         .map_or(Since::NONE, |(position, _)| Since::held(position))
@@ -243,7 +243,7 @@ impl<I: Iterator> Iterator for Items<I> {
 
     #[inline]
     fn next(&mut self) -> Option<I::Item> {
-        let since = super::source::generic_mark();
+        let since = mark();
         let item = self.0.next();
         if item.as_ref().is_some_and(fingerprint::is_err) {
             record::append(Tagged::new(self.1), whole::<I, I::Item>(), since);
@@ -277,7 +277,7 @@ pub extern "C" fn unwrap_place<R, C: ?Sized>(
 /// Whether an error has just become the `None` of the call that began at `since`.
 #[cold]
 fn follows_lost_error(since: Since) -> bool {
-    let newest = journal::ring::<false>().newest_since(since.0);
+    let newest = journal::ring().newest_since(since.0);
     newest.is_some_and(|(_, site)| site.action() == Action::Discard && site.has(Flags::NESTED))
 }
 

@@ -1,9 +1,9 @@
 //! What a site appends for an error that a filter has matched: mostly nothing.
 
 use super::frame::Frame;
-use super::{append_in_place, detour, is_outlined, own_ring};
+use super::{append_in_place, is_outlined};
 use crate::event::Since;
-use crate::journal::{FILTERED, FOLLOWED, Record, Tagged, rarely};
+use crate::journal::{self, FILTERED, FOLLOWED, Record, Tagged, rarely};
 use crate::record::{self, Appended};
 use crate::types::{Describe, Signature, Unnamed};
 
@@ -63,12 +63,12 @@ pub(super) fn is_converted<E, F: Frame>() -> bool {
 
 #[inline(always)]
 fn append_filtered(record: Record) -> Appended {
-    let ring = own_ring();
+    let ring = journal::ring();
     // An error with no past gets a barrier.
     if record.since.is_before(ring.mark()) || ring.is_off() {
         append_in_place(record, None)
     } else {
-        detour::append(record, None)
+        record::append_fingerprinted(record.site, record.types, record.since, None)
     }
 }
 

@@ -55,7 +55,7 @@ impl MacroGuard {
     #[inline]
     pub fn __enter_awaiting(&mut self, site: &'static Site, since: Since, held: Since) {
         self.__enter(site, since, held);
-        self.ring = Some(journal::ring::<false>());
+        self.ring = Some(journal::ring());
     }
 
     #[inline]
@@ -69,13 +69,13 @@ impl MacroGuard {
         let has_moved = site.site().has(crate::site::Flags::STALE_MARK)
             && self
                 .ring
-                .is_some_and(|ring| !ptr::eq(ring, journal::ring::<false>()));
+                .is_some_and(|ring| !ptr::eq(ring, journal::ring()));
         let (since, held) = if has_moved {
             (Since(0), Since::NONE)
         } else {
             (self.since, self.held)
         };
-        let ring = journal::ring::<false>();
+        let ring = journal::ring();
         let needs_barrier = site.has(FILTERED) && !since.is_before(ring.mark());
         match ring.vacancy(since) {
             Ok(vacancy) if !needs_barrier => {
@@ -140,7 +140,7 @@ extern "C" fn left_by_macro(
     ring: Option<&'static Ring>,
 ) {
     let site = Tagged::new(site).with(if types().is_filtered { FILTERED } else { 0 });
-    let has_barrier = site.has(FILTERED) && journal::is_hushed();
+    let has_barrier = site.has(FILTERED) && journal::ring().is_hushed();
     if !has_barrier && !std::thread::panicking() {
         MacroGuard {
             site: None,

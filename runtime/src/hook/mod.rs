@@ -17,7 +17,7 @@ macro_rules! inlined {
 
 pub(crate) mod arguments;
 pub(crate) mod assertion;
-mod detour;
+
 pub(crate) mod dropping;
 pub(crate) mod entry;
 pub(crate) mod exit;
@@ -35,7 +35,7 @@ pub(crate) mod type_filter;
 use self::frame::Frame;
 use crate::event::Since;
 use crate::fingerprint::Fingerprint;
-use crate::journal::{self, NoRoom, Record, Ring, Tagged};
+use crate::journal::{self, NoRoom, Record, Tagged};
 use crate::record::{self, Appended};
 use crate::types::{Describe, Unnamed};
 use std::mem::{ManuallyDrop, needs_drop};
@@ -99,20 +99,19 @@ extern "C" fn append_outlined<E>(
     })
 }
 
-/// Under the command, most events come from generic code, which is compiled into the program itself.
-#[inline(always)]
-fn own_ring() -> &'static Ring {
-    journal::ring::<{ cfg!(smartcatch_command) }>()
-}
-
 #[inline(always)]
 fn append_in_place(record: Record, fingerprint: Option<Fingerprint>) -> Appended {
-    match own_ring().vacancy(record.since) {
+    match journal::ring().vacancy(record.since) {
         Ok(vacancy) => Appended {
             ring: Some(vacancy.ring),
             position: vacancy.fill(record, fingerprint, None),
         },
-        Err(NoRoom::Here) => detour::append(record, { fingerprint }.as_ref()),
+        Err(NoRoom::Here) => record::append_fingerprinted(
+            record.site,
+            record.types,
+            record.since,
+            { fingerprint }.as_ref(),
+        ),
         Err(NoRoom::Ever) => Appended::NOWHERE,
     }
 }

@@ -13,13 +13,7 @@ use std::task::{Context, Poll};
 /// Where the journal stands before a call.
 #[inline]
 pub extern "C" fn mark() -> Since {
-    Since(journal::ring::<false>().mark())
-}
-
-/// The same in a generic function.
-#[inline]
-pub extern "C" fn generic_mark() -> Since {
-    Since(journal::ring::<true>().mark())
+    Since(journal::ring().mark())
 }
 
 /// A mark that may also tell the type of what is called.
@@ -110,7 +104,7 @@ impl<F: Future> Future for Polled<'_, F> {
             let this = self.get_unchecked_mut();
             (Pin::new_unchecked(&mut this.future), &mut *this.mark)
         };
-        *mark = generic_mark();
+        *mark = self::mark();
         future.poll(context)
     }
 }

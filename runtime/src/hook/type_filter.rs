@@ -34,7 +34,7 @@ impl<F: Frame, X> Frame for Without<F, X> {
     fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {
         match typeid::of::<E>() == typeid::of::<X>() {
             true => Some(
-                Hidden::new::<X>(journal::is_hushed())
+                Hidden::new::<X>(journal::ring().is_hushed())
                     .followed_if(is_returned && is_converted::<E, F>()),
             ),
             false => self.0.hides(error, is_returned),
@@ -44,7 +44,7 @@ impl<F: Frame, X> Frame for Without<F, X> {
     #[inline(always)]
     fn hides_error_of<R>(&self) -> Option<Hidden> {
         match fails_with::<R, X>() {
-            true => Some(Hidden::new::<X>(journal::is_hushed())),
+            true => Some(Hidden::new::<X>(journal::ring().is_hushed())),
             false => self.0.hides_error_of::<R>(),
         }
     }

@@ -1,7 +1,7 @@
 //! Finding the calling thread's ring.
 
+use super::Journal;
 use super::ring::{FULL, Ring};
-use super::{Journal, descriptor};
 use std::cell::Cell;
 use std::ptr::NonNull;
 
@@ -42,7 +42,6 @@ pub(crate) fn set_state(state: State) {
 fn set(state: State, ring: &'static Ring) {
     let _ = STATE.try_with(|cell| cell.set(state));
     let _ = RING.try_with(|cell| cell.set(ring.into()));
-    descriptor::set(ring);
 }
 
 /// The thread's journal, also during a pause.
@@ -55,13 +54,8 @@ pub(crate) fn own() -> Option<&'static Journal> {
 }
 
 /// The thread's ring, or one that is always full if it is not recording.
-///
-/// Generic code is mostly compiled into the program itself, where `thread_local!` is one instruction.
 #[inline(always)]
-pub(crate) fn ring<const IS_GENERIC: bool>() -> &'static Ring {
-    if !IS_GENERIC {
-        return descriptor::get();
-    }
+pub(crate) fn ring() -> &'static Ring {
     // SAFETY: it is always made from a `&'static Ring`.
     RING.try_with(|ring| unsafe { ring.get().as_ref() })
         .unwrap_or(&FULL)
@@ -73,7 +67,7 @@ pub(crate) struct Pause(State, &'static Ring);
 impl Pause {
     #[inline]
     pub(crate) fn new() -> Self {
-        let pause = Self(state(), ring::<true>());
+        let pause = Self(state(), ring());
         set(State::Paused(own()), &FULL);
         pause
     }

@@ -2,16 +2,6 @@
 
 mod arguments;
 mod current;
-#[cfg_attr(
-    not(all(
-        target_arch = "x86_64",
-        target_pointer_width = "64",
-        target_os = "linux",
-        not(miri)
-    )),
-    path = "no_descriptor.rs"
-)]
-mod descriptor;
 mod noisy;
 mod recent;
 mod ring;
@@ -19,7 +9,7 @@ mod window;
 
 pub(crate) use arguments::OwnList;
 pub(crate) use current::{Pause, State, own, ring, set_state, state};
-pub(crate) use descriptor::is_hushed;
+
 pub(crate) use noisy::Noisy;
 pub(crate) use ring::{FILTERED, FOLLOWED, HALF, HELD, NoRoom, Record, Ring, Tagged, rarely};
 pub(crate) use window::{Past, Saved, Window};

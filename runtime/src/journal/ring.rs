@@ -4,8 +4,8 @@
 //! which takes the journal's lock. So a reader with that lock may read the entries from half a ring
 //! before the last sweep up to the position.
 
+use super::Noisy;
 use super::arguments::{Lists, OwnList};
-use super::{Noisy, descriptor};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::lock::Once;
@@ -43,12 +43,6 @@ impl Tagged {
     #[inline(always)]
     pub(crate) fn new(site: &'static Site) -> Self {
         Self(ptr::from_ref(site).cast_mut())
-    }
-
-    #[inline(always)]
-    #[allow(dead_code, reason = "only for assembly")]
-    pub(crate) fn as_ptr(self) -> *const () {
-        self.0.cast()
     }
 
     /// `tag` must not be set yet: adding folds into the address at compile time, where `|` would not.
@@ -266,7 +260,7 @@ impl Ring {
     /// Notes that the newest event is a barrier: until the next, filtered errors leave none.
     pub(crate) fn hush(&self) {
         self.is_hushed.set(true);
-        descriptor::set_hushed(true);
+
         self.limit.set(0);
     }
 
@@ -274,7 +268,7 @@ impl Ring {
     #[inline]
     pub(crate) fn unhush(&self) {
         self.is_hushed.set(false);
-        descriptor::set_hushed(false);
+
         if self.stacks.is_none() {
             self.limit.set(self.limit_if_continued.get());
         }

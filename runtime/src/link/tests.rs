@@ -283,12 +283,15 @@ impl Journal {
             tables
                 .entry(std::ptr::from_ref(*function))
                 .or_insert_with(|| {
-                    let mut table = Table::<{ LEN * size_of::<Site>() }>::new::<()>(
-                        module_path!(),
-                        function.0,
-                        "",
-                        rows.as_flattened().try_into().unwrap(),
-                    );
+                    // SAFETY: each row has its own index.
+                    let mut table = unsafe {
+                        Table::<{ LEN * size_of::<Site>() }>::new::<()>(
+                            module_path!(),
+                            function.0,
+                            "",
+                            rows.as_flattened().try_into().unwrap(),
+                        )
+                    };
                     table.function.marker = function.1;
                     Sites::of(forever(table))
                 });

@@ -80,19 +80,6 @@ fn programs_compile_cleanly_and_behave_alike_plain_annotated_and_with_values() {
     });
 }
 
-/// These come down to a function with no frame, from which a site's assembly calls the runtime.
-#[test]
-#[cfg(target_os = "linux")]
-fn optimized_programs_reach_the_runtime_from_a_leaf_function() {
-    let runtime = crate::compile::build_runtime(&["--release"]);
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs/unchanged");
-    for name in ["no-implicit-prelude.rs", "whole-module-and-nesting.rs"] {
-        let mut rustc = rustc(&folder.join(name), "smartcatch", &runtime);
-        rustc.arg("-O");
-        assert_eq!(output_of(rustc).err(), None, "{name}");
-    }
-}
-
 #[test]
 fn the_edits_reach_attributes_with_and_without_arguments() {
     let source = "#[smartcatch] a #[smartcatch(filter = A)] b";

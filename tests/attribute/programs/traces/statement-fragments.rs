@@ -1,0 +1,22 @@
+// A function that a macro builds from statements is traced.
+use smartcatch::{smartcatch, trace_of};
+
+macro_rules! steps {
+    ($name:ident, $($step:stmt);*) => {
+        #[smartcatch]
+        fn $name() -> Result<(), std::num::ParseIntError> {
+            $($step)*
+            Ok(())
+        }
+    };
+}
+
+steps!(run, let text: &str = "x"; assert!(!text.is_empty());
+    let _number: u8 = text.parse()?); //~ parse
+
+#[smartcatch]
+fn main() {
+    if let Err(e) = run() {
+        println!("== proven: parse\n{}", trace_of(&e));
+    }
+}
