@@ -5,6 +5,7 @@
 //! [`plan`] is all that passes between the two. The compiler then calls it to rewrite each item ([`relay`]).
 
 mod args;
+mod cache;
 mod cargo_args;
 mod cargo_config;
 mod cfg;

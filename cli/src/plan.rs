@@ -31,6 +31,10 @@ pub const STRICT: &str = "__SMARTCATCH_STRICT";
 /// a macro. Giving those this odd `codegen-units` makes cargo build them apart, and shows it.
 pub const HOST_CODEGEN_UNITS: &str = "251";
 
+/// Code that is compiled with this reaches thread-local data without a call, but fits no library
+/// that is loaded at run time.
+pub const EXECUTABLE_CODE: &str = "-Crelocation-model=pie";
+
 /// The extension of a file beside a [`Plan::Serve`] library. It holds a [`Served`].
 pub const SERVES: &str = "serves";
 /// The extension of a file beside a crate's output, while the wrapper has not finished with it.
@@ -45,6 +49,8 @@ pub struct Session {
     pub build_folder: PathBuf,
     /// The wrapper creates this file to have cargo started once more.
     pub retry_file: PathBuf,
+    /// Holds the edited copy of each crate while it is compiled.
+    pub shadows: PathBuf,
     /// The command itself.
     pub wrapper: PathBuf,
     /// The user's own `RUSTC_WRAPPER`.
@@ -56,6 +62,8 @@ pub struct Session {
     /// Whether cargo was given a target.
     pub names_target: bool,
     pub stack: bool,
+    /// Whether traced crates get [`EXECUTABLE_CODE`].
+    pub is_executable: bool,
     /// Whether cargo prints the compiler's messages as JSON.
     pub shows_json: bool,
     /// If set, the wrapper refuses to compile any other package.

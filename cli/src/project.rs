@@ -5,7 +5,10 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind};
+use cargo_metadata::{
+    CrateType, DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind,
+};
+use serde::Deserialize;
 
 use crate::args::Verb;
 use crate::cargo_args::CargoArgs;
@@ -36,6 +39,20 @@ pub struct Project {
     /// In the order of `metadata.workspace_members`.
     member_configs: Vec<Config>,
     pub deps: BTreeSet<String>,
+    locked: Vec<Locked>,
+}
+
+#[derive(Default, Deserialize)]
+struct LockFile {
+    package: Vec<Locked>,
+}
+
+#[derive(Deserialize)]
+struct Locked {
+    name: String,
+    /// Each is a name, followed by a version only if two packages have that name.
+    #[serde(default)]
+    dependencies: Vec<String>,
 }
 
 impl Project {
@@ -64,7 +81,11 @@ impl Project {
             .iter()
             .chain([&workspace_config])
             .flat_map(|config| &config.deps);
+        let lock = std::fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
         Ok(Self {
+            locked: toml::from_str::<LockFile>(&lock)
+                .unwrap_or_default()
+                .package,
             deps: dependency_names(deps.iter().chain(configured)),
             metadata,
             has_graph: false,
@@ -73,13 +94,21 @@ impl Project {
         })
     }
 
-    /// Whether any package other than a member may be traced, or be a copy of the runtime.
+    /// Whether any package other than a member may be traced, link a member, or be a copy of the runtime.
     pub fn involves_dependencies(&self) -> bool {
-        let packages = self.metadata.packages.iter();
-        let mut declared = packages.flat_map(|package| &package.dependencies);
+        let packages = &self.metadata.packages;
+        let members: BTreeSet<&str> = packages.iter().map(|member| member.name.as_str()).collect();
+        let is_member = |name: &str| members.contains(name);
+        let mut declared = packages.iter().flat_map(|package| &package.dependencies);
+        let mut others = self.locked.iter().filter(|other| !is_member(&other.name));
         !self.deps.is_empty()
-            || declared.any(|dependency| dependency.name == RUNTIME)
-            || self.locked_names().contains(RUNTIME)
+            || declared.any(|dependency| {
+                dependency.name == RUNTIME
+                    || (dependency.path.is_some() && !is_member(&dependency.name))
+            })
+            || others.any(|other| {
+                other.name == RUNTIME || other.dependencies.iter().any(|name| is_member(name))
+            })
     }
 
     /// Adds the dependencies. `platforms` bound what cargo may have to download.
@@ -126,16 +155,8 @@ impl Project {
 
     /// The packages in the workspace's lock file, if it has one.
     fn locked_names(&self) -> BTreeSet<String> {
-        let lock = std::fs::read_to_string(self.metadata.workspace_root.join("Cargo.lock"))
-            .ok()
-            .and_then(|text| text.parse::<toml::Table>().ok())
-            .unwrap_or_default();
-        let packages = lock.get("package").and_then(toml::Value::as_array);
-        packages
-            .into_iter()
-            .flatten()
-            .filter_map(|package| Some(package.get("name")?.as_str()?.to_owned()))
-            .collect()
+        let packages = self.locked.iter();
+        packages.map(|package| package.name.clone()).collect()
     }
 
     pub fn is_member(&self, package: &Package) -> bool {
@@ -257,13 +278,12 @@ impl Project {
     pub fn used_on_host(&self) -> BTreeSet<&str> {
         let mut roots = Vec::new();
         for package in &self.metadata.packages {
-            let is_macro = package.targets.iter().any(Target::is_proc_macro);
             let on_host = package
                 .dependencies
                 .iter()
                 .filter(|dependency| match dependency.kind {
                     DependencyKind::Build => true,
-                    DependencyKind::Normal => is_macro,
+                    DependencyKind::Normal => is_macro(package),
                     _ => false,
                 });
             roots.extend(on_host.map(|dependency| dependency.name.as_str()));
@@ -271,16 +291,39 @@ impl Project {
         self.linked_with(roots)
     }
 
-    /// `names`, and the names of all packages that they may link.
+    /// The names of the packages that the members' programs and tests may link.
+    pub fn used_in_programs(&self) -> BTreeSet<&str> {
+        let members = self.metadata.workspace_packages();
+        self.linked_with(members.into_iter().flat_map(with_direct).collect())
+    }
+
+    /// The names of the packages that shared and static libraries may link.
+    pub fn used_in_libraries(&self) -> BTreeSet<&str> {
+        use CrateType::{CDyLib, DyLib, StaticLib};
+        let mut roots = Vec::new();
+        for package in &self.metadata.packages {
+            for target in &package.targets {
+                let mut kinds = target.crate_types.iter();
+                if kinds.any(|kind| matches!(kind, CDyLib | DyLib | StaticLib)) {
+                    match target.is_example() {
+                        false => roots.push(package.name.as_str()),
+                        true if self.is_member(package) => roots.extend(with_direct(package)),
+                        true => {}
+                    }
+                }
+            }
+        }
+        self.linked_with(roots)
+    }
+
+    /// `names`, and the names of all packages that they may link. Macros are not linked.
     pub fn linked_with<'a>(&'a self, mut names: Vec<&'a str>) -> BTreeSet<&'a str> {
         let mut found = BTreeSet::new();
         while let Some(name) = names.pop() {
-            if found.insert(name) {
-                let packages = self
-                    .metadata
-                    .packages
-                    .iter()
-                    .filter(|package| package.name == name);
+            let packages = self.metadata.packages.iter();
+            let packages = packages.filter(|package| package.name == name);
+            if !found.contains(name) && packages.clone().any(|package| !is_macro(package)) {
+                found.insert(name);
                 let dependencies = packages.flat_map(|package| &package.dependencies);
                 let linked =
                     dependencies.filter(|dependency| dependency.kind == DependencyKind::Normal);
@@ -307,6 +350,17 @@ pub fn folder(package: &Package) -> &Path {
 
 pub fn crate_name(name: &str) -> String {
     name.replace('-', "_")
+}
+
+/// The names of a package and of what its tests and examples use directly.
+fn with_direct(package: &Package) -> impl Iterator<Item = &str> {
+    let dependencies = package.dependencies.iter();
+    let used = dependencies.filter(|dependency| dependency.kind != DependencyKind::Build);
+    (used.map(|dependency| dependency.name.as_str())).chain([package.name.as_str()])
+}
+
+pub fn is_macro(package: &Package) -> bool {
+    package.targets.iter().any(Target::is_proc_macro)
 }
 
 pub fn is_library(target: &Target) -> bool {

@@ -12,6 +12,9 @@ use crate::cargo_config::{CargoConfig, Origin};
 use crate::plan::Session;
 use crate::{cfg, process, status};
 
+/// The variable that holds the default size of a thread's stack.
+pub const THREAD_STACK: &str = "RUST_MIN_STACK";
+
 pub struct Toolchain {
     pub config: Origin,
     pub rustc: PathBuf,
@@ -27,6 +30,10 @@ pub struct Toolchain {
     /// Whether `build.build-dir` is set.
     pub names_build_folder: bool,
     pub offline: bool,
+    /// The `RUST_MIN_STACK` that programs would get.
+    pub thread_stack: Option<usize>,
+    /// Whether cargo's configuration sets it whatever the environment says.
+    pub forces_thread_stack: bool,
 }
 
 pub struct Target {
@@ -79,7 +86,14 @@ impl Toolchain {
             let name = if name == "host-tuple" { &host } else { name };
             Target::new(name, &config, &rustc)
         };
+        let forces_thread_stack = config.is_true(&["env", THREAD_STACK, "force"]);
+        let thread_stack = (env::var(THREAD_STACK).ok())
+            .filter(|_| !forces_thread_stack)
+            .or_else(|| config.text(&["env", THREAD_STACK, "value"]))
+            .or_else(|| config.text(&["env", THREAD_STACK]));
         Ok(Self {
+            thread_stack: thread_stack.and_then(|bytes| bytes.parse().ok()),
+            forces_thread_stack,
             targets: names.iter().map(target).collect(),
             names_build_folder: config.text(&["build", "build-dir"]).is_some(),
             offline: args.has(&["--offline", "--frozen"]) || config.is_true(&["net", "offline"]),

@@ -5,6 +5,7 @@ mod compiler;
 mod expansion;
 #[cfg(feature = "rewriter")]
 mod linked;
+mod place;
 #[cfg(not(feature = "rewriter"))]
 mod relay;
 
@@ -56,6 +57,12 @@ pub fn skip(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn inert(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand("inert", arguments, item)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __place(input: TokenStream) -> TokenStream {
+    place::place(input)
 }
 
 #[cfg(feature = "sources")]

@@ -108,6 +108,8 @@ mod value;
 #[path = "private.rs"]
 pub mod __private;
 
+#[doc(hidden)]
+pub use smartcatch_macros::__place;
 #[cfg(not(feature = "std"))]
 pub use smartcatch_macros::inert as smartcatch;
 pub use smartcatch_macros::skip;

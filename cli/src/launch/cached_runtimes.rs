@@ -13,6 +13,7 @@ use crate::runtime;
 /// Adds those that `runtimes` lacks: it is empty, or has the project's own copy.
 pub fn complete(setup: &Setup<'_>, runtimes: &mut BTreeMap<String, Runtime>) -> Result<()> {
     let toolchain = setup.toolchain;
+    let is_target = |name: &str| toolchain.targets.iter().any(|target| target.name == name);
     let provide = |target: &str, rustflags: &[String], what: &str| {
         let request = runtime::Request {
             rustc: &toolchain.rustc,
@@ -23,7 +24,8 @@ pub fn complete(setup: &Setup<'_>, runtimes: &mut BTreeMap<String, Runtime>) -> 
             stack: setup.options.stack,
             offline: toolchain.offline,
             wrapper: toolchain.wrapper.as_deref(),
-            spare_cache: &setup.folders.build.join("runtime"),
+            cache: &setup.cache,
+            is_executable: setup.is_executable() && is_target(target),
         };
         runtime::provide(&request, &|| rehearsal::check_arguments(setup))
             .map(Some)

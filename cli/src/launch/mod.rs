@@ -12,6 +12,7 @@ mod rehearsal;
 mod reports;
 mod selection;
 mod setup;
+mod stack_room;
 mod tree;
 
 use std::ffi::OsString;

@@ -21,6 +21,8 @@ pub struct Plans {
     pub traces_build_script: bool,
     /// Whether a build script or a macro may use a package that is not built as it is.
     pub overlaps_host: bool,
+    /// Whether it is known that the runtime is linked into executables alone.
+    pub reaches_only_programs: bool,
 }
 
 impl Plans {
@@ -32,6 +34,7 @@ impl Plans {
     ) -> Result<Self> {
         let mut plans = Self {
             overlaps_host: selection.overlaps_host(project),
+            reaches_only_programs: selection.reaches_only_programs(project),
             ..Self::default()
         };
         let common = Rules {

@@ -18,6 +18,7 @@ use super::selection::Selection;
 use super::setup::{self, Setup};
 use super::{cached_runtimes, no_std, own_runtime, rehearsal};
 use crate::args::{self, Options, Verb};
+use crate::cache::Cache;
 use crate::cargo_args::CargoArgs;
 use crate::process::{self, Ended};
 use crate::project::Project;
@@ -85,6 +86,7 @@ impl Launch {
         let project = load_project(options, args, &toolchain)?;
         let metadata = project.as_ref().map(|project| &project.metadata);
         let folders = Folders::create(metadata, options, args, &toolchain)?;
+        let cache = Cache::open(&folders.build)?;
         let selected = match &project {
             Some(project) => Some((
                 project,
@@ -97,6 +99,7 @@ impl Launch {
             args,
             toolchain: &toolchain,
             folders,
+            cache,
             plans: match &selected {
                 Some((project, selection)) => {
                     Plans::for_project(project, selection, options, args.verb)?
@@ -175,6 +178,8 @@ impl Launch {
             return process::supervise(&mut self.command);
         };
         build.audit.before_build();
+        // A stopped build may have had our process id.
+        let _ = fs::remove_file(&build.retry_file);
         loop {
             let ended = process::supervise(&mut self.command)?;
             let was_interrupted = ended.status.code().is_none();

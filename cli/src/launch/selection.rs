@@ -41,10 +41,28 @@ impl<'a> Selection<'a> {
             own_runtime_needs: BTreeSet::new(),
             needs_std: false,
         };
+        selection.leave_out_host_code(project, options)?;
         selection.leave_out_no_std(project, options, args, toolchain, build_folder)?;
         selection.leave_out_rival_dylibs(project, options)?;
         selection.place_copies(project, options)?;
         Ok(selection)
+    }
+
+    /// Macros, and what only they and build scripts use, are built as they are.
+    fn leave_out_host_code(&mut self, project: &Project, options: &Options) -> Result<()> {
+        let in_programs = project.used_in_programs();
+        let is_linked = |package: &Package| in_programs.contains(package.name.as_str());
+        for &package in &self.traced {
+            if project.is_named(package) && !is_linked(package) {
+                let name = &package.name;
+                let gap = format!("`{name}`: it runs only while the project is compiled");
+                cannot_trace(options.strict, gap)?;
+            }
+        }
+        // The tests of a member that is a macro are programs.
+        self.traced
+            .retain(|package| is_linked(package) || project.is_member(package));
+        Ok(())
     }
 
     fn leave_out_no_std(
@@ -172,19 +190,29 @@ impl<'a> Selection<'a> {
 
     /// Whether a build script or a macro may use a package that is not built as it is.
     pub fn overlaps_host(&self, project: &Project) -> bool {
-        let on_host = project.used_on_host();
+        self.changes_any(&project.used_on_host())
+    }
+
+    /// Whether it is known that no shared or static library links the runtime.
+    pub fn reaches_only_programs(&self, project: &Project) -> bool {
+        (project.has_graph || !project.involves_dependencies())
+            && !self.changes_any(&project.used_in_libraries())
+    }
+
+    fn changes_any(&self, names: &BTreeSet<&str>) -> bool {
         let mut changed = self
             .traced
             .iter()
             .chain(&self.forwarded)
             .chain(&self.own_runtime);
-        changed.any(|package| on_host.contains(package.name.as_str()))
+        changed.any(|package| names.contains(package.name.as_str()))
     }
 
     pub fn announce(&self, project: &Project) {
         let (members, dependencies): (Vec<&Package>, Vec<&Package>) = self
             .traced
             .iter()
+            .filter(|package| !project::is_macro(package))
             .partition(|package| project.is_member(package));
         let describe = |packages: &[&Package], noun: &str| match packages.len() {
             0 => None,
@@ -201,7 +229,7 @@ impl<'a> Selection<'a> {
             describe(&members, "workspace members"),
             describe(&dependencies, "dependencies"),
         ];
-        if !self.traced.is_empty() {
+        if parts.iter().any(Option::is_some) {
             status::progress(
                 "Tracing",
                 parts

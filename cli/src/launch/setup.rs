@@ -10,10 +10,12 @@ use anyhow::Result;
 
 use super::folders::Folders;
 use super::plans::Plans;
+use super::stack_room;
 use crate::args::{Options, Verb};
+use crate::cache::Cache;
 use crate::cargo_args::CargoArgs;
 use crate::plan::{self, Runtime, Session};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Target, Toolchain};
 use crate::{process, relay};
 
 pub struct Setup<'a> {
@@ -21,6 +23,7 @@ pub struct Setup<'a> {
     pub args: &'a CargoArgs,
     pub toolchain: &'a Toolchain,
     pub folders: Folders,
+    pub cache: Cache,
     pub plans: Plans,
     /// The command itself.
     pub wrapper: PathBuf,
@@ -37,14 +40,25 @@ impl Setup<'_> {
                 .folders
                 .build
                 .join(format!("retry-{}", std::process::id())),
+            shadows: self.cache.shadows(),
             wrapper: self.wrapper.clone(),
             inner_wrapper: self.toolchain.wrapper.clone(),
             inner_rustdoc: self.toolchain.rustdoc.clone(),
             names_target: self.toolchain.names_target,
             stack: self.options.stack,
+            is_executable: self.is_executable(),
             shows_json: formats.concat().contains("json"),
             only_packages: None,
         }
+    }
+
+    /// Whether traced code and the runtime can be compiled with [`plan::EXECUTABLE_CODE`].
+    pub fn is_executable(&self) -> bool {
+        let has_default_model = |target: &Target| {
+            let is_model = |flag: &String| flag.replace('_', "-").contains("relocation-model");
+            target.name.contains("-unknown-linux-") && !target.rustflags.iter().any(is_model)
+        };
+        self.plans.reaches_only_programs && self.toolchain.targets.iter().all(has_default_model)
     }
 
     /// Cargo with `words`, and then our settings, which so override any `--config` among them.
@@ -60,9 +74,11 @@ impl Setup<'_> {
         if self.args.verb == Verb::Test {
             stand_in_for_rustdoc(&mut command, &self.wrapper);
         }
+        stack_room::make(&mut command, self.toolchain);
         let version = (
             env!("CARGO_PKG_VERSION"),
             fs::metadata(&self.wrapper)?.len(),
+            session.is_executable,
         );
         command
             .env(plan::VERSION, plan::digest((version, &session.runtimes)))

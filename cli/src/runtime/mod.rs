@@ -2,26 +2,25 @@
 
 mod sources;
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::Write as _;
+use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use fs4::fs_std::FileExt;
 
+use crate::cache::{Cache, STAMP};
 use crate::cargo_config::Origin;
 use crate::plan::{self, Runtime};
 use crate::{process, status};
 
-/// A cache entry that has not been used for this long is removed.
-const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-/// In each entry. Its date is that of the last use.
-const STAMP: &str = "used";
-/// In each entry. It names the entry's libraries, one on each line.
+/// In each entry. Each line has the digest and the name of one of its libraries.
 const CONTENTS: &str = "contents";
+const END_OF_CONTENTS: &str = "end\n";
 const LIBRARY: &str = "libsmartcatch.rlib";
 
 /// The user's compiler flags that code must share to be linked together or walked by the unwinder.
@@ -61,13 +60,14 @@ pub struct Request<'a> {
     pub config: &'a Origin,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<&'a Path>,
-    /// Used if the user has no cache folder that we can write to.
-    pub spare_cache: &'a Path,
+    /// It will be linked into executables alone.
+    pub is_executable: bool,
+    pub cache: &'a Cache,
 }
 
 /// Finds the runtime in the cache, or calls `before_waiting` and builds it there.
 pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -> Result<Runtime> {
-    let cache = cache_folder(request.spare_cache)?;
+    let cache = request.cache.folder();
     let flags = compiler_flags(request);
     let key = plan::digest((
         sources::FILES,
@@ -97,9 +97,13 @@ pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -
                     request.target
                 ),
             );
-            let libraries = build(request, &flags, &workshop)?;
+            // What has damaged the entry may have reached the files that it was copied from.
+            let start_afresh = || drop(fs::remove_dir_all(workshop.join("target")));
+            if entry.exists() {
+                start_afresh();
+            }
+            let libraries = build(request, &flags, &workshop).inspect_err(|_| start_afresh())?;
             publish(&libraries, &entry)?;
-            prune(&cache);
         }
     }
     // A failure here only makes the entry look older.
@@ -111,20 +115,6 @@ pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -
         search: vec![entry],
         built,
     })
-}
-
-fn cache_folder(spare: &Path) -> Result<PathBuf> {
-    let is_writable = |folder: &PathBuf| {
-        fs::create_dir_all(folder)
-            .and_then(|()| tempfile::tempfile_in(folder))
-            .is_ok()
-    };
-    let shared = dirs::cache_dir().map(|cache| cache.join("smartcatch"));
-    let folder = shared
-        .into_iter()
-        .chain([spare.to_owned()])
-        .find(is_writable);
-    folder.with_context(|| format!("cannot write to {}", spare.display()))
 }
 
 fn compiler_flags(request: &Request<'_>) -> Vec<String> {
@@ -159,6 +149,11 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
     if !wants_stacks && has_symbol_table_reader(request.target) {
         flags.push("--cfg=smartcatch_symbol_table".to_owned());
     }
+    flags.extend(
+        request
+            .is_executable
+            .then(|| plan::EXECUTABLE_CODE.to_owned()),
+    );
     if request.stack {
         flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=limited"].map(String::from));
     }
@@ -282,27 +277,29 @@ fn publish(libraries: &[PathBuf], entry: &Path) -> Result<()> {
         let copy = tempfile::NamedTempFile::new_in(entry)?.into_temp_path();
         fs::copy(library, &copy).with_context(|| format!("cannot copy {}", library.display()))?;
         copy.persist(entry.join(name))?;
-        writeln!(contents, "{}", name.display())?;
+        writeln!(contents, "{}", listing(entry, name)?)?;
     }
+    contents.write_all(END_OF_CONTENTS.as_bytes())?;
     contents.persist(entry.join(CONTENTS))?;
     Ok(())
 }
 
-/// Tools that clean caches remove single files by their age.
+/// Tools that clean caches remove single files by their age, and a crash may cut one short.
 fn is_complete(entry: &Path) -> bool {
-    fs::read_to_string(entry.join(CONTENTS))
-        .is_ok_and(|contents| contents.lines().all(|name| entry.join(name).exists()))
+    let is_intact = |line: &str| {
+        let (_, name) = line.split_once(' ')?;
+        Some(line == listing(entry, name.as_ref()).ok()?)
+    };
+    fs::read_to_string(entry.join(CONTENTS)).is_ok_and(|contents| {
+        let listed = contents.strip_suffix(END_OF_CONTENTS);
+        listed.is_some_and(|listed| listed.lines().all(|line| is_intact(line) == Some(true)))
+    })
 }
 
-fn prune(cache: &Path) {
-    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
-        let used = fs::metadata(entry.path().join(STAMP)).and_then(|stamp| stamp.modified());
-        if used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
-            // What cannot be removed now is tried again after the next build.
-            let _ = fs::remove_file(entry.path().join(STAMP))
-                .and_then(|()| fs::remove_dir_all(entry.path()));
-        }
-    }
+/// A file's line in [`CONTENTS`].
+fn listing(entry: &Path, name: &OsStr) -> io::Result<String> {
+    let digest = plan::digest(fs::read(entry.join(name))?);
+    Ok(format!("{digest} {}", name.display()))
 }
 
 #[cfg(test)]
@@ -310,20 +307,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_entry_that_has_lost_a_file_is_built_again() {
+    fn a_damaged_entry_is_built_again() {
         let folder = tempfile::tempdir().unwrap();
         let entry = folder.path().join("entry");
         let libraries =
             ["libsmartcatch-1.rlib", "liberrno-2.rlib"].map(|name| folder.path().join(name));
         libraries
             .iter()
-            .for_each(|library| fs::write(library, "").unwrap());
+            .for_each(|library| fs::write(library, "code").unwrap());
         assert!(!is_complete(&entry));
-        for lost in [LIBRARY, "liberrno-2.rlib"] {
-            publish(&libraries, &entry).unwrap();
-            assert!(is_complete(&entry));
-            fs::remove_file(entry.join(lost)).unwrap();
-            assert!(!is_complete(&entry));
+        for name in [LIBRARY, "liberrno-2.rlib", CONTENTS] {
+            for remains in [None, Some(""), Some("\0\0\0\0")] {
+                publish(&libraries, &entry).unwrap();
+                assert!(is_complete(&entry));
+                match remains {
+                    None => fs::remove_file(entry.join(name)).unwrap(),
+                    Some(bytes) => fs::write(entry.join(name), bytes).unwrap(),
+                }
+                assert!(!is_complete(&entry));
+            }
         }
     }
 }

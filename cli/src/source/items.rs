@@ -201,7 +201,9 @@ impl Scanner<'_> {
                     .word(keyword + 1)
                     .filter(|_| level.is_word(keyword, "fn") && !place.is_in_block),
                 is_entry: false,
-                offset: self.offset_before(level, template_start.unwrap_or(start)),
+                offset: self
+                    .text
+                    .offset_before(level, template_start.unwrap_or(start)),
                 tokens: level.trees[start..=end].iter().cloned().collect(),
                 modules: place.modules.clone(),
                 is_template: place.fragments.is_some()
@@ -223,17 +225,10 @@ impl Scanner<'_> {
                 }
             } else if level.is_word(index, "mod") && level.is_punct(index + 2, ';') {
                 let start = start_index(level, index, None).unwrap_or(index);
-                found.push(self.offset_before(level, start)..level.bytes(index + 2).end);
+                found.push(self.text.offset_before(level, start)..level.bytes(index + 2).end);
                 self.module(level, index, place);
             }
         }
-    }
-
-    fn offset_before(&self, level: &Level, index: usize) -> usize {
-        self.text.attribute_offset(
-            level.gap_before(index),
-            level.follows_line_comment(index, &self.text.content),
-        )
     }
 
     fn module(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {

@@ -3,6 +3,7 @@
 //! It works on tokens, not on a syntax tree, so it reads every edition and `macro_rules!` bodies.
 
 mod attributes;
+pub mod columns;
 mod entry;
 mod extent;
 mod items;

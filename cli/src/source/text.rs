@@ -9,6 +9,7 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use super::level::Level;
 
 const DEEPEST: usize = 2000;
+const DEFAULT_RECURSION_LIMIT: usize = 128;
 
 /// Text that replaces a range of bytes.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +83,20 @@ impl Text {
             .filter(|&&byte| byte == b'\n')
             .count()
             + 1
+    }
+
+    /// Whether text that is inserted at `offset`, between tokens, would move code to other columns.
+    pub(super) fn has_code_at(&self, offset: usize) -> bool {
+        let rest = &self.content[offset..];
+        !rest.starts_with("//") && rest.starts_with(|first: char| !first.is_whitespace())
+    }
+
+    /// Where to put an attribute for the token at `index`.
+    pub(super) fn offset_before(&self, level: &Level, index: usize) -> usize {
+        self.attribute_offset(
+            level.gap_before(index),
+            level.follows_line_comment(index, &self.content),
+        )
     }
 
     /// Where to put an attribute for the token that follows `gap`.
@@ -161,6 +176,28 @@ impl Text {
             .iter()
             .map(ToString::to_string)
             .any(|attribute| !attribute.starts_with("[doc") && attribute.contains("no_std"))
+    }
+
+    /// The edit that multiplies the recursion limit of this crate root by `factor`.
+    pub fn deeper_recursion(&self, factor: usize) -> Edit {
+        let mut edit = None;
+        for attribute in self.inner_attributes() {
+            Level::inside(&attribute).walk(&mut |level, index| {
+                if level.is_word(index, "recursion_limit")
+                    && let Some(Ok(limit)) = level.string(index + 2).map(|own| own.parse::<usize>())
+                {
+                    edit = Some(Edit {
+                        range: level.bytes(index + 2),
+                        text: format!("\"{}\"", limit.saturating_mul(factor)),
+                    });
+                }
+            });
+        }
+        edit.unwrap_or_else(|| {
+            let offset = self.offset_before(&self.top_level(), 0);
+            let limit = DEFAULT_RECURSION_LIMIT * factor;
+            Edit::insert(offset, format!("#![recursion_limit=\"{limit}\"]"))
+        })
     }
 
     /// The brackets of each `#![..]` at the top of the file.

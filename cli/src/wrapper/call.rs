@@ -211,9 +211,11 @@ impl Call {
     fn start<T>(&self, run: impl FnOnce(&mut Command) -> std::io::Result<T>) -> Result<T> {
         let mut command = Command::new(&self.programs[0]);
         command.args(&self.programs[1..]);
+        #[cfg(unix)]
+        crate::signals::prepare(&mut command);
         let mut file = self
             .uses_argument_file
-            .then(tempfile::NamedTempFile::new)
+            .then(|| tempfile::NamedTempFile::new_in(self.out_folder()))
             .transpose()?;
         if let Some(file) = &mut file {
             file.write_all(self.args.join("\n").as_bytes())?;

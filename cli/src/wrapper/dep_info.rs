@@ -1,5 +1,6 @@
 //! The `.d` file, from which cargo learns what a crate must be rebuilt for.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -33,7 +34,10 @@ pub fn replace_path(call: &Call, from: &Path, to: &Path) -> Result<()> {
 
 fn edit(call: &Call, change: impl FnOnce(&str) -> String) -> Result<()> {
     let path = call.sibling("d");
-    let edited =
-        std::fs::read_to_string(&path).and_then(|text| std::fs::write(&path, change(&text)));
+    // From half a file, cargo would learn that no edit matters.
+    let draft = call.sibling("d-draft");
+    let edited = fs::read_to_string(&path)
+        .and_then(|text| fs::write(&draft, change(&text)))
+        .and_then(|()| fs::rename(&draft, &path));
     edited.with_context(|| format!("cannot update {}", path.display()))
 }

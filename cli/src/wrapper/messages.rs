@@ -15,6 +15,8 @@ pub struct Failure {
     pub code: Option<String>,
     /// Files and lines: first where it is, then the macros that it came through.
     pub places: Vec<(PathBuf, usize)>,
+    /// It comes from the recursion limit.
+    pub is_too_deep: bool,
 }
 
 impl Failure {
@@ -51,6 +53,7 @@ pub fn failures(stderr: &str) -> Vec<Failure> {
             message: text.unwrap_or("the compiler crashed").to_owned(),
             code: None,
             places: Vec::new(),
+            is_too_deep: false,
         });
     }
     failures
@@ -76,7 +79,12 @@ fn failure(error: &Value) -> Failure {
         .next()
         .unwrap_or_default()
         .to_owned();
+    let notes = error["children"].as_array().into_iter().flatten();
+    let mut texts = notes
+        .chain([error])
+        .filter_map(|part| part["message"].as_str());
     Failure {
+        is_too_deep: texts.any(|text| text.contains("recursion limit")),
         message,
         code: error["code"]["code"].as_str().map(str::to_owned),
         places,

@@ -15,6 +15,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use fs4::fs_std::FileExt;
 use smartcatch::__private::command::EXIT_DIR;
 
 use self::call::Call;
@@ -47,6 +48,10 @@ pub fn run(session: &Session, words: Vec<OsString>) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     forget_build_script_reports();
+    // A cargo that was stopped leaves its compiler calls running, and they write the same files.
+    let turn = fs::File::create(call.sibling("lock"))?;
+    // Like cargo, do without where the file system has no locks.
+    let _ = FileExt::lock_exclusive(&turn);
     let unfinished = call.sibling(plan::UNFINISHED);
     fs::write(&unfinished, "")?;
     let status = compile(session, &call, &package)?;

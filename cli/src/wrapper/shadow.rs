@@ -8,7 +8,8 @@ use std::{fs, io};
 /// On Windows a link may be a copy, so that holds for every such folder.
 const LARGE_FOLDER: usize = if cfg!(unix) { 256 } else { 0 };
 
-/// Removed when dropped: its links would mislead tools that walk the target folder.
+/// Removed when dropped. A killed build leaves it, so it is not in the target folder, where its
+/// links would mislead tools that walk or archive that folder.
 pub struct Shadow {
     root: PathBuf,
 }
@@ -126,7 +127,7 @@ impl Route {
 
 impl Drop for Shadow {
     fn drop(&mut self) {
-        // What is left behind is removed by the next build.
+        // What is left behind is removed by a later build.
         let _ = fs::remove_dir_all(&self.root);
     }
 }

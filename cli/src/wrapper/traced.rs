@@ -3,7 +3,7 @@
 //! Messages are held back until the last attempt. Only the notice that metadata is ready goes out
 //! at once, so that dependents can start: by then the compiler has accepted the code.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::io::Write as _;
@@ -21,14 +21,18 @@ use crate::cfg;
 use crate::config::Excluded;
 use crate::filter::{Destination, Filter};
 use crate::paths::{self, normalize};
-use crate::plan::{Rules, Runtime, Session};
+use crate::plan::{self, Rules, Runtime, Session};
 use crate::source::sysroot::{self, Library, Methods};
-use crate::source::{self, Arguments, Crate, Edit, File, INJECTED};
+use crate::source::{self, Arguments, Crate, Edit, File, INJECTED, columns};
 
 /// The extension of a file beside the output of a crate that has failed after its notice.
 const FAILS_LATE: &str = "fails-late";
+/// The same for a crate that has met the recursion limit, which its next build need not meet again.
+const RECURSES: &str = "recurses";
 /// How often the items that the compiler blames are left out before the whole crate is.
 const RETRIES: usize = 3;
+/// Our wrappers nest types and macros more deeply than the original does, by less than this factor.
+const DEEPER: usize = 4;
 /// The compiler's errors for a name that exists but is private.
 const PRIVACY_ERRORS: &[&str] = &["E0451", "E0603", "E0616", "E0624"];
 
@@ -77,6 +81,12 @@ struct Job<'a> {
     gaps: Vec<String>,
     /// The copy has failed on an unused import that the original does not have.
     forgives_imports: bool,
+    /// The copy has met the recursion limit.
+    recurses_deeper: bool,
+    /// False once the macro that keeps columns true has broken the copy.
+    keeps_columns: bool,
+    /// How that macro's calls start in the copy.
+    openings: RefCell<BTreeSet<String>>,
     /// Whether cargo has been told that metadata is ready.
     has_announced: Cell<bool>,
 }
@@ -178,6 +188,9 @@ impl<'a> Job<'a> {
             session,
             rules,
             forgives_imports: false,
+            recurses_deeper: call.sibling(RECURSES).exists(),
+            keeps_columns: true,
+            openings: RefCell::default(),
             has_announced: Cell::new(false),
             base,
             sources,
@@ -195,25 +208,51 @@ impl<'a> Job<'a> {
                 messages::relay(line);
             }
         };
-        if self.sources.files.iter().all(|file| file.items.is_empty()) {
-            return self.call.capture_watching(&announce);
-        }
-        let mut failures = match self.attempt_watching(&announce)? {
-            Ok(outcome) => return Ok(outcome),
-            Err(failures) => failures,
+        let has_items = self.sources.files.iter().any(|file| !file.items.is_empty());
+        let mut failures = if has_items || self.recurses_deeper {
+            match self.attempt_watching(&announce)? {
+                Ok(outcome) => return Ok(outcome),
+                Err(failures) => failures,
+            }
+        } else {
+            let plain = self.call.capture_watching(&announce)?;
+            let failures = messages::failures(&plain.stderr);
+            if plain.status.success() || !failures.iter().any(|failure| failure.is_too_deep) {
+                return Ok(plain);
+            }
+            failures
         };
+        // The original may meet the limit too, in the types of a traced dependency.
+        if !self.recurses_deeper && failures.iter().any(|failure| failure.is_too_deep) {
+            fs::write(self.call.sibling(RECURSES), "")?;
+            self.recurses_deeper = true;
+            return match self.has_announced.get() {
+                true => self.start_again(&failures[0]),
+                false => self.settle(),
+            };
+        }
         let plain = self.call.capture()?;
         if !plain.status.success() {
+            // Endless recursion may be the user's mistake.
+            let _ = fs::remove_file(self.call.sibling(RECURSES));
             return Ok(plain);
         }
         if self.has_announced.get() {
-            // Dependents have read metadata that no other attempt will match.
             fs::write(self.call.sibling(FAILS_LATE), "")?;
-            fs::write(&self.session.retry_file, "")?;
-            bail!(
-                "smartcatch must start the build again: {}",
-                self.describe(&failures[0])
-            );
+            return self.start_again(&failures[0]);
+        }
+        // The first attempt may have been interrupted.
+        failures = match self.attempt_watching(&|_| {})? {
+            Ok(outcome) => return Ok(outcome),
+            Err(failures) => failures,
+        };
+        if !self.openings.borrow().is_empty() {
+            self.keeps_columns = false;
+            match self.attempt_watching(&|_| {})? {
+                Ok(outcome) => return Ok(outcome),
+                Err(fewer) if fewer.len() < failures.len() => failures = fewer,
+                Err(_) => self.keeps_columns = true,
+            }
         }
         if failures.iter().any(Failure::is_unused_import) {
             self.forgives_imports = true;
@@ -245,6 +284,15 @@ impl<'a> Job<'a> {
             shown(self.call, &self.base.join(self.call.input()))
         ));
         self.call.capture()
+    }
+
+    /// Dependents have read metadata that no other attempt will match.
+    fn start_again(&self, failure: &Failure) -> Result<Outcome> {
+        fs::write(&self.session.retry_file, "")?;
+        bail!(
+            "smartcatch must start the build again: {}",
+            self.describe(failure)
+        )
     }
 
     /// Finds out whether a filter is at fault. One that names a private type is meant for the
@@ -315,8 +363,12 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// An interrupt can look like any error, so only a failure that repeats is held against the code.
     fn attempt(&self) -> Result<Result<Outcome, Vec<Failure>>> {
-        self.attempt_watching(&|_| {})
+        match self.attempt_watching(&|_| {})? {
+            Ok(outcome) => Ok(Ok(outcome)),
+            Err(_) => self.attempt_watching(&|_| {}),
+        }
     }
 
     fn attempt_watching(&self, watch: &dyn Fn(&str)) -> Result<Result<Outcome, Vec<Failure>>> {
@@ -328,11 +380,13 @@ impl<'a> Job<'a> {
                     message,
                     code: None,
                     places: Vec::new(),
+                    is_too_deep: false,
                 }]));
             }
         };
         let mut outcome = remap::redirect(self.call, &shadow, &self.base)
             .with(self.runtime.flags_for_traced())
+            .with(self.session.is_executable.then_some(plan::EXECUTABLE_CODE))
             .with(
                 self.forgives_imports
                     .then_some("--force-warn=unused_imports"),
@@ -347,6 +401,8 @@ impl<'a> Job<'a> {
         let shows_shadow = self.session.shows_json || remap::may_change_messages(self.call);
         if (shows_shadow && outcome.stderr.contains("\"byte_start\""))
             || outcome.stderr.contains(INJECTED)
+            || outcome.stderr.contains("#![recursion_limit")
+            || (self.openings.borrow().iter()).any(|opening| outcome.stderr.contains(opening))
             || self.forgives_imports
             || outcome.stderr.lines().any(messages::is_unused_glob)
         {
@@ -359,6 +415,10 @@ impl<'a> Job<'a> {
     fn original_warnings(&self, stderr: &str) -> Result<String> {
         let scratch = tempfile::tempdir_in(self.call.out_folder())?;
         let check = self.call.as_check(scratch.path()).capture()?;
+        if !check.status.success() {
+            // The original alone may meet the recursion limit.
+            return Ok(stderr.to_owned());
+        }
         let warnings = check
             .stderr
             .lines()
@@ -430,14 +490,26 @@ impl<'a> Job<'a> {
                     });
                 }
             }
+            if self.keeps_columns {
+                let opening = columns::opening(index);
+                edits = columns::keep(&file.text, edits, &opening);
+                if edits.iter().any(|edit| edit.text.starts_with(&opening)) {
+                    self.openings.borrow_mut().insert(opening);
+                }
+            }
             if index == 0 {
+                if self.recurses_deeper {
+                    edits.insert(0, file.text.deeper_recursion(DEEPER));
+                }
                 edits.push(Edit::insert(file.text.content.len(), self.root_suffix()));
             }
             files
                 .entry(file.path.clone())
                 .or_insert_with(|| file.text.edited(edits));
         }
-        Shadow::create(self.call.sibling("shadow"), &files, self.package, &names)
+        // The same path each time, for incremental builds.
+        let root = (self.session.shadows).join(plan::digest(self.call.sibling("")));
+        Shadow::create(root, &files, self.package, &names)
     }
 }
 

@@ -116,26 +116,3 @@ fn an_option_of_ours_among_cargos_is_named_before_any_build() {
         .says("`--deps` must come before `run`")
         .never_says("Tracing");
 }
-
-#[cfg(unix)]
-#[test]
-fn an_interrupted_build_leaves_nothing_broken() {
-    use std::os::unix::process::{CommandExt, ExitStatusExt};
-
-    let project = Project::new("app");
-    // As Ctrl-C would, while the shadow copy exists.
-    project.install_wrapper("case \"$*\" in *__smartcatch=*) kill -INT 0;; esac");
-    let interrupted = Ran::of(
-        project
-            .command("build")
-            .env_remove("RUSTC_WRAPPER")
-            .process_group(0),
-    );
-    assert_eq!(interrupted.status.signal(), Some(libc::SIGINT));
-
-    project.write(".cargo/config.toml", "");
-    let before = project.files();
-    let ran = project.run("--strict run none").exits(1);
-    project.assert_hops(&ran.stderr, &["parse", "start", "serve", "main"]);
-    assert_eq!(project.files(), before);
-}

@@ -4,7 +4,7 @@ use crate::support::{Project, Ran};
 
 /// Keeps the root of the last crate that was traced, as the compiler gets it.
 const KEEP_ROOT: &str =
-    r#"for word; do case "$word" in *.shadow/*.rs) cp "$word" "$0.rs";; esac; done"#;
+    r#"for word; do case "$word" in */shadows/*.rs) cp "$word" "$0.rs";; esac; done"#;
 
 #[test]
 fn values_follow_the_command_and_rebuild_only_traced_crates() {

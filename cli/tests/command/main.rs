@@ -20,7 +20,10 @@ mod reach;
 mod reporting;
 mod running;
 mod spellings;
+#[cfg(unix)]
+mod stopping;
 mod support;
+mod unchanged;
 mod values;
 #[cfg(unix)]
 mod watching;
