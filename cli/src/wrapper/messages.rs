@@ -20,17 +20,24 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn is_unused_import(&self) -> bool {
-        self.code.as_deref() == Some("unused_imports")
+    /// A lint's code is its name, and an error's is like `E0308`.
+    pub fn is_lint(&self) -> bool {
+        self.code
+            .as_ref()
+            .is_some_and(|code| !code.starts_with('E'))
     }
 }
 
-/// Of two glob imports that bring the same name, the compiler counts the one that brings it first.
-/// An attribute on the item can change which that is.
-pub fn is_unused_glob(line: &str) -> bool {
-    serde_json::from_str(line)
-        .map(|message| failure(&message))
-        .is_ok_and(|warning| warning.is_unused_import() && warning.message.contains("*`"))
+/// Whether `line` is a warning that tracing can cause in the user's own code.
+pub fn may_be_ours(line: &str) -> bool {
+    let warning = serde_json::from_str(line).map(|message| failure(&message));
+    warning.is_ok_and(|warning| match warning.code.as_deref() {
+        // Of two glob imports that bring the same name, the compiler counts the one that brings it
+        // first. An attribute on the item can change which that is.
+        Some("unused_imports") => warning.message.contains("*`"),
+        // It takes our block around a call for one that will move to the next edition.
+        code => code == Some("tail_expr_drop_order"),
+    })
 }
 
 /// The errors in `stderr`. A crash counts as one.

@@ -79,8 +79,8 @@ struct Job<'a> {
     filters: Vec<(&'a Filter, String)>,
     /// What is left untraced against the user's wish, and why.
     gaps: Vec<String>,
-    /// The copy has failed on an unused import that the original does not have.
-    forgives_imports: bool,
+    /// The copy has failed on a lint that the original does not have.
+    forgives_lints: bool,
     /// The copy has met the recursion limit.
     recurses_deeper: bool,
     /// False once the macro that keeps columns true has broken the copy.
@@ -187,7 +187,7 @@ impl<'a> Job<'a> {
             package,
             session,
             rules,
-            forgives_imports: false,
+            forgives_lints: false,
             recurses_deeper: call.sibling(RECURSES).exists(),
             keeps_columns: true,
             openings: RefCell::default(),
@@ -254,8 +254,8 @@ impl<'a> Job<'a> {
                 Err(_) => self.keeps_columns = true,
             }
         }
-        if failures.iter().any(Failure::is_unused_import) {
-            self.forgives_imports = true;
+        if failures.iter().any(Failure::is_lint) {
+            self.forgives_lints = true;
             failures = match self.attempt()? {
                 Ok(outcome) => return Ok(outcome),
                 Err(failures) => failures,
@@ -387,10 +387,7 @@ impl<'a> Job<'a> {
         let mut outcome = remap::redirect(self.call, &shadow, &self.base)
             .with(self.runtime.flags_for_traced())
             .with(self.session.is_executable.then_some(plan::EXECUTABLE_CODE))
-            .with(
-                self.forgives_imports
-                    .then_some("--force-warn=unused_imports"),
-            )
+            .with(self.forgives_lints.then_some("--cap-lints=warn"))
             .capture_watching(watch)?;
         if !outcome.status.success() {
             return Ok(Err(messages::failures(&outcome.stderr)));
@@ -403,8 +400,8 @@ impl<'a> Job<'a> {
             || outcome.stderr.contains(INJECTED)
             || outcome.stderr.contains("#![recursion_limit")
             || (self.openings.borrow().iter()).any(|opening| outcome.stderr.contains(opening))
-            || self.forgives_imports
-            || outcome.stderr.lines().any(messages::is_unused_glob)
+            || self.forgives_lints
+            || outcome.stderr.lines().any(messages::may_be_ours)
         {
             outcome.stderr = self.original_warnings(&outcome.stderr)?;
         }

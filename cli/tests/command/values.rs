@@ -98,6 +98,29 @@ fn paths_are_always_shown_and_other_text_as_the_environment_allows() {
 }
 
 #[test]
+fn a_block_around_a_call_draws_no_lint_for_the_next_edition() {
+    let main = r#"
+        use std::io::Read;
+        fn size(path: &str) -> std::io::Result<()> {
+            match std::fs::File::open(path)?.read(&mut [0]) {
+                Ok(size) => println!("{size}"),
+                Err(error) => eprintln!("{error}"),
+            }
+            Ok(())
+        }
+        fn main() -> std::io::Result<()> { size("absent") }"#;
+    let project = project("");
+    for level in ["warn", "forbid"] {
+        project.write(
+            "src/main.rs",
+            format!("#![{level}(tail_expr_drop_order)]{main}"),
+        );
+        let ran = project.run("--strict run").exits(1);
+        ran.never_says("warning").says("= path: \"absent\"");
+    }
+}
+
+#[test]
 fn a_replaced_error_keeps_its_type_and_text() {
     let main = r#"
         fn main() -> Result<(), ()> {

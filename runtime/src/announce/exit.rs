@@ -1,9 +1,9 @@
 //! The last report of a program that fails.
 
-use super::{output, repeats, test_run, text};
+use super::{output, repeats, text};
 use crate::config::{self, Level};
 use crate::event::{Event, Position, STEP};
-use crate::journal::{self, Journal, Pause, Window};
+use crate::journal::{self, Journal, Window};
 use crate::link::{self, History};
 use crate::lock::Lock;
 use crate::lookup::{self, Found};
@@ -284,10 +284,10 @@ fn call_at_exit() {
 #[cfg(any(unix, windows))]
 extern "C" fn at_exit() {
     let _ = std::panic::catch_unwind(|| {
-        let pause = Pause::new();
+        let pause = journal::Pause::new();
         if pause.is_nested()
             || config::level() == Level::Off
-            || test_run::is_test_process()
+            || super::test_run::is_test_process()
             || HAS_ENDED.load(Relaxed)
         {
             return None;
