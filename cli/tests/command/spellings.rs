@@ -135,7 +135,7 @@ fn a_failed_assertion_shows_its_error_and_keeps_its_message() {
     );
     let output = project.run("--strict test").exits(101).stdout;
     assert_eq!(output.matches("//~ odd").count(), 3, "{output}");
-    assert!(output.contains("Odd: Odd(7)"), "{output}");
+    assert!(output.contains("= dropped app::tests::Odd\n"), "{output}");
     assert!(output.contains("2 passed; 3 failed"), "{output}");
 }
 

@@ -77,7 +77,7 @@ impl Screen {
             // Windows starts a long path with `\\?\`.
             !before.ends_with('\\') && query.contains('=')
         });
-        if all.contains("://") || has_query || !is_one_line(&all) {
+        if all.contains("://") || has_query || all.contains(['\n', '"']) {
             return self.text(text);
         }
         text.quoted()
@@ -342,6 +342,8 @@ mod tests {
             assert_eq!(shown(path), format!("\"{path}\""));
         }
         assert_eq!(shown("[db]\nlogin = 1"), "<str, 14 bytes>");
+        assert_eq!(shown(r#"{"a":1}"#), "<str, 7 bytes>");
+        assert_eq!(shown("A=1\n"), "<str, 4 bytes>");
         assert_eq!(shown("/reset?t=1"), "<str, 10 bytes>");
         assert_eq!(shown("s3://u:p@b"), "\"s3://hidden@b\"");
     }
