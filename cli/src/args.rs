@@ -43,6 +43,9 @@ pub struct Options {
     /// Which errors get their trace printed [default: logged, for run, test and nextest]
     #[arg(long, global = true, value_name = "LEVEL", value_parser = ["off", "uncaught", "logged", "all"])]
     pub report: Option<String>,
+    /// Where the trace of an error that is logged through log or tracing goes [default: stderr]
+    #[arg(long, global = true, value_name = "PLACE", value_parser = ["stderr", "log"])]
+    pub report_to: Option<String>,
     /// Show the values of a failed call's arguments [default for run, test and nextest]
     #[arg(long, global = true, overrides_with = "no_values")]
     pub values: bool,
@@ -56,7 +59,7 @@ pub struct Options {
 
 /// The options that take no value, and those that take one.
 pub const SWITCHES: [&str; 4] = ["--stack", "--strict", "--values", "--no-values"];
-pub const SETTINGS: [&str; 2] = ["--deps", "--report"];
+pub const SETTINGS: [&str; 3] = ["--deps", "--report", "--report-to"];
 
 impl Options {
     pub fn shows_values(&self, verb: Verb) -> bool {

@@ -31,6 +31,7 @@ pub(crate) fn rewrite(
         signature,
         block,
     } = function;
+    hook_error_event(block, context);
     if is_rewritten(block) {
         return false;
     }
@@ -44,6 +45,11 @@ pub(crate) fn rewrite(
             syntax::Ungroup.visit_block_mut(block);
         }
         return false;
+    }
+    if attributes.iter().any(wrappers::will_log_errors) {
+        // This mark finds the body rewritten, and hooks only the event.
+        let runtime = &context.runtime;
+        attributes.push(syn::parse_quote!(#[#runtime::smartcatch(crate = #runtime)]));
     }
     let needs_inline =
         context.is_generic(signature) && inlining::is_small(attributes, signature, block);
@@ -117,6 +123,23 @@ fn rewrite_block(
     } else {
         body.rewrite(block)
     }
+}
+
+/// Plans the event of `#[instrument(err)]` as a function that is given the error and logs it.
+fn hook_error_event(block: &mut Block, context: &Context<'_>) {
+    wrappers::with_error_event(block, &mut |error, event| {
+        let body = OwnBody {
+            signature: &syn::parse_quote!(fn log(#error: _)),
+            context,
+            output: Some(&syn::parse_quote!(())),
+            is_async: false,
+            has_self: false,
+            entry: None,
+        };
+        body.rewrite(event);
+        let runtime = &context.runtime;
+        (event.stmts).insert(0, syn::parse_quote!(use #runtime::__private as __sc;));
+    });
 }
 
 /// Whether an earlier mark has been here. Other attributes may have wrapped its work since.

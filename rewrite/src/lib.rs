@@ -16,6 +16,7 @@ mod hygiene;
 mod inlining;
 mod items;
 mod known;
+mod log_input;
 mod macro_input;
 mod marks;
 mod namesakes;

@@ -1,12 +1,14 @@
 //! Finding the expressions in the input of a known macro.
 
 use crate::known::MacroKind;
+use crate::log_input::LogInput;
 use crate::syntax::Ungroup;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::ParseStream;
+use syn::parse::discouraged::Speculative;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Ident, Pat, Token};
+use syn::{Expr, Pat, Token};
 
 /// A piece of a known macro's input.
 pub(crate) enum Piece {
@@ -16,6 +18,9 @@ pub(crate) enum Piece {
     Binding(Pat),
     /// The code of a `select!` arm.
     Arm(Expr),
+    /// Around fields of tracing's. Only [`join`] writes them.
+    OpenBrace(Span),
+    CloseBrace,
 }
 
 impl Piece {
@@ -34,11 +39,27 @@ impl ToTokens for Piece {
             Self::Token(token) => token.to_tokens(tokens),
             Self::Operand(expr) | Self::Arm(expr) => expr.to_tokens(tokens),
             Self::Binding(pattern) => pattern.to_tokens(tokens),
+            Self::OpenBrace(_) | Self::CloseBrace => {}
         }
     }
 }
 
-fn parse_expression(
+/// The input that the pieces make, up to a closing brace.
+pub(crate) fn join(pieces: &mut dyn Iterator<Item = Piece>) -> TokenStream {
+    let mut tokens = TokenStream::new();
+    while let Some(piece) = pieces.next() {
+        match piece {
+            Piece::OpenBrace(span) => {
+                syn::token::Brace(span).surround(&mut tokens, |inner| *inner = join(pieces))
+            }
+            Piece::CloseBrace => break,
+            _ => piece.to_tokens(&mut tokens),
+        }
+    }
+    tokens
+}
+
+pub(crate) fn parse_expression(
     input: ParseStream<'_>,
     parse: fn(ParseStream<'_>) -> syn::Result<Expr>,
 ) -> syn::Result<Expr> {
@@ -47,75 +68,35 @@ fn parse_expression(
     Ok(expr)
 }
 
-fn take_tokens(input: ParseStream<'_>, count: usize, pieces: &mut Vec<Piece>) -> syn::Result<()> {
+pub(crate) fn take_tokens(
+    input: ParseStream<'_>,
+    count: usize,
+    pieces: &mut Vec<Piece>,
+) -> syn::Result<()> {
     for _ in 0..count {
         pieces.push(Piece::Token(input.parse()?));
     }
     Ok(())
 }
 
-/// A list of expressions, each perhaps after `name =`, `name:` or one of tracing's sigils.
+/// A list of expressions, in the syntax of a macro that formats or logs. Fails unless it is all understood.
 pub(crate) fn parse_operands(input: ParseStream<'_>, kind: MacroKind) -> syn::Result<Vec<Piece>> {
-    use syn::parse::discouraged::Speculative;
-    let is_end =
-        |input: ParseStream<'_>| input.is_empty() || input.peek(Token![,]) || input.peek(Token![;]);
-    let mut pieces = Vec::new();
-    // After its first operand, `matches!` has a pattern, and only a guard brings back expressions.
-    let mut is_pattern = false;
+    if kind != MacroKind::Matches {
+        return Ok(LogInput::parse(input)?.pieces);
+    }
+    let operand = || parse_expression(input, |input| input.parse()).map(Piece::Operand);
+    let mut pieces = vec![operand()?];
+    take_tokens(input, 1, &mut pieces)?;
+    let ahead = input.fork();
+    let pattern = Pat::parse_multi_with_leading_vert(&ahead)?;
+    if ahead.peek(Token![if]) {
+        input.advance_to(&ahead);
+        pieces.push(Piece::Binding(pattern));
+        take_tokens(input, 1, &mut pieces)?;
+        pieces.push(operand()?);
+    }
     while !input.is_empty() {
-        if is_pattern {
-            let ahead = input.fork();
-            if let Ok(pattern) = Pat::parse_multi_with_leading_vert(&ahead)
-                && ahead.peek(Token![if])
-            {
-                input.advance_to(&ahead);
-                pieces.push(Piece::Binding(pattern));
-            }
-            is_pattern = !input.peek(Token![if]);
-            take_tokens(input, 1, &mut pieces)?;
-            continue;
-        }
-        let ahead = input.fork();
-        let mut name_len = 0;
-        while ahead.peek(<Ident as syn::ext::IdentExt>::peek_any) && name_len % 2 == 0
-            || ahead.peek(Token![.]) && name_len % 2 == 1
-        {
-            ahead.parse::<TokenTree>()?;
-            name_len += 1;
-        }
-        let is_named = ahead.peek(Token![=]) && !ahead.peek(Token![==])
-            || ahead.peek(Token![:]) && !ahead.peek(Token![::]);
-        if name_len > 0 && is_named {
-            take_tokens(input, name_len + 1, &mut pieces)?;
-        }
-        if input.peek(Token![?]) || input.peek(Token![%]) {
-            take_tokens(input, 1, &mut pieces)?;
-        }
-        // log's `name:% = value` and `name:err = value`.
-        let has_modifier = kind == MacroKind::Logs && name_len > 0 && is_named;
-        if has_modifier && input.peek(Token![=]) {
-            take_tokens(input, 1, &mut pieces)?;
-        } else if has_modifier
-            && input.peek(Ident)
-            && input.peek2(Token![=])
-            && !input.peek2(Token![==])
-        {
-            take_tokens(input, 2, &mut pieces)?;
-        }
-        let ahead = input.fork();
-        match parse_expression(&ahead, |input| input.parse()) {
-            Ok(operand) if is_end(&ahead) => {
-                input.advance_to(&ahead);
-                pieces.push(Piece::Operand(operand));
-            }
-            _ => {
-                while !is_end(input) {
-                    take_tokens(input, 1, &mut pieces)?;
-                }
-            }
-        }
-        is_pattern = kind == MacroKind::Matches;
-        take_tokens(input, usize::from(!input.is_empty()), &mut pieces)?;
+        take_tokens(input, 1, &mut pieces)?;
     }
     Ok(pieces)
 }

@@ -121,8 +121,9 @@ pub(crate) enum Edit {
     ClosureBody(Span, Span),
     /// Gives an `if` an `else`.
     Else(Vec<Step>),
-    /// Notes that an operand of a log macro is evaluated, and leaves it a place.
-    Evaluated,
+    /// Shows an operand of a macro to the [`Printed`] of this number.
+    Watch(usize, Watch),
+    Logging(Box<Logging>),
 }
 
 /// Each is named after the function of the runtime that it calls.
@@ -220,15 +221,11 @@ pub(crate) enum Step {
         may_await: bool,
     },
     Disarm,
-    /// Reports an error at the end of the block.
-    Logging(Printed),
-    /// Notes an error for a later [`Step::Logged`].
-    Printing(usize, Printed),
+    /// Declares what reports printed errors, at the end of the block or at a [`Step::Logged`].
+    Printing(Printed),
     Logged(usize),
     /// Says that the rest of the block is a call that is given the text of an error.
     Telling(Since),
-    /// Hides a variable behind one that notes being formatted.
-    Shown(Ident),
     /// Says that the rest of the block is an assertion.
     Asserting,
     /// Hands the error of a variable to that assertion.
@@ -313,16 +310,52 @@ pub(crate) struct Hint {
     pub(crate) offers_sources: bool,
 }
 
-/// An error that a macro prints.
-#[derive(Clone)]
+/// The variables that a macro prints.
+#[derive(Clone, Default)]
 pub(crate) struct Printed {
-    pub(crate) name: Ident,
-    /// The error is this field of the variable.
-    pub(crate) field: Option<syn::Member>,
-    /// Without a hold, the variable is looked up by its value.
-    pub(crate) since: Option<Since>,
-    /// It may be the text that a caller has made of an error.
-    pub(crate) is_parameter: bool,
-    /// The log level may be off.
+    pub(crate) number: usize,
+    pub(crate) holds: Vec<Since>,
+    /// Those with no hold, which are looked up by their values.
+    pub(crate) values: Vec<Ident>,
+    /// One may be the text that a caller has made of an error.
+    pub(crate) may_be_told: bool,
+    /// The macro may print nothing, and a hook will tell if it has.
     pub(crate) is_conditional: bool,
+}
+
+impl Printed {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.holds.is_empty() && self.values.is_empty() && !self.may_be_told
+    }
+}
+
+/// What goes around a log macro.
+pub(crate) struct Logging {
+    pub(crate) printed: Printed,
+    /// The variables to look up afterwards, so that a level that is off costs nothing.
+    pub(crate) later: Vec<Ident>,
+    /// The variable to hide behind one that notes being formatted.
+    pub(crate) shadow: Option<Ident>,
+    pub(crate) repeat: Option<Repeat>,
+    /// It may be a project's own, and never return.
+    pub(crate) may_leave: bool,
+}
+
+/// How to call a log macro once more, with a report.
+pub(crate) struct Repeat {
+    /// The input before the message.
+    pub(crate) head: TokenStream,
+    /// How many the message must have.
+    pub(crate) arguments: usize,
+}
+
+/// Each is named after the method of the runtime's `Printing` that it calls.
+#[derive(Clone, Copy)]
+pub(crate) enum Watch {
+    Offered,
+    Returned,
+    Evaluated,
+    Shown,
+    /// `Shown`, for a format string.
+    Message,
 }

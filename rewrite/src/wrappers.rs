@@ -4,7 +4,10 @@ use crate::{hygiene, shape};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, GenericArgument, Item, PathArguments, Stmt, Type, TypeParamBound};
+use syn::{
+    Arm, Attribute, Block, Expr, GenericArgument, Item, Pat, PathArguments, Stmt, Type,
+    TypeParamBound,
+};
 
 /// The wrapper of tokio's `main` or `test`, of async-trait, or of tracing's `instrument`.
 pub(crate) struct Wrapper {
@@ -43,7 +46,7 @@ fn starts_as_written(block: &Block) -> bool {
                 .is_none_or(|text| text.starts_with(['{', '(', '[', '$']))
                 && {
                     // tracing wraps a block in a block of its own.
-                    !matches!(block.stmts.first(), Some(Stmt::Expr(syn::Expr::Block(inner), _)) if !starts_as_written(&inner.block))
+                    !matches!(block.stmts.first(), Some(Stmt::Expr(Expr::Block(inner), _)) if !starts_as_written(&inner.block))
                 }
         }
         // async-trait renames `self`, and the compiler turns a doc comment into an attribute.
@@ -73,6 +76,45 @@ pub(crate) fn with_written_block(wrapper: &mut Block, rewrite: &mut dyn FnMut(&m
     let mut finder = Finder(Some(rewrite));
     finder.visit_block_mut(wrapper);
     finder.0.is_none()
+}
+
+/// Whether the attribute is an `#[instrument(err)]` that is still to be expanded.
+pub(crate) fn will_log_errors(attribute: &Attribute) -> bool {
+    shape::last_name(attribute.path()).is_some_and(|name| name == "instrument")
+        && shape::has_word(&attribute.to_token_stream(), &["err"])
+}
+
+/// Finds the `Err(e) => { ::tracing::event!(..); Err(e) }` of an expanded `#[instrument(err)]`.
+/// `rewrite` is given the name of the error, and the event in a block of its own.
+pub(crate) fn with_error_event(wrapper: &mut Block, rewrite: &mut dyn FnMut(&Pat, &mut Block)) {
+    struct Finder<'a>(&'a mut dyn FnMut(&Pat, &mut Block));
+
+    impl VisitMut for Finder<'_> {
+        fn visit_item_mut(&mut self, _: &mut Item) {}
+
+        fn visit_arm_mut(&mut self, arm: &mut Arm) {
+            if let Pat::TupleStruct(variant) = &arm.pat
+                && variant.path.is_ident("Err")
+                && let Some(error) = variant.elems.first()
+                && let Expr::Block(body) = &mut *arm.body
+                && !starts_as_written(&body.block)
+                && let [event @ Stmt::Macro(_), _] = &mut body.block.stmts[..]
+                && event
+                    .to_token_stream()
+                    .to_string()
+                    .replace(' ', "")
+                    .starts_with("::tracing::event!")
+            {
+                let mut block = syn::parse_quote!({ #event });
+                (self.0)(error, &mut block);
+                *event = Stmt::Item(Item::Verbatim(block.to_token_stream()));
+            } else {
+                visit_mut::visit_arm_mut(self, arm);
+            }
+        }
+    }
+
+    Finder(rewrite).visit_block_mut(wrapper);
 }
 
 /// The `T` in `Pin<Box<dyn Future<Output = T>>>`.

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(crate) const TRACE: &str = "SMARTCATCH_TRACE";
 pub(crate) const REPORT: &str = "SMARTCATCH_REPORT";
+pub(crate) const REPORT_TO: &str = "SMARTCATCH_REPORT_TO";
 pub(crate) const VALUES: &str = "SMARTCATCH_VALUES";
 pub(crate) const CI: &str = "CI";
 
@@ -57,7 +58,20 @@ pub(crate) fn level() -> Level {
         ],
         "off, uncaught, logged and all",
     );
-    LEVEL.or(|| Level::Uncaught)
+    LEVEL.or(|| match reports_to_log() {
+        true => Level::Logged,
+        false => Level::Uncaught,
+    })
+}
+
+/// Whether `SMARTCATCH_REPORT_TO` asks for a logged error's report in the same log.
+pub(crate) fn reports_to_log() -> bool {
+    static TO_LOG: Setting<bool> = Setting::new(
+        REPORT_TO,
+        &[("stderr", false), ("log", true)],
+        "stderr and log",
+    );
+    TO_LOG.or(|| false)
 }
 
 #[inline]

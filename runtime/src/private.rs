@@ -15,9 +15,7 @@ pub use crate::hook::handler::{
     UNNAMED, catch, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on,
     take, unwrap, unwrap_held, unwrap_place, wrapped,
 };
-pub use crate::hook::logging::{
-    Logging, Shown, evaluated, logged, or_told, printing, printing_value, telling,
-};
+pub use crate::hook::logging::{Printing, alike, logged, telling};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
@@ -30,7 +28,8 @@ pub use crate::site::{Sites, Table, site};
 pub use crate::types::Unnamed;
 pub use crate::value::Label;
 pub use smartcatch_protocol::{Role, SiteCode};
-pub use std::{cfg, concat, module_path, stringify};
+pub use std::option::Option::Some;
+pub use std::{cfg, concat, format_args, module_path, stringify};
 
 /// The files and variables by which the command talks to the programs that it runs.
 pub mod command {

@@ -16,9 +16,10 @@ use std::os::unix::ffi::OsStrExt;
 static AT_START: extern "C" fn() = note_all;
 
 /// Those that recording reads. Later only std can read one safely, and it would use the global allocator.
-const NAMES: [&str; 6] = [
+const NAMES: [&str; 7] = [
     config::TRACE,
     config::REPORT,
+    config::REPORT_TO,
     config::VALUES,
     config::CI,
     announce::EXIT_DIR,

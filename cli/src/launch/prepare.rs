@@ -67,6 +67,12 @@ impl Launch {
             .command
             .args(args.trailing())
             .envs(report.map(|level| (REPORT, level)))
+            .envs(
+                options
+                    .report_to
+                    .iter()
+                    .map(|place| ("SMARTCATCH_REPORT_TO", place)),
+            )
             .envs(options.stack.then_some(("SMARTCATCH_TRACE", "1")));
         Ok(launch)
     }

@@ -1,27 +1,27 @@
 //! Macros that print or log an error, after which its trace is due.
+//!
+//! ```text
+//! warn!("{e}")    { let p = Printing::new(true); p.held(hold);
+//!                   { let e = p.shown(&e); warn!("{e}") }
+//!                   while let Some(report) = p.next_report() { warn!("{report}") } }
+//! ```
+//!
+//! A variable with a hold has an error. Any other printed value is offered to the runtime, which
+//! knows an error by its type and fingerprint.
 
 use super::planner::Planner;
+use super::printed::{Record, free_names, shows_error, subject};
 use super::scope::Content;
-use crate::known::{self, MacroKind, MethodKind};
-use crate::macro_input::{Piece, parse_operands};
-use crate::plan::{Edit, Hook, Node, Printed, Since, Step};
+use crate::known::{self, MacroKind};
+use crate::log_input::{LogInput, Part, Role};
+use crate::macro_input::Piece;
+use crate::plan::{Edit, Hook, Logging, Node, Printed, Repeat, Step, Watch};
 use crate::shape;
 use proc_macro2::{Ident, TokenTree};
-use quote::ToTokens;
-use syn::parse::{ParseStream, Parser};
+use quote::{ToTokens, quote};
+use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{Expr, Macro, Member, Stmt, Token};
-
-/// An operand of a macro that formats, and the variable that it shows.
-struct Shown<'a> {
-    variable: usize,
-    /// `None` for a name in the format string.
-    operand: Option<&'a Expr>,
-    /// The macro takes the operand's text for the name of a field.
-    is_quoted: bool,
-    /// All that the macro does with the variable is to format it.
-    is_formatted: bool,
-}
+use syn::{Expr, Macro, Stmt, Token};
 
 impl Planner<'_> {
     /// After a known macro has been read.
@@ -31,53 +31,128 @@ impl Planner<'_> {
         let prints = is_log
             || name.contains("print") && kind == MacroKind::Expressions
             || name.starts_with("write") && self.writes_out(call);
-        // A project's own `error!` may build an error, as those of some libraries do.
-        let may_build = name == "error"
-            && call.path.segments.len() == 1
-            && !has_text(call)
-            && !shape::any_token(&call.tokens, &mut |_, token, _| {
-                shape::is_punct(Some(token), '%')
-            });
         self.counts.outputs += usize::from(
             prints
                 || matches!(kind, MacroKind::Panics | MacroKind::Assert)
                 || name.contains("assert"),
         );
-        let Some(pieces) = self.printed_input(call).filter(|_| prints && !may_build) else {
+        let Some(mut record) = prints.then(|| self.record(call)).flatten() else {
             return;
         };
-        let shown = self.shown(&pieces, name.starts_with("write"));
-        let (mut steps, mut shadows, edits) = (Vec::new(), Vec::new(), self.counts.edits);
-        let is_rewritten = self.plan.macro_inputs.contains_key(&Node::of(call));
-        // A project's own macro of that name may move an operand, or want a bare name.
-        let is_log = is_log && formats_all(&pieces);
-        for mut printed in self.printed(&shown) {
-            let uses = || {
-                shown
-                    .iter()
-                    .filter(|shown| self.scope.names[shown.variable] == printed.name)
-            };
-            // A log macro evaluates its operands only if its level is on.
-            if let Some(operand) = uses()
-                .filter(|shown| !shown.is_quoted)
-                .find_map(|shown| shown.operand)
-                .filter(|_| is_log && !is_rewritten)
-            {
-                printed.is_conditional = true;
-                self.edit(operand, Edit::Evaluated);
-            } else if is_log
-                && uses().all(|shown| shown.is_formatted)
-                && !is_width(call, &printed.name)
-            {
-                printed.is_conditional = true;
-                shadows.push(Step::Shown(printed.name.clone()));
-            }
-            steps.push(Step::Logging(printed));
+        // Operands that have edits already must stay where they are.
+        let edited = self.plan.macro_inputs.remove(&Node::of(call));
+        let mut is_changed = edited.is_some();
+        if let Some(pieces) = edited {
+            record.input.pieces = pieces;
         }
-        if self.counts.edits > edits {
+        let mut printed = self.printed(&record);
+        // Any other call may be of a project's own macro, which does what it likes with its input.
+        let is_understood = record.formats() || is_log && record.is_in_library_syntax(call);
+        let is_offering = is_understood && self.offer_operands(&record, printed.number);
+        is_changed |= is_offering;
+        if !is_understood {
+            printed.values.clear();
+        }
+        // Such an `error!` may build an error, as those of some libraries do.
+        let may_build = name == "error" && !is_understood && record.input.message().is_none();
+        if (is_offering || !printed.is_empty()) && !may_build {
+            let edit = if is_log && is_understood {
+                let logging = self.logging(call, &mut record, printed, &mut is_changed);
+                Edit::Logging(Box::new(logging))
+            } else {
+                Edit::Before(vec![Step::Printing(printed)])
+            };
+            self.edit(expr, edit);
+        }
+        if is_changed {
+            let pieces = record.input.pieces;
             self.plan.macro_inputs.insert(Node::of(call), pieces);
         }
-        self.edit(expr, Edit::Before([steps, shadows].concat()));
+    }
+
+    /// A logger may leave the record out. It has not if it formats any one part of it.
+    fn logging(
+        &mut self,
+        call: &Macro,
+        record: &mut Record,
+        mut printed: Printed,
+        is_changed: &mut bool,
+    ) -> Logging {
+        let input = &record.input;
+        let formatted = || input.parts.iter().filter(|part| record.only_formats(part));
+        let captured = (record.captures()).filter_map(|(name, span, _)| self.variable(name, span));
+        let given = formatted().filter_map(|part| shape::as_name(input.value(part)).cloned());
+        let shadow = captured
+            .chain(given.filter(|name| self.variable(&name.to_string(), name.span()).is_some()))
+            .find(|name| record.can_shadow(name));
+        let evaluated = |part: &&Part| {
+            matches!(part.role, Role::Field | Role::Argument)
+                && !part.is_shorthand
+                && !record.may_move(part)
+        };
+        let watched = (formatted().next().map(|part| (part, Watch::Shown)))
+            .or_else(|| Some((record.lone_message()?, Watch::Message)))
+            .or_else(|| Some((input.parts.iter().find(evaluated)?, Watch::Evaluated)))
+            .filter(|_| shadow.is_none());
+        printed.is_conditional = shadow.is_some() || watched.is_some();
+        *is_changed |= watched.is_some();
+        if let Some((part, watch)) = watched {
+            self.edit(input.value(part), Edit::Watch(printed.number, watch));
+        }
+        let is_library = record.is_in_library_syntax(call);
+        let repeat = record.head().map(|head| Repeat {
+            head,
+            arguments: if is_library {
+                1
+            } else {
+                record.arguments().count()
+            },
+        });
+        self.name_watched_fields(record);
+        Logging {
+            later: std::mem::take(&mut printed.values),
+            printed,
+            shadow,
+            repeat,
+            may_leave: !is_library,
+        }
+    }
+
+    /// Turns `%self.error` into `self.error = %self.error` if its value has an edit.
+    fn name_watched_fields(&self, record: &mut Record) {
+        let LogInput { pieces, parts, .. } = &mut record.input;
+        for part in (parts.iter()).filter(|part| part.is_shorthand && part.has_sigil) {
+            if let [sigil, Piece::Operand(name)] = &mut pieces[part.pieces.clone()]
+                && self.plan.expressions.contains_key(&Node::of(name))
+            {
+                *sigil = Piece::Operand(Expr::Verbatim(quote!(#name = #sigil)));
+            }
+        }
+    }
+
+    /// Offers the values that are no variables where they stand, since finding them may run the
+    /// user's code. Returns whether there are any.
+    fn offer_operands(&mut self, record: &Record, number: usize) -> bool {
+        let edits = self.counts.edits;
+        for part in &record.input.parts {
+            let operand = record.input.value(part);
+            let shown = subject(operand);
+            let is_untracked =
+                (self.scope.root_of(shown)).is_some_and(|id| self.tracked(id).is_none());
+            let watch = match shown {
+                _ if !record.borrows(part) || record.whole_variable(part).is_some() => continue,
+                _ if is_untracked => Watch::Offered,
+                Expr::Call(_) | Expr::MethodCall(_)
+                    if record.debugs(part)
+                        && !shape::has_word(&shown.to_token_stream(), &["await"]) =>
+                {
+                    Watch::Returned
+                }
+                _ => continue,
+            };
+            self.edit(shown, Edit::Watch(number, watch));
+        }
+        self.counts.edits > edits
     }
 
     /// A project's own macro that takes a format string, and does not leave the function, is taken to log.
@@ -85,40 +160,45 @@ impl Planner<'_> {
     /// The step after it is unreachable if it always leaves. Only the command can keep that from drawing a warning.
     pub(super) fn own_log_macro(&mut self, statement: Option<&Stmt>, expr: &Expr, call: &Macro) {
         let name = known::macro_name(call);
-        let is_log = has_text(call)
-            || ["log", "warn", "print", "report"]
-                .iter()
-                .any(|word| name.contains(word));
         if known::macro_kind(&name) != MacroKind::Unknown
-            || !is_log
             || name.contains("assert")
             || !self.context.is_under_command()
         {
             return;
         }
-        let Some(pieces) = self.printed_input(call) else {
+        let sounds_like_log = ["log", "warn", "print", "report"]
+            .iter()
+            .any(|word| name.contains(word));
+        let is_log = |record: &Record| sounds_like_log || record.input.message().is_some();
+        let Some(record) = self.record(call).filter(is_log) else {
             return;
         };
-        for printed in self.printed(&self.shown(&pieces, false)) {
-            match statement {
-                // As an operand it could not declare anything.
-                Some(statement)
-                    if !matches!(statement, Stmt::Expr(_, None))
-                        && !matches!(statement, Stmt::Macro(call) if call.semi_token.is_none()) =>
-                {
-                    let number = self.new_local();
-                    self.around(
-                        statement,
-                        vec![Step::Printing(number, printed)],
-                        vec![Step::Logged(number)],
-                    );
+        let mut printed = self.printed(&record);
+        printed.is_conditional = true;
+        if sounds_like_log {
+            let bare = record.input.with_role(Role::Bare);
+            let names = bare.filter_map(|part| shape::as_name(subject(record.input.value(part))));
+            printed.values.extend(names.cloned());
+        }
+        printed.values.retain(|name| {
+            let is_free = |id| self.tracked(id).is_none() && self.may_borrow(id);
+            (sounds_like_log || record.formats()) && self.scope.find(name).is_some_and(is_free)
+        });
+        match statement {
+            _ if printed.is_empty() => {}
+            // As an operand it could not declare anything.
+            Some(statement)
+                if !matches!(statement, Stmt::Expr(_, None))
+                    && !matches!(statement, Stmt::Macro(call) if call.semi_token.is_none()) =>
+            {
+                let after = vec![Step::Logged(printed.number)];
+                self.around(statement, vec![Step::Printing(printed)], after);
+            }
+            _ => {
+                if !self.shield(expr) {
+                    self.edit(expr, Edit::Branch);
                 }
-                _ => {
-                    if !self.shield(expr) {
-                        self.edit(expr, Edit::Branch);
-                    }
-                    self.hook(expr, Hook::Logged(printed));
-                }
+                self.hook(expr, Hook::Logged(printed));
             }
         }
     }
@@ -157,11 +237,7 @@ impl Planner<'_> {
                 .named_by(&call.receiver)
                 .filter(|&id| has(id, Content::Error)),
             Expr::Macro(call) if known::macro_name(&call.mac).starts_with("format") => {
-                let pieces = self.printed_input(&call.mac)?;
-                let mut shown = self
-                    .shown(&pieces, false)
-                    .into_iter()
-                    .map(|shown| shown.variable);
+                let mut shown = self.mentioned(&self.record(&call.mac)?).into_iter();
                 shown.find(|&id| has(id, Content::Error) || has(id, Content::Derived))
             }
             name => self
@@ -171,13 +247,14 @@ impl Planner<'_> {
         }
     }
 
-    fn printed_input(&self, call: &Macro) -> Option<Vec<Piece>> {
+    /// `None` if any of the input is not understood.
+    fn record(&self, call: &Macro) -> Option<Record> {
         // The program shows the trace itself.
         let is_wanted = self.skipped == 0
             && !self.body.may_be_constant
             && !shape::has_word(&call.tokens, &["trace_of", "full"]);
-        let parse = |input: ParseStream<'_>| parse_operands(input, MacroKind::Logs);
-        is_wanted.then(|| parse.parse2(call.tokens.clone()).ok())?
+        let input = is_wanted.then(|| LogInput::parse.parse2(call.tokens.clone()).ok())??;
+        Some(Record::new(input))
     }
 
     /// Whether a `write!` is known to go to a stream. Any other target may be a buffer.
@@ -195,142 +272,63 @@ impl Planner<'_> {
         })
     }
 
-    fn shown<'a>(&self, pieces: &'a [Piece], has_target: bool) -> Vec<Shown<'a>> {
-        let (mut shown, mut has_format) = (Vec::new(), false);
-        let is_sign = |at: Option<usize>, signs: &str| matches!(at.map(|at| &pieces[at]), Some(Piece::Token(TokenTree::Punct(sign))) if signs.contains(sign.as_char()));
-        for (index, piece) in pieces.iter().enumerate().skip(usize::from(has_target)) {
-            let has_sigil = is_sign(index.checked_sub(1), "%?");
-            let is_named = is_sign(index.checked_sub(1 + usize::from(has_sigil)), "=:");
-            let operand = piece.operand();
-            shape::any_token(&piece.to_token_stream(), &mut |before, token, _| {
-                let names = match token {
-                    TokenTree::Ident(name)
-                        if !shape::is_punct(before, '.') && operand.is_some() =>
-                    {
-                        vec![name.to_string()]
-                    }
-                    TokenTree::Literal(text) => shape::placeholders(&text.to_string()),
-                    _ => Vec::new(),
-                };
-                let operand = operand.filter(|operand| !matches!(operand, Expr::Lit(_)));
-                let is_formatted = operand.is_none_or(|operand| {
-                    shape::as_name(operand).is_some() && (has_sigil || has_format)
-                });
-                let variables = names.iter().filter_map(|name| self.scope.find(name));
-                shown.extend(variables.map(|variable| Shown {
-                    variable,
-                    operand,
-                    is_quoted: !is_named && !has_format,
-                    is_formatted,
-                }));
-                false
-            });
-            has_format |= !is_named && matches!(operand, Some(Expr::Lit(_)));
-        }
-        shown
+    /// The name of a variable that is sure to exist, as the code at `span` would write it.
+    fn variable(&self, name: &str, span: proc_macro2::Span) -> Option<Ident> {
+        let id = self.scope.find(name)?;
+        let mut name = self.scope.names[id].clone();
+        name.set_span(span);
+        (!self.scope.variables[id].is_suspected).then_some(name)
     }
 
-    /// The errors among what is shown, each once.
-    fn printed(&self, shown: &[Shown<'_>]) -> Vec<Printed> {
-        let (mut printed, mut seen) = (Vec::new(), Vec::new());
-        for &Shown {
-            variable: id,
-            operand,
-            ..
-        } in shown
-        {
-            let is_whole = operand.is_none_or(|operand| {
-                shape::as_name(if let Expr::Reference(reference) = operand {
-                    &reference.expr
-                } else {
-                    operand
-                })
-                .is_some()
-            });
-            let key = self
-                .tracked(id)
-                .map(|tracked| tracked.held.since.clone())
-                .ok_or(id);
-            let variable = &self.scope.variables[id];
-            let field = operand.and_then(error_field).filter(|_| key.is_err());
-            let may_be_error = (variable.may_be_error || variable.tracked.is_some()) && is_whole
-                || field.is_some();
-            let is_parameter = variable.is_parameter && variable.may_be_text && is_whole;
-            let is_left_out = self
-                .tracked(id)
-                .is_some_and(|tracked| tracked.content == Content::Result)
-                && operand.is_some_and(|operand| shows_error(operand) == Some(false));
-            let is_wanted = key.is_ok() || (may_be_error || is_parameter) && !variable.is_suspected;
-            if is_wanted && !is_left_out && !seen.contains(&key) {
-                printed.push(Printed {
-                    name: self.scope.names[id].clone(),
-                    field,
-                    since: self.since_of(id).or((!may_be_error).then_some(Since::None)),
-                    is_parameter,
-                    is_conditional: false,
-                });
-                seen.push(key);
+    /// The variables that anything printed is made from.
+    fn mentioned(&self, record: &Record) -> Vec<usize> {
+        let captured = record.captured_names().into_iter();
+        let mut mentioned = Vec::from_iter(captured.filter_map(|name| self.scope.find(&name)));
+        for part in (record.input.parts.iter()).filter(|part| part.role != Role::Setting) {
+            let operand = record.input.value(part);
+            let is_left_out = |id: usize| {
+                let content = self.tracked(id).map(|tracked| tracked.content);
+                content == Some(Content::Result) && shows_error(operand) == Some(false)
+            };
+            let names = free_names(operand).into_iter();
+            let variables = names.filter_map(|name| self.scope.find(&name));
+            mentioned.extend(variables.filter(|&id| !is_left_out(id)));
+        }
+        mentioned
+    }
+
+    /// The variables that are printed, each once.
+    fn printed(&mut self, record: &Record) -> Printed {
+        let mut printed = Printed {
+            number: self.new_local(),
+            ..Printed::default()
+        };
+        let mut holds = Vec::new();
+        for id in self.mentioned(record) {
+            if let Some(tracked) = self.tracked(id)
+                && !holds.contains(&&tracked.held.since)
+            {
+                holds.push(&tracked.held.since);
+                printed.holds.extend(self.since_of(id));
+            }
+        }
+        let captured = record
+            .captures()
+            .map(|(name, span, _)| (name.to_owned(), span));
+        let given = (record.input.parts.iter()).filter_map(|part| record.whole_variable(part));
+        for (name, span) in captured.chain(given.map(|name| (name.to_string(), name.span()))) {
+            if let Some(id) = self
+                .scope
+                .find(&name)
+                .filter(|&id| self.tracked(id).is_none())
+                && let Some(name) = self.variable(&name, span)
+                && !printed.values.contains(&name)
+            {
+                let variable = &self.scope.variables[id];
+                printed.may_be_told |= variable.is_parameter && variable.may_be_text;
+                printed.values.push(name);
             }
         }
         printed
     }
-}
-
-/// The `error` of `failure.error`.
-fn error_field(operand: &Expr) -> Option<Member> {
-    match operand {
-        Expr::Reference(reference) => error_field(&reference.expr),
-        Expr::Field(field) if shape::as_name(&field.base).is_some() => {
-            Some(field.member.clone()).filter(|member| matches!(member, Member::Named(name) if known::is_error_name(&name.to_string())))
-        }
-        _ => None,
-    }
-}
-
-/// Whether a chain of methods on a `Result` has its error, if one of them settles that.
-fn shows_error(operand: &Expr) -> Option<bool> {
-    match shape::peel(operand) {
-        Expr::MethodCall(call) => {
-            shows_error(&call.receiver).or_else(|| match known::kind_of(call) {
-                MethodKind::Discards | MethodKind::Unwraps | MethodKind::Handles => Some(false),
-                MethodKind::Extracts => Some(true),
-                _ => None,
-            })
-        }
-        Expr::Try(_) => Some(false),
-        Expr::Field(syn::ExprField { base: inner, .. })
-        | Expr::Reference(syn::ExprReference { expr: inner, .. }) => shows_error(inner),
-        _ => None,
-    }
-}
-
-/// Whether the operands after the message have as many places in it as a format string would give them.
-fn formats_all(pieces: &[Piece]) -> bool {
-    let is_message = |at: &usize| {
-        matches!(pieces[*at].operand(), Some(Expr::Lit(_))) && is_positional(pieces, *at)
-    };
-    let Some(message) = (0..pieces.len()).find(is_message) else {
-        return true;
-    };
-    let operands = (message + 1..pieces.len())
-        .filter(|&at| pieces[at].operand().is_some() && is_positional(pieces, at));
-    let text = pieces[message].to_token_stream().to_string();
-    operands.count() <= shape::placeholders(&text).len() + text.matches(['$', '*']).count()
-}
-
-fn is_positional(pieces: &[Piece], at: usize) -> bool {
-    at == 0
-        || matches!(&pieces[at - 1], Piece::Token(TokenTree::Punct(sign)) if ",;".contains(sign.as_char()))
-}
-
-/// Whether a format string has `name$`, which must be a plain `usize`.
-fn is_width(call: &Macro, name: &Ident) -> bool {
-    call.tokens.to_string().contains(&format!("{name}$"))
-}
-
-fn has_text(call: &Macro) -> bool {
-    call.tokens
-        .clone()
-        .into_iter()
-        .any(|token| matches!(&token, TokenTree::Literal(text) if text.to_string().contains('"')))
 }

@@ -299,7 +299,7 @@ impl Planner<'_> {
                     self.flow(arm, sink);
                     self.scope.close(mark);
                 }
-                Piece::Token(_) => {}
+                _ => {}
             }
         }
         self.replace_input(call, pieces, edits)

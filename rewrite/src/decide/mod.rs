@@ -22,6 +22,7 @@ mod macros;
 mod methods;
 mod origin;
 mod planner;
+mod printed;
 mod returns;
 mod scope;
 mod shortcut;

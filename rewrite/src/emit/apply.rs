@@ -1,13 +1,13 @@
 //! The walk that makes a plan's edits, inner expressions first.
 
-use super::build;
 use super::spans::{self, RestoreSpans};
 use super::tokens::Writer;
+use super::{build, logging};
 use crate::context::Context;
-use crate::macro_input::Piece;
+use crate::macro_input::{self, Piece};
 use crate::plan::{Edit, Node, Plan, Step};
 use crate::table::Table;
-use crate::{hygiene, known, marks, shape};
+use crate::{known, marks, shape};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -92,20 +92,8 @@ impl Editor<'_> {
                         Some((syn::Token![else](branch.if_token.span), Box::new(otherwise)));
                 }
             }
-            Edit::Evaluated => {
-                let span = hygiene::near(shape::start(expr));
-                build::borrow(expr, span);
-                build::call(expr, "evaluated", span, &[], &[]);
-                let (op, inner) = (
-                    syn::UnOp::Deref(syn::Token![*](span)),
-                    Box::new(shape::take(expr)),
-                );
-                *expr = Expr::Unary(syn::ExprUnary {
-                    attrs: Vec::new(),
-                    op,
-                    expr: inner,
-                });
-            }
+            Edit::Watch(printed, watch) => logging::watch(expr, *printed, *watch),
+            Edit::Logging(logging) => writer.logging(expr, logging),
         }
     }
 
@@ -198,7 +186,7 @@ impl VisitMut for Editor<'_> {
                 RestoreSpans.visit_expr_mut(expr);
             }
         }
-        call.tokens = quote!(#(#pieces)*);
+        call.tokens = macro_input::join(&mut pieces.into_iter());
     }
 }
 

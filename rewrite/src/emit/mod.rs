@@ -3,6 +3,7 @@
 mod apply;
 mod build;
 mod function;
+mod logging;
 mod spans;
 mod tokens;
 

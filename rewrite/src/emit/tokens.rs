@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::hygiene::local;
 use crate::plan::{
     Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude,
-    Printed, Receiver, Since, Step, When,
+    Receiver, Since, Step, When,
 };
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
@@ -16,7 +16,7 @@ pub(super) struct Writer<'a> {
     pub(super) context: &'a Context<'a>,
 }
 
-fn numbered(stem: &str, number: usize) -> Ident {
+pub(super) fn numbered(stem: &str, number: usize) -> Ident {
     local(&format!("__{stem}{number}"))
 }
 
@@ -98,7 +98,7 @@ impl Writer<'_> {
         quote!(__sc::Hold::<#is_in_future>)
     }
 
-    fn since(&self, since: &Since) -> TokenStream {
+    pub(super) fn since(&self, since: &Since) -> TokenStream {
         let named = |name: Ident| quote!(#name);
         let then = |inner: &Since, rest: TokenStream| {
             let inner = self.since(inner);
@@ -155,26 +155,6 @@ impl Writer<'_> {
             quote!(&mut #list),
             quote!(&__sc::Label(#text, __sc::Role::#role)),
         ])
-    }
-
-    fn printing(&self, printed: &Printed) -> TokenStream {
-        let Printed {
-            name,
-            field,
-            since,
-            is_parameter,
-            is_conditional,
-        } = printed;
-        let field = field.iter();
-        let own = match since.as_ref().map(|since| self.since(since)) {
-            Some(since) => quote!(__sc::printing(#since, #is_conditional)),
-            None => quote!(__sc::printing_value(&#name #(.#field)*, #is_conditional)),
-        };
-        if *is_parameter {
-            quote!(__sc::or_told(#own))
-        } else {
-            own
-        }
     }
 
     pub(super) fn hook(&self, expr: &mut Expr, hook: &Hook, span: Span) {
@@ -287,7 +267,8 @@ impl Writer<'_> {
                 ("hinted", Vec::new())
             }
             Hook::Logged(printed) => {
-                before.push(self.printing(printed));
+                let (steps, name) = (self.printing(printed), variable("printed", &printed.number));
+                before.push(quote!({ #steps #name }));
                 ("logged", Vec::new())
             }
             Hook::Wrapped { site: index } => ("wrapped", vec![site(*index)]),
@@ -401,11 +382,7 @@ impl Writer<'_> {
                 let guard = local("__guard");
                 quote!(#guard.__disarm();)
             }
-            Step::Logging(printed) => {
-                let (guard, printing) = (local("__logging"), self.printing(printed));
-                quote!(let #guard = __sc::Logging(#printing);)
-            }
-            Step::Printing(number, printed) => declare("printed", number, self.printing(printed)),
+            Step::Printing(printed) => self.printing(printed),
             Step::Logged(number) => {
                 let printed = numbered("printed", *number);
                 quote!(#[allow(unreachable_code)] __sc::logged(#printed, ());)
@@ -414,8 +391,6 @@ impl Writer<'_> {
                 let (guard, since) = (local("__telling"), self.since(since));
                 quote!(let #guard = __sc::telling(#since);)
             }
-            // The macro may drop its input, which would leave the new variable unused.
-            Step::Shown(name) => quote!(let #name = __sc::Shown(&#name); let _ = #name;),
             Step::Asserting => {
                 let guard = local("__asserting");
                 quote!(let #guard = __sc::Asserting;)

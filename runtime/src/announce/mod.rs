@@ -22,34 +22,56 @@ use crate::journal::Journal;
 use crate::lookup::Found;
 use crate::report::{self, Announcement};
 use crate::site::{Action, Flags, Site};
+use crate::trace::{Stack, Trace};
 
 /// The report of one error. `what` says what became of it.
 fn text(found: &Found, what: &str) -> String {
-    report::announcement(&Announcement {
-        error_type: found.history.last.error_type.or(found.history.known_type),
-        what,
-        trace: &found.trace(),
-    })
+    report::announcement(&announcement(found, what, &found.trace()))
 }
 
-/// Traced code has printed or logged the error.
-pub(crate) fn logged(found: Found) {
+fn announcement<'a>(found: &Found, what: &'a str, trace: &'a Trace) -> Announcement<'a> {
+    Announcement {
+        error_type: found.history.last.error_type.or(found.history.known_type),
+        what,
+        trace,
+    }
+}
+
+/// Traced code has printed or logged the error. Returns its report if that `goes_to_log`.
+pub(crate) fn logged(found: Found, goes_to_log: bool) -> Option<String> {
+    const WHAT: &str = "printed or logged";
     // An error that every site has left out is one that the user does not want to hear of.
     if found.history.steps.iter().all(|step| step.is_hidden) && !found.history.steps.is_empty() {
-        return;
+        return None;
     }
     let is_shown = config::level() >= Level::Logged;
-    if is_shown && repeats::is_first(&found) {
-        output::print(&text(&found, "printed or logged"));
+    let mut record = None;
+    if is_shown && goes_to_log {
+        record = Some(report::record(&announcement(&found, WHAT, &found.trace())));
+    } else if is_shown && repeats::is_first(&found) {
+        output::print(&news(&found, WHAT));
     }
     exit::remember(
         found,
-        if is_shown {
-            None
-        } else {
-            Some("printed before the program failed")
-        },
+        (!is_shown).then_some("printed before the program failed"),
     );
+    record
+}
+
+/// The report of an error, without the hops that its last report had.
+fn news(found: &Found, what: &str) -> String {
+    let mut trace = found.trace();
+    let new = repeats::new_hops(found).filter(|&new| new < trace.hops.len());
+    let Some(new) = new.filter(|&new| new > 0 && trace.candidates.is_empty()) else {
+        return report::announcement(&announcement(found, what, &trace));
+    };
+    let what = format!(
+        "{what} again; this continues its trace from [{}]",
+        trace.hops[0].code()
+    );
+    trace.hops.drain(..trace.hops.len() - new);
+    trace.stack = Stack::Off;
+    report::announcement(&announcement(found, &what, &trace))
 }
 
 /// With `--report=all`, prints the error that a new event handles or drops.
@@ -70,5 +92,5 @@ pub(crate) fn handled(
         .steps
         .last()
         .is_some_and(|last| !last.is_hidden);
-    (is_wanted && repeats::is_first(&found)).then(|| output::print(&text(&found, what)))
+    (is_wanted && repeats::is_first(&found)).then(|| output::print(&news(&found, what)))
 }

@@ -3,11 +3,15 @@
 use super::test_run;
 use crate::lock::Lock;
 use crate::lookup::Found;
-use crate::site::Site;
+use crate::site::{Flags, Site};
+use crate::trace::Gap;
 use std::fmt::Write;
 
 /// Errors on further paths are only counted together.
 const MOST_PATHS: usize = 4096;
+
+/// An error gets its whole trace again once this many others have been reported since.
+const MOST_REPORTED: usize = 64;
 
 struct Path {
     hash: u64,
@@ -21,12 +25,15 @@ struct Repeats {
     on_further_paths: u64,
     /// With `--report=all`, an error is seen when it is handled and again when it is logged.
     last: (u64, u64),
+    /// The identities and [`numbered`] sites of the errors that were reported last, newest last.
+    reported: Vec<(u64, Vec<(u32, &'static Site)>)>,
 }
 
 static REPEATS: Lock<Repeats> = Lock::new(Repeats {
     paths: Vec::new(),
     on_further_paths: 0,
     last: (0, 0),
+    reported: Vec::new(),
 });
 
 /// Counts the error. Returns whether it is the first on its path, in the program or in this test.
@@ -35,7 +42,10 @@ pub(super) fn is_first(found: &Found) -> bool {
         (hash.rotate_left(23) ^ std::ptr::from_ref(site).addr() as u64)
             .wrapping_mul(0x9e37_79b9_7f4a_7c15)
     };
-    let hash = found.history.sites().fold(test_run::number(), mix);
+    // With no favourite, the error began at one of the candidates' origins. Their order is chance.
+    let origins = found.candidate_origins().map(|origin| mix(0, origin));
+    let start = origins.fold(test_run::number(), u64::wrapping_add);
+    let hash = found.history.sites().fold(start, mix);
     let Some(mut repeats) = REPEATS.lock() else {
         return false;
     };
@@ -64,6 +74,43 @@ pub(super) fn is_first(found: &Found) -> bool {
         }
     }
     false
+}
+
+/// Notes that the error is being reported. If it was before, returns how many of its hops are new.
+pub(super) fn new_hops(found: &Found) -> Option<usize> {
+    let (identity, sites) = (found.identity(), numbered(found));
+    let reported = &mut REPEATS.lock().filter(|_| !found.has_twins)?.reported;
+    let known = reported.iter().position(|(other, _)| *other == identity);
+    let earlier = known.map(|known| reported.remove(known).1);
+    reported.drain(..reported.len().saturating_sub(MOST_REPORTED));
+    reported.push((identity, sites.clone()));
+    let earlier = earlier?;
+    let before = |number| earlier.binary_search_by_key(&number, |&(number, _)| number);
+    let is_old =
+        |&&(number, site): &&(u32, &Site)| before(number).is_ok_and(|at| earlier[at].1 == site);
+    let new = found
+        .history
+        .steps
+        .iter()
+        .skip(sites.iter().take_while(is_old).count());
+    Some(
+        new.filter(|step| !step.is_hidden && !step.site.has(Flags::UNLISTED))
+            .count(),
+    )
+}
+
+/// The sites of a history, each with a number that stays when steps before it are evicted.
+fn numbered(found: &Found) -> Vec<(u32, &'static Site)> {
+    let mut number = 0;
+    let sites = found.history.steps.iter().map(|step| {
+        number += 1 + if let Gap::Hops(hops) = step.gap {
+            hops
+        } else {
+            0
+        };
+        (number, step.site)
+    });
+    sites.collect()
 }
 
 /// The counts that have not been given yet; empty if no path was taken twice.

@@ -1,34 +1,51 @@
-//! The hooks around a macro that prints or logs an error.
+//! The hooks around a macro that prints or logs.
 //!
 //! ```text
-//! warn!("{e}")    { let _l = Logging(printing(hold, true)); let e = Shown(&e); warn!("{e}") }
+//! eprintln!("{e} {}", self.cause)    { let p = Printing::new(false); p.held(hold);
+//!                                      eprintln!("{e} {}", *p.offered(&self.cause)) }
 //! ```
 
 use crate::config::{self, Level};
 use crate::event::{Position, Since};
-use crate::fingerprint::Erased;
+use crate::fingerprint::{Erased, is_err};
 use crate::journal::{self, Journal};
+use crate::lock::Lock;
 use crate::lookup::{self, Found};
-use crate::{announce, record};
+use crate::memory::{List, list};
+use crate::{announce, names, record};
+use std::any::type_name;
 use std::cell::Cell;
 use std::fmt;
+use std::ops::Deref;
 use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 thread_local! {
-    static WAS_FORMATTED: Cell<bool> = const { Cell::new(false) };
     /// The event of the error whose text a running call was given.
     static TOLD: Cell<Since> = const { Cell::new(Since::NONE) };
 }
 
-/// An error that a macro is about to be given.
+/// The errors that one call of a macro is given. It reports those that are left when it is dropped.
+///
+/// It is `Sync`, since an operand may await.
 pub struct Printing {
-    error: Option<Subject>,
-    /// It counts as printed only if a [`Shown`] is formatted, since the log level may be off.
-    is_conditional: bool,
+    errors: Lock<Queue>,
+    /// It has been given an error, at some time.
+    has_error: AtomicBool,
+    /// The macro has printed something, or is sure to.
+    is_written: AtomicBool,
 }
 
 impl UnwindSafe for Printing {}
 impl RefUnwindSafe for Printing {}
+
+struct Queue {
+    errors: List<Option<Subject>>,
+    /// The one to report next.
+    next: usize,
+    /// The identity of the one before. A macro may be given an error twice.
+    last: Option<u64>,
+}
 
 enum Subject {
     Held(&'static Journal, Position, bool),
@@ -36,21 +53,154 @@ enum Subject {
 }
 
 impl Printing {
-    fn new(error: Option<Subject>, is_conditional: bool) -> Self {
-        let _ = WAS_FORMATTED.try_with(|flag| flag.set(false));
-        announce::set_printing(error.is_some());
+    /// One that `is_conditional` waits for a sign that the logger has taken the record.
+    #[inline]
+    pub fn new(is_conditional: bool) -> Self {
         Self {
-            error,
-            is_conditional,
+            errors: Lock::new(Queue {
+                errors: list(),
+                next: 0,
+                last: None,
+            }),
+            has_error: AtomicBool::new(false),
+            is_written: AtomicBool::new(!is_conditional),
         }
     }
+
+    /// The error of a variable that holds the event `since`.
+    pub fn held(&self, since: Since) {
+        if let Some((position, journal)) = since.event().zip(journal::own()) {
+            self.add(Subject::Held(journal, position, since.is_doubtful()));
+        }
+    }
+
+    /// A parameter is printed, which may be the text that a caller has made of an error.
+    pub fn told(&self) {
+        if !self.has_error.load(Relaxed) {
+            self.held(TOLD.try_with(Cell::get).unwrap_or(Since::NONE));
+        }
+    }
+
+    /// A value that may be an error or a list of them, or may refer to one.
+    #[inline]
+    pub fn value<T: ?Sized>(&self, value: &T) {
+        self.find(Erased::new(value));
+    }
+
+    #[inline]
+    pub fn value_if_written<T: ?Sized>(&self, value: &T) {
+        if self.is_written.load(Relaxed) {
+            self.value(value);
+        }
+    }
+
+    /// The same for an operand.
+    #[inline]
+    pub fn offered<'a, T: ?Sized>(&self, operand: &'a T) -> &'a T {
+        self.value(operand);
+        operand
+    }
+
+    /// An operand that a call has returned since `mark`, and that may be a `Result`.
+    #[inline]
+    pub fn returned<'a, T>(&self, mark: Since, operand: &'a T) -> &'a T {
+        if is_err(operand) {
+            self.failed(mark, type_name::<T>());
+        }
+        operand
+    }
+
+    /// An operand of tracing's, which evaluates it only for a record that is wanted.
+    #[inline]
+    pub fn evaluated<'a, T: ?Sized>(&self, operand: &'a T) -> &'a T {
+        self.is_written.store(true, Relaxed);
+        operand
+    }
+
+    /// An operand that the logger formats if it takes the record.
+    #[inline]
+    pub fn shown<'a, T: ?Sized>(&'a self, operand: &'a T) -> Shown<'a, T> {
+        Shown(operand, &self.is_written)
+    }
+
+    /// The report that the macro is to log next, under `SMARTCATCH_REPORT_TO=log`.
+    pub fn next_report(&self) -> Option<String> {
+        (self.has_error.load(Relaxed) && config::reports_to_log()).then(|| self.report(true))?
+    }
+
+    fn find(&self, value: Erased<'_>) {
+        if is_looking() {
+            record::aside(|| {
+                let found = lookup::printed(value)?;
+                self.add(Subject::Found(Box::new(found)));
+                Some(())
+            });
+        }
+    }
+
+    /// The newest event is taken for that of a `Result`'s error, if it has that type.
+    fn failed(&self, mark: Since, result: &str) -> Option<()> {
+        let journal = journal::own().filter(|_| is_looking())?;
+        let newest = record::aside(|| journal.read()?.events().next())?;
+        let is_same = newest.outgoing() == names::error_of_result(result);
+        (is_same && newest.site.passes_on() && mark != super::source::mark())
+            .then(|| self.add(Subject::Held(journal, newest.position, true)))
+    }
+
+    fn add(&self, error: Subject) {
+        if let Some(mut queue) = self.errors.try_lock() {
+            queue.errors.push(Some(error));
+        }
+        self.has_error.store(true, Relaxed);
+        announce::set_printing(true);
+    }
+
+    /// Reports errors, until there is a report that `goes_to_log`.
+    fn report(&self, goes_to_log: bool) -> Option<String> {
+        let mut queue = (self.errors.try_lock()).filter(|_| self.is_written.load(Relaxed))?;
+        let Queue { errors, next, last } = &mut *queue;
+        record::aside(|| {
+            errors[*next..].iter_mut().find_map(|error| {
+                *next += 1;
+                let found = match error.take()? {
+                    Subject::Held(journal, position, is_doubtful) => {
+                        Found::at(journal, position).doubted(is_doubtful)
+                    }
+                    Subject::Found(found) => *found,
+                };
+                let is_new = last.replace(found.identity()) != *last || found.has_twins;
+                is_new.then(|| announce::logged(found, goes_to_log))?
+            })
+        })
+    }
+}
+
+/// Until some thread has seen an error, nothing is one.
+fn is_looking() -> bool {
+    journal::all().next().is_some() && config::level() >= Level::Logged
 }
 
 impl Drop for Printing {
     fn drop(&mut self) {
-        announce::set_printing(false);
+        if *self.has_error.get_mut() {
+            announce::set_printing(false);
+            if !std::thread::panicking() {
+                self.report(false);
+            }
+        }
     }
 }
+
+/// Reports the errors only if the macro, which is the second argument, does not leave the function.
+#[inline(always)]
+pub fn logged<T>(errors: Printing, outcome: T) -> T {
+    errors.is_written.store(true, Relaxed);
+    outcome
+}
+
+/// Gives the value of a macro's second call the type of the first.
+#[inline(always)]
+pub fn alike<T>(_: &T, _: &T) {}
 
 /// Lives as long as a call that is given the text of an error.
 pub struct Telling(Since);
@@ -68,93 +218,24 @@ impl Drop for Telling {
     }
 }
 
-/// A parameter, which if it is no error may be the text that a caller has made of one.
-pub fn or_told(own: Printing) -> Printing {
-    let (has_error, is_conditional) = (own.error.is_some(), own.is_conditional);
-    if has_error {
-        return own;
-    }
-    drop(own);
-    printing(
-        TOLD.try_with(Cell::get).unwrap_or(Since::NONE),
-        is_conditional,
-    )
-}
-
-/// The error of a variable that holds the event `since`.
-pub fn printing(since: Since, is_conditional: bool) -> Printing {
-    let held = since.event().zip(journal::own());
-    Printing::new(
-        held.map(|(position, journal)| Subject::Held(journal, position, since.is_doubtful())),
-        is_conditional,
-    )
-}
-
-/// A variable that may be an error, or may refer to one.
-#[inline]
-pub fn printing_value<T: ?Sized>(value: &T, is_conditional: bool) -> Printing {
-    find(Erased::new(value), is_conditional)
-}
-
-fn find(value: Erased<'_>, is_conditional: bool) -> Printing {
-    // Until some thread has seen an error, nothing is one.
-    let is_wanted = journal::all().next().is_some() && config::level() >= Level::Logged;
-    let found = is_wanted
-        .then(|| record::aside(|| lookup::printed(value)))
-        .flatten();
-    Printing::new(
-        found.map(|found| Subject::Found(Box::new(found))),
-        is_conditional,
-    )
-}
-
-/// Reports the error when it is dropped, after the macro.
-pub struct Logging(pub Printing);
-
-impl Drop for Logging {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            printed(&mut self.0);
-        }
-    }
-}
-
-/// Reports the error only if the macro, which is the second argument, does not leave the function.
-#[inline(always)]
-pub fn logged<T>(mut error: Printing, outcome: T) -> T {
-    printed(&mut error);
-    outcome
-}
-
-fn printed(printing: &mut Printing) {
-    let has_run = !printing.is_conditional || WAS_FORMATTED.try_with(Cell::get).unwrap_or(false);
-    if let Some(error) = printing.error.take().filter(|_| has_run) {
-        record::aside(|| {
-            announce::logged(match error {
-                Subject::Held(journal, position, is_doubtful) => {
-                    Found::at(journal, position).doubted(is_doubtful)
-                }
-                Subject::Found(found) => *found,
-            });
-            Some(())
-        });
-    }
-}
-
-/// An operand of a log macro, which evaluates it only if its level is on.
-pub fn evaluated<T: ?Sized>(operand: &T) -> &T {
-    let _ = WAS_FORMATTED.try_with(|flag| flag.set(true));
-    operand
-}
-
 /// Formats as the value that it refers to does, and notes that it was formatted.
-pub struct Shown<'a, T: ?Sized>(pub &'a T);
+pub struct Shown<'a, T: ?Sized>(&'a T, &'a AtomicBool);
+
+/// A project's own log macro may also call the value's methods.
+impl<T: ?Sized> Deref for Shown<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
 
 macro_rules! forward {
     ($($name:ident)*) => {$(
         impl<T: fmt::$name + ?Sized> fmt::$name for Shown<'_, T> {
             fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                T::fmt(evaluated(self.0), out)
+                self.1.store(true, Relaxed);
+                T::fmt(self.0, out)
             }
         }
     )*};

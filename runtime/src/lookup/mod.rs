@@ -284,6 +284,11 @@ impl Found {
         identity(self.journal, self.history.start)
     }
 
+    /// Where each of the other histories that fit begins.
+    pub(crate) fn candidate_origins(&self) -> impl Iterator<Item = &'static crate::site::Site> {
+        (self.candidates.iter()).filter_map(|history| history.sites().next())
+    }
+
     /// Whether the program has asked for this error's trace itself.
     pub(crate) fn was_looked_up(&self) -> bool {
         LAST_LOOKED_UP.load(Relaxed) == self.identity()

@@ -31,8 +31,24 @@ pub(crate) struct Announcement<'a> {
 
 /// Its text for standard error, ending in a newline.
 pub(crate) fn announcement(report: &Announcement<'_>) -> String {
+    report.render(Look::for_stderr(), names_stacks())
+}
+
+/// Its text for a log: one line, and no source file is read for it.
+pub(crate) fn record(report: &Announcement<'_>) -> String {
+    let look = Look {
+        is_brief: true,
+        ..Look::ONE_LINE
+    };
+    let mut text = report.render(look, names_stacks());
+    text.pop();
+    text
+}
+
+/// Only the first report says how to get a native stack.
+fn names_stacks() -> bool {
     static HAS_NAMED_STACKS: AtomicBool = AtomicBool::new(false);
-    report.render(Look::for_stderr(), !HAS_NAMED_STACKS.swap(true, Relaxed))
+    !HAS_NAMED_STACKS.swap(true, Relaxed)
 }
 
 impl Announcement<'_> {

@@ -2,6 +2,7 @@
 
 mod compile;
 mod ecosystem;
+mod logging;
 mod programs;
 mod reach;
 mod sources;
