@@ -27,7 +27,9 @@ fn main() -> io::Result<()> {
             collect(&format!("{name}/{part}"), &folder.join(part), &mut files)?;
         }
     }
+    println!("cargo::rustc-check-cfg=cfg(checkout)");
     if is_checkout {
+        println!("cargo::rustc-cfg=checkout");
         collect("Cargo.toml", Path::new("../Cargo.toml"), &mut files)?;
         collect("Cargo.lock", Path::new("../Cargo.lock"), &mut files)?;
     } else {

@@ -125,6 +125,12 @@ impl CargoArgs {
             .collect()
     }
 
+    /// Every option with its value, but no name of a test.
+    pub fn options(&self) -> Vec<(&String, &Option<OsString>)> {
+        let flags = self.flags.iter();
+        flags.map(|flag| (&flag.name, &flag.value)).collect()
+    }
+
     /// The named options alone, for another cargo command.
     pub fn only(&self, names: &[&str]) -> Vec<OsString> {
         let words = |flag: &Flag| {

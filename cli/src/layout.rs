@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-/// Whether `folder` holds the output of one profile, such as `debug`. Cargo locks each of those.
+/// Our folder inside the user's target and build folders.
+pub const OURS: &str = "smartcatch";
+/// Cargo locks these in a profile's folder while it builds there.
+pub const LOCKS: [&str; 2] = [".cargo-lock", ".cargo-build-lock"];
+
+/// Whether `folder` holds the output of one profile, such as `debug`.
 pub fn is_profile_folder(folder: &Path) -> bool {
-    [".cargo-lock", ".cargo-build-lock"]
-        .iter()
-        .any(|lock| folder.join(lock).exists())
+    LOCKS.iter().any(|lock| folder.join(lock).exists())
 }
 
 /// The folder in `build` that holds the profiles for a value of `--target`.

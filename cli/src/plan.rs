@@ -39,6 +39,8 @@ pub const EXECUTABLE_CODE: &str = "-Crelocation-model=pie";
 pub const SERVES: &str = "serves";
 /// The extension of a file beside a crate's output, while the wrapper has not finished with it.
 pub const UNFINISHED: &str = "unfinished";
+/// A file in the build folder. Whoever builds or runs anything there holds a shared lock on it.
+pub const IN_USE: &str = ".in-use";
 /// The key in [`Session::runtimes`] for build scripts.
 pub const HOST: &str = "host";
 

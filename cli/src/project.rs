@@ -1,6 +1,6 @@
 //! The user's workspace, and which of its packages are traced.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -81,11 +81,8 @@ impl Project {
             .iter()
             .chain([&workspace_config])
             .flat_map(|config| &config.deps);
-        let lock = std::fs::read_to_string(root.join("Cargo.lock")).unwrap_or_default();
         Ok(Self {
-            locked: toml::from_str::<LockFile>(&lock)
-                .unwrap_or_default()
-                .package,
+            locked: read_lock_file(&metadata),
             deps: dependency_names(deps.iter().chain(configured)),
             metadata,
             has_graph: false,
@@ -123,6 +120,7 @@ impl Project {
         let mut metadata = graph(args.only(&["--features", "-F", "--all-features"]))
             .or_else(|_| graph(vec!["--all-features".into()]))?;
         metadata.workspace_members = std::mem::take(&mut self.metadata.workspace_members);
+        self.locked = read_lock_file(&metadata);
         self.metadata = metadata;
         self.has_graph = true;
         Ok(())
@@ -157,6 +155,26 @@ impl Project {
     fn locked_names(&self) -> BTreeSet<String> {
         let packages = self.locked.iter();
         packages.map(|package| package.name.clone()).collect()
+    }
+
+    /// For each package, those that may depend on it directly. All are spelled as crates' names.
+    pub fn dependents(&self) -> BTreeMap<String, Vec<String>> {
+        let mut dependents = BTreeMap::<_, Vec<_>>::new();
+        let mut add = |user: &str, used: &str| {
+            let name = used.split(' ').next().unwrap_or(used);
+            dependents
+                .entry(crate_name(name))
+                .or_default()
+                .push(crate_name(user));
+        };
+        for package in &self.locked {
+            (package.dependencies.iter()).for_each(|used| add(&package.name, used));
+        }
+        // Before the first build there is no lock file.
+        for member in self.metadata.workspace_packages() {
+            (member.dependencies.iter()).for_each(|used| add(&member.name, &used.name));
+        }
+        dependents
     }
 
     pub fn is_member(&self, package: &Package) -> bool {
@@ -369,6 +387,12 @@ pub fn is_library(target: &Target) -> bool {
         .kind
         .iter()
         .any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib))
+}
+
+fn read_lock_file(metadata: &Metadata) -> Vec<Locked> {
+    let text = std::fs::read_to_string(metadata.workspace_root.join("Cargo.lock"));
+    let lock: Option<LockFile> = text.ok().and_then(|text| toml::from_str(&text).ok());
+    lock.unwrap_or_default().package
 }
 
 fn read_metadata(args: &CargoArgs, extra: Vec<OsString>) -> Result<Metadata> {

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use crate::args::{Options, Verb};
 use crate::cargo_args::CargoArgs;
+use crate::layout;
 use crate::toolchain::Toolchain;
 
 /// Backup tools pass over a folder that has this, and `cargo clean` refuses one that does not.
@@ -21,6 +22,8 @@ const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55
 pub struct Folders {
     pub target: PathBuf,
     pub build: PathBuf,
+    /// The build folder of the user's own cargo.
+    pub plain: PathBuf,
     /// Cargo's configuration names a build folder, which ours must override.
     overrides_build: bool,
     /// Holds the others where there is no project to build in.
@@ -56,7 +59,7 @@ impl Folders {
         let ours = |mut folder: PathBuf| {
             // Cargo will say so if the folder cannot be made.
             let _ = create_tagged(&folder);
-            folder.push("smartcatch");
+            folder.push(layout::OURS);
             // These change every traced crate, so switching would otherwise rebuild them.
             folder.extend((args.verb == Verb::Install).then_some("install"));
             folder.extend(options.stack.then_some("stack"));
@@ -64,7 +67,8 @@ impl Folders {
         };
         Ok(Self {
             target: ours(target),
-            build: ours(build),
+            build: ours(build.clone()),
+            plain: build,
             overrides_build: toolchain.names_build_folder,
             temporary,
         })

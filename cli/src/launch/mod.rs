@@ -10,6 +10,7 @@ mod plans;
 mod prepare;
 mod rehearsal;
 mod reports;
+mod reuse;
 mod selection;
 mod setup;
 mod stack_room;

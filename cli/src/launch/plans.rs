@@ -1,6 +1,6 @@
 //! The plans that the wrapper gets, and what else the launch must know of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use cargo_metadata::{Package, Target};
@@ -14,6 +14,8 @@ use crate::project::{self, Project};
 pub struct Plans {
     /// Each variable with its value.
     pub variables: Vec<(String, String)>,
+    /// The plans that change a package, by its name spelled as a crate's, or by [`project::ALL`].
+    pub changes: BTreeMap<String, String>,
     /// The names of the traced crates, where those are known.
     pub crates: BTreeSet<String>,
     /// Names from `deps` that no dependency graph has confirmed.
@@ -105,6 +107,7 @@ impl Plans {
     fn add_by_name(&mut self, names: &BTreeSet<String>, plan: &Plan) -> Result<()> {
         self.overlaps_host = true;
         for name in names {
+            self.note_change(name, plan)?;
             match name.as_str() {
                 project::ALL => self.add(Subject::Others, plan)?,
                 name => {
@@ -113,11 +116,21 @@ impl Plans {
                 }
             }
         }
+        self.note_change(project::RUNTIME, &Plan::Forward)?;
         self.add(Subject::Name(project::RUNTIME), &Plan::Forward)
     }
 
     fn add_package(&mut self, package: &Package, plan: &Plan) -> Result<()> {
+        self.note_change(&package.name, plan)?;
         self.add(Subject::Folder(project::folder(package)), plan)
+    }
+
+    fn note_change(&mut self, name: &str, plan: &Plan) -> Result<()> {
+        if !matches!(plan, Plan::Plain) {
+            let plans = self.changes.entry(project::crate_name(name)).or_default();
+            *plans += &serde_json::to_string(plan)?;
+        }
+        Ok(())
     }
 
     fn add(&mut self, subject: Subject<'_>, plan: &Plan) -> Result<()> {

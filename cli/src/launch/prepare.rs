@@ -16,7 +16,7 @@ use super::plans::Plans;
 use super::reports::{ChildReports, ExitReports};
 use super::selection::Selection;
 use super::setup::{self, Setup};
-use super::{cached_runtimes, no_std, own_runtime, rehearsal};
+use super::{cached_runtimes, no_std, own_runtime, rehearsal, reuse};
 use crate::args::{self, Options, Verb};
 use crate::cache::Cache;
 use crate::cargo_args::CargoArgs;
@@ -40,6 +40,7 @@ struct Build {
     audit: Audit,
     target_folder: PathBuf,
     retry_file: PathBuf,
+    _in_use: Option<fs::File>,
     _temporary: Option<TempDir>,
 }
 
@@ -115,6 +116,10 @@ impl Launch {
             wrapper: env::current_exe()?,
         };
 
+        // `cargo install` picks versions of its own.
+        let in_use = (project.as_ref().filter(|_| args.verb != Verb::Install))
+            .map(|project| reuse::arrange(&setup, project))
+            .transpose()?;
         let mut runtimes = BTreeMap::new();
         match &selected {
             Some((_, selection)) if selection.own_runtime.is_some() => {
@@ -154,6 +159,7 @@ impl Launch {
                 audit,
                 target_folder: setup.folders.target,
                 retry_file: session.retry_file,
+                _in_use: in_use,
                 _temporary: setup.folders.temporary,
             }),
         })

@@ -61,16 +61,21 @@ impl Setup<'_> {
         self.plans.reaches_only_programs && self.toolchain.targets.iter().all(has_default_model)
     }
 
+    /// The arguments that make cargo build apart what macros and build scripts use, if it must.
+    pub fn host_settings(&self) -> Vec<String> {
+        let is_needed = !self.toolchain.names_target && self.plans.overlaps_host;
+        let units = plan::HOST_CODEGEN_UNITS;
+        let setting =
+            |profile| format!("--config=profile.{profile}.build-override.codegen-units={units}");
+        let profiles = ["dev", "release"].into_iter();
+        profiles.filter(|_| is_needed).map(setting).collect()
+    }
+
     /// Cargo with `words`, and then our settings, which so override any `--config` among them.
     pub fn cargo(&self, words: &[OsString], session: &Session) -> Result<Command> {
         let mut command = cargo_outside_any_session();
         command.args(words).args(self.folders.arguments());
-        if !self.toolchain.names_target && self.plans.overlaps_host {
-            let units = plan::HOST_CODEGEN_UNITS;
-            command.args(["dev", "release"].map(|profile| {
-                format!("--config=profile.{profile}.build-override.codegen-units={units}")
-            }));
-        }
+        command.args(self.host_settings());
         if self.args.verb == Verb::Test {
             stand_in_for_rustdoc(&mut command, &self.wrapper);
         }

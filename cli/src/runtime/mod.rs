@@ -68,13 +68,14 @@ pub struct Request<'a> {
 /// Finds the runtime in the cache, or calls `before_waiting` and builds it there.
 pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -> Result<Runtime> {
     let cache = request.cache.folder();
-    let flags = compiler_flags(request);
+    let (flags, own_flags) = (compiler_flags(request), own_flags(request));
     let key = plan::digest((
         sources::FILES,
         PROFILE,
         request.compiler,
         request.target,
         &flags,
+        &own_flags,
     ));
     let entry = cache.join(format!("runtime-{key}"));
     if !is_complete(&entry) {
@@ -102,7 +103,8 @@ pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -
             if entry.exists() {
                 start_afresh();
             }
-            let libraries = build(request, &flags, &workshop).inspect_err(|_| start_afresh())?;
+            let libraries =
+                build(request, &flags, &own_flags, &workshop).inspect_err(|_| start_afresh())?;
             publish(&libraries, &entry)?;
         }
     }
@@ -117,6 +119,7 @@ pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -
     })
 }
 
+/// For the runtime and its dependencies.
 fn compiler_flags(request: &Request<'_>) -> Vec<String> {
     // `metadata` keeps our dependencies apart from the project's copies. The digest in it makes
     // cargo and sccache, which cannot see the rewriter, notice a new one. Bitcode allows LTO.
@@ -144,20 +147,28 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
             flags.push(flag);
         }
     }
-    let wants_stacks =
-        request.stack || std::env::var_os("SMARTCATCH_TRACE").is_some_and(|value| value == "1");
-    if !wants_stacks && has_symbol_table_reader(request.target) {
+    if !wants_stacks(request.stack) && has_symbol_table_reader(request.target) {
         flags.push("--cfg=smartcatch_symbol_table".to_owned());
     }
-    flags.extend(
-        request
-            .is_executable
-            .then(|| plan::EXECUTABLE_CODE.to_owned()),
-    );
+    flags
+}
+
+/// For the runtime alone, so that its variants share their dependencies.
+fn own_flags(request: &Request<'_>) -> Vec<&'static str> {
+    let mut flags = Vec::from_iter(request.is_executable.then_some(plan::EXECUTABLE_CODE));
     if request.stack {
-        flags.extend(["-Cforce-frame-pointers=yes", "-Cdebuginfo=limited"].map(String::from));
+        flags.extend([
+            "-Cforce-frame-pointers=yes",
+            "--cfg=smartcatch_frame_pointers",
+            "-Cdebuginfo=limited",
+        ]);
     }
     flags
+}
+
+/// `stack` is the option `--stack`.
+pub fn wants_stacks(stack: bool) -> bool {
+    stack || std::env::var_os("SMARTCATCH_TRACE").is_some_and(|value| value == "1")
 }
 
 /// Whether the runtime can name a stack's functions without a reader of debug information.
@@ -169,12 +180,17 @@ fn has_symbol_table_reader(target: &str) -> bool {
 }
 
 /// Builds in `workshop`, and returns the files that a user of the runtime needs.
-fn build(request: &Request<'_>, flags: &[String], workshop: &Path) -> Result<Vec<PathBuf>> {
+fn build(
+    request: &Request<'_>,
+    flags: &[String],
+    own_flags: &[&str],
+    workshop: &Path,
+) -> Result<Vec<PathBuf>> {
     let manifest = sources::unpack(&workshop.join("sources"))?;
     let build_folder = toml::Value::from(workshop.join("target").to_string_lossy().as_ref());
     let cargo = |verb: &str, config: &Origin| {
         let mut command = process::cargo();
-        command.args([verb, "--target", request.target]);
+        command.args([verb, "--quiet", "--target", request.target]);
         config.apply(&mut command);
         command
             .arg("--manifest-path")
@@ -196,11 +212,10 @@ fn build(request: &Request<'_>, flags: &[String], workshop: &Path) -> Result<Vec
         command
     };
     let config = fetch(request, &manifest, &cargo)?;
-    let output = run(cargo("build", &config).args([
-        "--release",
-        "--offline",
-        "--message-format=json-render-diagnostics",
-    ]))?;
+    let output = run(cargo("rustc", &config)
+        .args(["--package=smartcatch", "--release", "--offline"])
+        .args(["--message-format=json-render-diagnostics", "--"])
+        .args(own_flags))?;
     let host_folder = workshop.join("target/release");
     let mut libraries = Vec::new();
     for message in Message::parse_stream(output.stdout.as_slice()) {
@@ -246,7 +261,6 @@ fn fetch(
 
 fn run(command: &mut Command) -> Result<Output> {
     let output = command
-        .arg("--quiet")
         .output()
         .with_context(|| process::cannot_start(command))?;
     if !output.status.success() {

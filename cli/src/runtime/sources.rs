@@ -20,10 +20,14 @@ path = "lib.rs"
 [dependencies]
 smartcatch = { path = "../runtime" }
 
+[profile.release.package]
 # It handles every token of every traced crate.
-[profile.release.package.smartcatch-macros]
-opt-level = 1
-codegen-units = 1
+smartcatch-macros = { opt-level = 1, codegen-units = 1 }
+# Of these readers of debug information, `backtrace` uses little but generic code, which it compiles itself.
+addr2line.opt-level = 0
+gimli.opt-level = 0
+memchr.opt-level = 0
+object.opt-level = 0
 
 [workspace]
 resolver = "3"

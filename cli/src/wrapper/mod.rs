@@ -50,8 +50,9 @@ pub fn run(session: &Session, words: Vec<OsString>) -> Result<ExitCode> {
     forget_build_script_reports();
     // A cargo that was stopped leaves its compiler calls running, and they write the same files.
     let turn = fs::File::create(call.sibling("lock"))?;
+    let in_use = fs::File::create(session.build_folder.join(plan::IN_USE))?;
     // Like cargo, do without where the file system has no locks.
-    let _ = FileExt::lock_exclusive(&turn);
+    let _ = FileExt::lock_shared(&in_use).and_then(|()| FileExt::lock_exclusive(&turn));
     let unfinished = call.sibling(plan::UNFINISHED);
     fs::write(&unfinished, "")?;
     let status = compile(session, &call, &package)?;

@@ -11,10 +11,7 @@ fn only_what_changed_is_rebuilt() {
     let project = Project::new("options");
     project.plain("build").exits(0);
     let before = project.files();
-    assert_eq!(
-        project.run("build").exits(0).compiled(),
-        ["options", "outside"]
-    );
+    assert_eq!(project.run("build").exits(0).compiled(), ["options"]);
     assert_eq!(project.run("build").exits(0).compiled(), NOTHING);
     assert_eq!(project.run("--strict build").exits(0).compiled(), NOTHING);
     assert_eq!(
@@ -22,10 +19,7 @@ fn only_what_changed_is_rebuilt() {
         ["options", "outside"]
     );
     assert_eq!(project.run("--deps=all build").exits(0).compiled(), NOTHING);
-    assert_eq!(
-        project.run("build").exits(0).compiled(),
-        ["options", "outside"]
-    );
+    assert_eq!(project.run("build").exits(0).compiled(), NOTHING);
     assert_eq!(project.plain("build").exits(0).compiled(), NOTHING);
     assert_eq!(project.files(), before);
 

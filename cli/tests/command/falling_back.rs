@@ -2,19 +2,14 @@
 
 use crate::support::{Project, Ran};
 
-/// A path cannot reach an exported macro whose definition has passed through an attribute.
-const REFUSED: &str = "
-pub fn holder() -> u8 {
-    #[macro_export]
-    macro_rules! one { () => { 1 } }
-    crate::one!()
-}
-";
-
 #[test]
 fn an_item_that_cannot_be_traced_is_built_as_it_is() {
     let project = Project::new("app");
-    project.append("src/lib.rs", REFUSED);
+    let too_deep = "[".repeat(300) + &"]".repeat(300);
+    project.append(
+        "src/lib.rs",
+        &format!("\npub fn deep() -> &'static str {{\n    stringify!({too_deep})\n}}\n"),
+    );
     let built = project.run("build --all-targets").exits(0);
     let warning = "warning: smartcatch cannot trace the item at src/lib.rs:12: ";
     assert_eq!(built.stderr.matches(warning).count(), 1, "{}", built.stderr);
@@ -30,8 +25,11 @@ fn an_item_that_cannot_be_traced_is_built_as_it_is() {
 #[test]
 fn a_crate_is_built_as_it_is_if_no_item_is_to_blame() {
     let project = Project::new("app");
-    project.append("src/lib.rs", &REFUSED.replace("crate::one!()", "1"));
-    project.append("src/lib.rs", "pub const ONE: u8 = crate::one!();\n");
+    // Once it has passed through an attribute, a macro may not hide one of the prelude.
+    let hiding =
+        "\npub fn holder() {\n    #[macro_export]\n    macro_rules! line { () => { 1 } }\n}\n";
+    project.append("src/lib.rs", hiding);
+    project.append("src/lib.rs", "pub const ONE: u8 = line!();\n");
     let ran = project
         .run("run none")
         .exits(1)

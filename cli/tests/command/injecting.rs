@@ -26,6 +26,7 @@ fn values_follow_the_command_and_rebuild_only_traced_crates() {
         ("--values build", true),
         ("run --no-values", false),
     ] {
+        project.append("src/main.rs", "// An edit.\n");
         assert_eq!(project.run(line).compiled(), ["options"], "{line}");
         assert_eq!(project.read("wrapper.rs").contains("(values,"), has_values);
     }

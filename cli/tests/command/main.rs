@@ -1,4 +1,5 @@
 //! Drives the real binary on copies of the projects in `tests/fixtures`, and on small ones of its own.
+#![cfg(checkout)]
 
 mod build_scripts;
 mod building;
@@ -18,6 +19,7 @@ mod paths;
 mod profiling;
 mod reach;
 mod reporting;
+mod reusing;
 mod running;
 mod spellings;
 #[cfg(unix)]

@@ -3,7 +3,7 @@
 use crate::support::{FAILING_HOPS, Project, Ran, kept, repository};
 
 /// The new layout, and metadata in files of its own under both names of that setting.
-const NEXT: [(&str, &str); 3] = [
+pub const NEXT: [(&str, &str); 3] = [
     ("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true"),
     ("CARGO_UNSTABLE_NO_EMBED_METADATA", "true"),
     ("CARGO_UNSTABLE_EMBED_METADATA", "false"),

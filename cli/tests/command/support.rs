@@ -135,7 +135,13 @@ impl Project {
     }
 
     pub fn plain(&self, line: &str) -> Ran {
-        Ran::of(self.isolated(env!("CARGO")).args(line.split_whitespace()))
+        Ran::of(&mut self.cargo(line))
+    }
+
+    pub fn cargo(&self, line: &str) -> Command {
+        let mut command = self.isolated(env!("CARGO"));
+        command.args(line.split_whitespace());
+        command
     }
 
     /// The same with the nightly toolchain, if rustup has one.
@@ -157,7 +163,7 @@ impl Project {
         Some(command)
     }
 
-    fn isolated(&self, program: &str) -> Command {
+    pub fn isolated(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).stdin(Stdio::null());
         #[cfg(unix)]
