@@ -1,6 +1,7 @@
 //! Measures what smartcatch costs, and prints Markdown tables.
 
 mod calls;
+mod commands;
 mod debug;
 mod expansion;
 mod tools;
@@ -16,9 +17,12 @@ fn main() -> Result<()> {
         suites.push(match name.as_str() {
             "calls" => calls::run,
             "workloads" => workloads::run,
+            "commands" => commands::run,
             "debug" => debug::run,
             "expansion" => expansion::run,
-            _ => bail!("unknown benchmark `{name}`; use calls, workloads, debug or expansion"),
+            _ => bail!(
+                "unknown benchmark `{name}`; use calls, commands, workloads, debug or expansion"
+            ),
         });
     }
     if suites.is_empty() {
