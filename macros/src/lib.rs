@@ -1,6 +1,7 @@
 //! The attributes of smartcatch. Depend on `smartcatch`, which re-exports them.
 
 mod compiler;
+mod cursor;
 #[cfg(feature = "rewriter")]
 mod expansion;
 #[cfg(feature = "rewriter")]

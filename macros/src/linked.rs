@@ -12,16 +12,12 @@ pub(crate) fn expand(attribute: &str, arguments: TokenStream, item: TokenStream)
 
 impl Host for Compiler {
     fn locate(&self, span: Span) -> Position {
-        let span = span.unwrap();
-        Position {
-            file: span.file(),
-            line: span.line() as u32,
-            column: span.column() as u32,
-        }
+        let (file, line, column) = self.place(span.unwrap());
+        Position { file, line, column }
     }
 
     fn line_text(&self, span: Span, line: u32) -> Option<String> {
-        Compiler::line_text(self, span.unwrap(), line)
+        Compiler::line_text(self, span.unwrap(), self.locate(span).file, line)
     }
 
     fn runtime_name(&self) -> String {

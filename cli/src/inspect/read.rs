@@ -16,6 +16,9 @@ use crate::source::{self, File, Item};
 use crate::toolchain::Toolchain;
 use crate::{paths, status};
 
+/// As in the attribute, a longer line is not copied for each site on it.
+const LONG_LINE: usize = 2000;
+
 /// A traced file in one crate.
 pub struct Module {
     /// As a report shows it.
@@ -34,8 +37,13 @@ impl Module {
     }
 }
 
-/// Rewrites every file that a build would trace.
-pub fn read(options: &Options, scope: &Scope, offline: bool) -> Result<Vec<Module>> {
+/// Rewrites every file that a build would trace, and gives each to `take`. All together may not fit in memory.
+pub fn read(
+    options: &Options,
+    scope: &Scope,
+    offline: bool,
+    take: &mut dyn FnMut(Module),
+) -> Result<()> {
     let manifest = scope
         .manifest_path
         .iter()
@@ -57,10 +65,9 @@ pub fn read(options: &Options, scope: &Scope, offline: bool) -> Result<Vec<Modul
         bail!("`{name}` is neither a workspace member nor named in `--deps`");
     }
     packages.retain(|package| scope.package.is_empty() || scope.package.contains(&package.name));
-    let mut modules = Vec::new();
     let mut gaps = Vec::new();
     for package in packages {
-        read_package(&project, package, options.values, &mut modules, &mut gaps)?;
+        read_package(&project, package, options.values, take, &mut gaps)?;
     }
     gaps.sort();
     gaps.dedup();
@@ -70,14 +77,14 @@ pub fn read(options: &Options, scope: &Scope, offline: bool) -> Result<Vec<Modul
     for gap in gaps {
         status::warning(format_args!("smartcatch cannot trace {gap}"));
     }
-    Ok(modules)
+    Ok(())
 }
 
 fn read_package(
     project: &Project,
     package: &Package,
     shows_values: bool,
-    modules: &mut Vec<Module>,
+    take: &mut dyn FnMut(Module),
     gaps: &mut Vec<String>,
 ) -> Result<()> {
     let excluded = Excluded::new(&project.exclusions(package))?;
@@ -118,11 +125,12 @@ fn read_package(
                 arguments.extend(shows_values.then_some("values,"));
                 let arguments = source::lex(&arguments)?;
                 let tokens = item.as_received(&file.text)?;
-                let outcome = match item.unknown_syntax() {
-                    Some(reason) => Err(reason),
-                    None => smartcatch_rewrite::rewrite(arguments, tokens, &host)
-                        .map_err(|error| error.to_string()),
-                };
+                let outcome = smartcatch_rewrite::rewrite(arguments, tokens, &host)
+                    .map_err(|error| error.to_string())
+                    .and_then(|done| {
+                        let reason = done.sites.is_empty().then(|| item.unknown_syntax());
+                        reason.flatten().map_or(Ok(done), Err)
+                    });
                 match outcome {
                     Ok(item) => rewritten.push((index, item)),
                     Err(error) => gaps.push(format!(
@@ -135,7 +143,7 @@ fn read_package(
                 .into_iter()
                 .chain(file.modules.clone())
                 .collect();
-            modules.push(Module {
+            take(Module {
                 path,
                 name,
                 file,
@@ -162,8 +170,7 @@ impl Host for FileHost<'_> {
     }
 
     fn line_text(&self, _: Span, line: u32) -> Option<String> {
-        self.lines
-            .get((line as usize).checked_sub(1)?)
-            .map(|&line| line.to_owned())
+        let text = self.lines.get((line as usize).checked_sub(1)?)?;
+        (text.len() <= LONG_LINE).then(|| (*text).to_owned())
     }
 }

@@ -71,20 +71,15 @@ pub fn list(modules: &[Module]) -> String {
 /// Looks in the traced packages, then in every dependency that is on this machine.
 pub fn explain(text: &str, options: &Options, scope: &Scope) -> Result<String> {
     let code: SiteCode = text.parse().map_err(Error::msg)?;
-    let mut found = matches(code, &read(options, scope, true)?);
+    let mut found = search(code, options, scope)?;
     let mut searched = "the traced packages";
     if found.is_empty() && scope.package.is_empty() {
         let everything = Options {
             deps: vec!["all".to_owned()],
             ..Options::default()
         };
-        match read(&everything, scope, true) {
-            Ok(modules) => {
-                (found, searched) = (
-                    matches(code, &modules),
-                    "this workspace or its dependencies",
-                )
-            }
+        match search(code, &everything, scope) {
+            Ok(sites) => (found, searched) = (sites, "this workspace or its dependencies"),
             Err(error) => status::warning(format_args!(
                 "other dependencies were not searched: {error}"
             )),
@@ -103,7 +98,16 @@ pub fn explain(text: &str, options: &Options, scope: &Scope) -> Result<String> {
     Ok(found.join("\n"))
 }
 
-fn matches(code: SiteCode, modules: &[Module]) -> Vec<String> {
+fn search(code: SiteCode, options: &Options, scope: &Scope) -> Result<Vec<String>> {
+    let mut holders = Vec::new();
+    read(options, scope, true, &mut |module| {
+        if sites(std::slice::from_ref(&module))
+            .iter()
+            .any(|site| site.code == code)
+        {
+            holders.push(module);
+        }
+    })?;
     let describe = |site: Site<'_>| {
         let printable = |character: char| {
             if character.is_control() && character != '\t' {
@@ -115,9 +119,6 @@ fn matches(code: SiteCode, modules: &[Module]) -> Vec<String> {
         let source: String = site.source.trim().chars().map(printable).collect();
         format!("{site}\n{:>6} | {source}\n", site.line)
     };
-    sites(modules)
-        .into_iter()
-        .filter(|site| site.code == code)
-        .map(describe)
-        .collect()
+    let found = sites(&holders).into_iter().filter(|site| site.code == code);
+    Ok(found.map(describe).collect())
 }

@@ -21,6 +21,22 @@ fn columns_are_true_where_an_attribute_has_no_room() {
 }
 
 #[test]
+fn columns_are_true_on_a_very_long_line() {
+    let project = Project::failing("");
+    let filler = format!("/* {} */", "é".repeat(3000));
+    let line = format!(
+        "{filler} fn a() -> Result<(), ()> {{ b()?; Ok(()) }} {filler} fn b() -> Result<(), ()> {{ /* é */ Err(()) }}"
+    );
+    let main = "fn main() -> Result<(), ()> {\n    a()?;\n    Ok(())\n}";
+    project.write("src/main.rs", format!("\n{line}\n{main}\n"));
+    let column = |text: &str| line[..line.find(text).unwrap()].chars().count() + 1;
+    (project.run("--strict run").exits(1))
+        .says(&format!("src/main.rs:2:{} ", column("Err(())")))
+        .says(&format!("src/main.rs:2:{} ", column("?")))
+        .says("src/main.rs:4:8 ");
+}
+
+#[test]
 fn an_item_is_still_traced_if_its_columns_cannot_be_kept() {
     let project = Project::failing("");
     // A macro that comes out of another may not hide one of the prelude.

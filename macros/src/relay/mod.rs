@@ -64,16 +64,15 @@ impl Rewriter {
                 Reply::Locate(spans) => {
                     let located = spans.iter().map(|&span| {
                         let span = originals.span(span);
-                        let (line, column) = (span.line() as u32, span.column() as u32);
-                        (
-                            (span.file(), (line, column)),
-                            compiler.line_text(span, line),
-                        )
+                        let (file, line, column) = compiler.place(span);
+                        let text = compiler.line_text(span, file.clone(), line);
+                        ((file, (line, column)), text)
                     });
                     self.send(&located.collect::<Vec<Position>>())
                 }
                 Reply::LineText(span, line) => {
-                    self.send(&compiler.line_text(originals.span(span), line))
+                    let span = originals.span(span);
+                    self.send(&compiler.line_text(span, compiler.place(span).0, line))
                 }
                 Reply::SourceText(span) => self.send(&originals.span(span).source_text()),
                 Reply::RuntimeName => self.send(&compiler.runtime_name()),
