@@ -45,7 +45,7 @@ pub(crate) struct Part {
 pub(crate) struct LogInput {
     pub(crate) pieces: Vec<Piece>,
     pub(crate) parts: Vec<Part>,
-    has_semicolon: bool,
+    pub(crate) has_semicolon: bool,
 }
 
 impl LogInput {

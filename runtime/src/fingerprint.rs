@@ -70,6 +70,8 @@ struct Shape {
     name: fn() -> &'static str,
     /// Takes the fingerprint behind a value of the type `id`, if that is a reference to this type.
     behind: unsafe fn(TypeId, *const ()) -> Option<Fingerprint>,
+    /// The first item of a list of this type, and how many there are.
+    first_item: for<'a> fn(Erased<'a>) -> Option<(Erased<'a>, usize)>,
 }
 
 /// How alike two fingerprints are, least first.
@@ -114,6 +116,7 @@ impl Fingerprint {
                     has_destructor: mem::needs_drop::<E>(),
                     name: type_name::<E>,
                     behind: Self::behind::<E>,
+                    first_item: first_item::<E>,
                 }
             },
             second_byte: MaybeUninit::uninit(),
@@ -155,6 +158,15 @@ impl Fingerprint {
     pub(crate) fn take_like(&self, value: Erased<'_>) -> Option<Self> {
         // SAFETY: an `Erased` has the id of the type that it borrows.
         unsafe { (self.shape.behind)(value.id, value.pointer) }
+    }
+
+    /// The items of `list`, if they have this one's type.
+    pub(crate) fn items_like(self, list: Erased<'_>) -> Option<impl Iterator<Item = Erased<'_>>> {
+        let (first, count) = (self.shape.first_item)(list)?;
+        Some((0..count).map(move |index| Erased {
+            pointer: first.pointer.wrapping_byte_add(index * first.size),
+            ..first
+        }))
     }
 
     pub(crate) fn has_destructor(&self) -> bool {
@@ -205,6 +217,31 @@ impl Fingerprint {
             Likeness::Partial(std::cmp::Reverse(different_bytes as u32))
         }
     }
+}
+
+fn first_item<E>(list: Erased<'_>) -> Option<(Erased<'_>, usize)> {
+    // SAFETY: an `Erased` has the id of the type that it borrows, and no code of `E`'s runs.
+    let items: *const [E] = unsafe {
+        if list.id == typeid::of::<Vec<E>>() {
+            (*list.pointer.cast::<Vec<E>>()).as_slice()
+        } else if list.id == typeid::of::<&Vec<E>>() || list.id == typeid::of::<&mut Vec<E>>() {
+            (**list.pointer.cast::<*const Vec<E>>()).as_slice()
+        } else if list.id == typeid::of::<&[E]>() {
+            *list.pointer.cast::<*const [E]>()
+        } else if list.id == typeid::of::<Option<E>>() {
+            (*list.pointer.cast::<Option<E>>()).as_slice()
+        } else {
+            return None;
+        }
+    };
+    let first = Erased {
+        id: typeid::of::<E>(),
+        pointer: items.cast(),
+        name: type_name::<E>(),
+        size: size_of::<E>(),
+        ..list
+    };
+    Some((first, items.len()))
 }
 
 /// An `io::Error` tags its box with 1, and keeps a code or a kind above the tags 2 and 3.

@@ -58,6 +58,35 @@ fn a_logged_path_is_printed_at_once_and_then_counted() {
 }
 
 #[test]
+fn an_error_that_is_logged_again_gets_its_new_hops_or_a_whole_record() {
+    let main = r#"
+        macro_rules! warn { ($message:literal) => { println!("{}", format!($message)) } }
+        macro_rules! error { ($($input:tt)*) => { return Err(format!($($input)*)) } }
+        fn walk(depth: u32) -> Result<(), String> {
+            if depth == 0 {
+                return Err("no entry".to_owned()); //~ raise
+            }
+            if depth > 300 {
+                error!("{} is too deep", depth);
+            }
+            walk(depth - 1).inspect_err(|error| warn!("{error}"))?;
+            Ok(())
+        }
+        fn main() { let _ = walk(300); }"#;
+    let project = project(main);
+    let ran = project.run("--strict run -q").exits(0);
+    project.assert_hops(&ran.stderr, &["raise"]);
+    assert_eq!(ran.stderr.matches("printed or logged again").count(), 299);
+    assert_eq!(ran.stderr.matches("propagated at").count(), 599);
+
+    let ran = project.run("--strict --report-to=log run -q").exits(0);
+    assert_eq!((ran.stdout.lines().count(), &*ran.stderr), (600, ""));
+    assert_eq!(ran.stdout.matches("raised at src/main.rs:6:").count(), 300);
+    let refused = project.run("--report-to=file run").exits(2);
+    refused.says("stderr, log");
+}
+
+#[test]
 fn a_default_that_is_printed_in_an_errors_place_is_no_logged_error() {
     let main =
         "fn main() { let port = \"x\".parse::<u8>(); println!(\"{}\", port.unwrap_or(80)); }";

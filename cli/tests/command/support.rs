@@ -176,6 +176,7 @@ impl Project {
             "RUSTDOCFLAGS",
             "RUSTFLAGS",
             "SMARTCATCH_REPORT",
+            "SMARTCATCH_REPORT_TO",
             "SMARTCATCH_TRACE",
             "SMARTCATCH_UNFOLD",
             "SMARTCATCH_VALUES",

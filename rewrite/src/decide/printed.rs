@@ -56,7 +56,16 @@ impl Record {
 
     /// What says where the record goes, if that can be evaluated once more with no effect.
     pub(super) fn head(&self) -> Option<TokenStream> {
-        let is_head = |part: &&Part| matches!(part.role, Role::Setting | Role::Bare);
+        // A project's own macro may insist on its `code = 3`.
+        let is_constant = |part: &Part| match self.input.value(part) {
+            Expr::Path(path) => !path.path.get_ident().is_some_and(shape::is_variable),
+            other => matches!(other, Expr::Lit(_)),
+        };
+        let keeps_constants = self.formats() && !self.input.has_semicolon;
+        let is_head = |part: &&Part| match part.role {
+            Role::Field => keeps_constants && part.name.is_some() && is_constant(part),
+            role => matches!(role, Role::Setting | Role::Bare),
+        };
         let mut head = TokenStream::new();
         for part in self.input.parts.iter().take_while(is_head) {
             let pieces = &self.input.pieces[part.pieces.clone()];
@@ -72,9 +81,7 @@ impl Record {
                         || shape::place_root(&reference.expr).is_some()
                 }
                 // tracing moves a parent.
-                Expr::Path(path) => {
-                    !is_parent || !path.path.get_ident().is_some_and(shape::is_variable)
-                }
+                Expr::Path(_) => !is_parent || is_constant(part),
                 other => !is_parent && shape::place_root(other).is_some(),
             };
             head.extend(is_repeatable.then(|| quote!(#(#pieces)*,))?);

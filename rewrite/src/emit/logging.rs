@@ -67,11 +67,10 @@ fn repeat(call: &Macro, Repeat { head, arguments }: &Repeat) -> Macro {
     let report = local("__report");
     let mut text = Literal::string(&match arguments {
         0 => format!("{{{report}}}"),
-        _ => "{}".repeat(*arguments),
+        _ => "{}".to_owned() + &"{:.0}".repeat(arguments - 1),
     });
     text.set_span(report.span());
-    let blanks = std::iter::repeat(quote!(""));
-    let arguments = [quote!(#report)].into_iter().chain(blanks).take(*arguments);
+    let arguments = std::iter::repeat_n(&report, *arguments);
     Macro {
         tokens: quote!(#head #text #(, #arguments)*),
         ..call.clone()

@@ -81,27 +81,27 @@ impl Printing {
         }
     }
 
-    /// A value that may be an error or a list of them, or may refer to one.
+    /// A variable that may be an error, a list of errors or a failed `Result`.
     #[inline]
-    pub fn value<T: ?Sized>(&self, value: &T) {
-        self.find(Erased::new(value));
+    pub fn value<T>(&self, value: &T) {
+        self.offered(self.returned(Since::NONE, value));
     }
 
     #[inline]
-    pub fn value_if_written<T: ?Sized>(&self, value: &T) {
+    pub fn value_if_written<T>(&self, value: &T) {
         if self.is_written.load(Relaxed) {
             self.value(value);
         }
     }
 
-    /// The same for an operand.
+    /// An operand that may be an error or a list of errors.
     #[inline]
     pub fn offered<'a, T: ?Sized>(&self, operand: &'a T) -> &'a T {
-        self.value(operand);
+        self.find(Erased::new(operand));
         operand
     }
 
-    /// An operand that a call has returned since `mark`, and that may be a `Result`.
+    /// An operand that may be a `Result` which a call has returned since `mark`.
     #[inline]
     pub fn returned<'a, T>(&self, mark: Since, operand: &'a T) -> &'a T {
         if is_err(operand) {
@@ -131,8 +131,13 @@ impl Printing {
     fn find(&self, value: Erased<'_>) {
         if is_looking() {
             record::aside(|| {
-                let found = lookup::printed(value)?;
-                self.add(Subject::Found(Box::new(found)));
+                // The whole list may be one error.
+                let whole = lookup::printed(value);
+                let items = whole.is_none().then(|| lookup::items(value)).flatten();
+                let items = items.into_iter().flatten().filter_map(lookup::printed);
+                for found in whole.into_iter().chain(items) {
+                    self.add(Subject::Found(Box::new(found)));
+                }
                 Some(())
             });
         }

@@ -1,8 +1,10 @@
 //! From an error, or from its last event, to its [`Trace`]. Recording must be paused throughout.
 
 pub(crate) mod hint;
+mod items;
 mod search;
 
+pub(crate) use items::items;
 pub(crate) use search::refresh;
 
 use crate::config::{self, Mode};

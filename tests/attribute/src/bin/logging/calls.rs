@@ -87,6 +87,7 @@ fn tracing_calls() {
     if let Err(e) = fail() { error!(parent: None, "{e}"); } // reported
     if let Err(e) = fail() { error!(name: "lost", path, "{}", e); } // reported
     if let Err(e) = fail() { error!(target: module_path!(), width, %e, "at {path:width$}"); } // reported
+    if let Err(e) = fail() { error!(code = 3, name = NAME, path, "{e}"); } // reported
     if let Err(e) = fail() { error!(message = %e); } // reported
     if let Err(e) = fail() { error!(size = path.len(), empty = tracing::field::Empty, "{e}"); } // reported
     if let Err(e) = fail() { error!(error = %e, found = path.parse::<u8>().ok().map(|n| n + 1)); } // reported
@@ -123,10 +124,19 @@ fn values() {
     if let Err(it) = refuse() { complain(it) } // reported
     if let Err(it) = refuse() { Answer { cause: it }.log() } // reported
     if let Err(it) = refuse() { Answer { cause: it }.log_in_braces() } // reported
+    let failing = || Err::<(), _>(Refused(Box::new(2))); let outcome = failing(); log::warn!("{outcome:?}"); // reported
+    let mut all = Vec::new();
+    if let Err(it) = refuse() { all.push(it) } // reported
+    if let Err(it) = refuse() { all.push(it) } // reported
+    if let Err(it) = refuse() { all.push(it) } // quiet
+    let last = all.pop();
+    log::warn!("{all:?} {}", last.is_some());
     let returned = || Err::<(), _>(Refused(Box::new(2))); log::warn!("{:?}", returned()); // reported
     drop(refuse().inspect_err(|it| log::warn!("{it}"))); // reported
     if let Err(it) = refuse() { println!("{it}") } // stderr
     drop(instrumented());
+    fn is_send(_: impl Send) {}
+    is_send(async { if let Err(it) = refuse() { eprintln!("{it} {}", async { 1 }.await) } });
 }
 
 pub fn all() { log_calls(); tracing_calls(); slog_calls(); values() }
