@@ -7,7 +7,7 @@
 
 use crate::macro_input::{Piece, parse_expression, take_tokens};
 use crate::shape;
-use proc_macro2::{Delimiter, Ident, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenTree};
 use std::ops::Range;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprLit, Lit, Token};
@@ -78,6 +78,7 @@ impl LogInput {
                 (Some(TokenTree::Group(fields)), after)
                     if fields.delimiter() == Delimiter::Brace
                         && self.message().is_none()
+                        && has_fields(&fields)
                         && (after.is_none() || shape::is_punct(after.as_ref(), ',')) =>
                 {
                     input.parse::<TokenTree>()?;
@@ -150,7 +151,9 @@ impl LogInput {
     /// How many tokens come before the value of a setting; 0 if none follows.
     fn setting_length(&self, input: ParseStream<'_>) -> usize {
         let is_setting = match trees(input).next() {
-            Some(TokenTree::Punct(sign)) => return usize::from(sign.as_char() == '#'),
+            Some(TokenTree::Punct(sign)) => {
+                return usize::from(sign.as_char() == '#' && !input.peek2(syn::token::Bracket));
+            }
             // Only log has a `;` and a `:`, and there `name:err` is a field.
             Some(TokenTree::Ident(word)) if word == "name" || word == "parent" => {
                 !self.has_semicolon
@@ -195,6 +198,14 @@ fn key_length(input: ParseStream<'_>) -> usize {
         }
     }
     0
+}
+
+/// Whether braces hold fields, and are no block.
+fn has_fields(braces: &Group) -> bool {
+    let tokens = Vec::from_iter(braces.stream());
+    let has_key = shape::is_punct(tokens.get(1), '=') && !shape::is_punct(tokens.get(2), '=');
+    !tokens.iter().any(|token| shape::is_punct(Some(token), ';'))
+        && (has_key || syn::Block::parse_within.parse2(braces.stream()).is_err())
 }
 
 fn is_text(expr: &Expr) -> bool {

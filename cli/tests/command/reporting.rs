@@ -87,6 +87,29 @@ fn an_error_that_is_logged_again_gets_its_new_hops_or_a_whole_record() {
 }
 
 #[test]
+fn errors_that_are_ambiguous_between_other_origins_are_not_counted_together() {
+    let main = r#"
+        #[derive(Debug)] struct Busy;
+        #[derive(Debug)] struct Gone;
+        fn fail() -> Result<(), Busy> { Err(Busy) }
+        fn refuse() -> Result<(), Busy> { Err(Busy) }
+        fn lose() -> Result<(), Gone> { Err(Gone) }
+        fn reject() -> Result<(), Gone> { Err(Gone) }
+        fn main() {
+            let (mut busy, mut gone) = (Vec::new(), Vec::new());
+            if let Err(error) = fail() { busy.push(error) }
+            if let Err(error) = refuse() { busy.push(error) }
+            if let Err(error) = lose() { gone.push(error) }
+            if let Err(error) = reject() { gone.push(error) }
+            let _ = "x".parse::<u8>();
+            println!("{:?} {:?}", busy[0], gone[0]);
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(0);
+    assert_eq!(ran.stderr.matches("ambiguous").count(), 2, "{}", ran.stderr);
+    ran.says("app::refuse").says("app::reject");
+}
+
+#[test]
 fn a_default_that_is_printed_in_an_errors_place_is_no_logged_error() {
     let main =
         "fn main() { let port = \"x\".parse::<u8>(); println!(\"{}\", port.unwrap_or(80)); }";
