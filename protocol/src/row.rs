@@ -18,6 +18,8 @@ pub enum Action {
     Discard = 2,
     /// Panics on it.
     Unwrap = 3,
+    /// It has none: a future was dropped while it waited at this `.await`.
+    Wait = 8,
 }
 
 /// Where the source says that a site's error comes from.
@@ -38,9 +40,9 @@ pub enum Origin {
     Variable,
     /// A value that existed before: a field, an element, another thread's result.
     Stored,
-    /// A parameter of the function or closure.
+    /// It is made here, from a parameter of the function or closure.
     Parameter,
-    /// A macro. If its input is one call, the row has the callee's name.
+    /// A macro.
     Macro,
 }
 
@@ -71,60 +73,48 @@ flags! {
     BARE_NAME = 2,
     /// All code of the site's crate is traced.
     WHOLE_CRATE = 3,
+    /// The site's crate is a binary, which has the name of its package's library.
+    BINARY = 4,
     /// The error is turned into another value on its way here.
-    CONVERTED = 4,
+    CONVERTED = 5,
     /// The error is new, and the one that it comes from was being handled.
-    REPLACED = 5,
+    REPLACED = 6,
     /// The source leaves room for another origin.
-    DOUBTFUL = 6,
-    /// The same, unless the error has changed its type.
-    DOUBTFUL_IF_SAME_TYPE = 7,
-    /// The value may be an error that was kept, whatever else the row says.
-    MAYBE_KEPT = 8,
+    DOUBTFUL = 7,
+    /// The value is no variant or struct that is built here, so it may be any error that its code has at hand.
+    OPAQUE = 8,
+    /// The value is made from others, among which an older error may be.
+    MAYBE_OLDER = 9,
     /// The site may run although nothing has failed.
-    MAYBE_OK = 9,
+    MAYBE_OK = 10,
     /// The call's future is awaited.
-    AWAITED = 10,
-    /// The site is in a future.
-    ASYNC = 11,
+    AWAITED = 11,
+    /// The exit leaves a future, or the handler awaits.
+    ASYNC = 12,
     /// The `Result` is inside an `Option` or a `Poll`.
-    NESTED = 12,
+    NESTED = 13,
     /// Methods of `Result` stand between the call and the site.
-    ADAPTED = 13,
+    ADAPTED = 14,
     /// The method hands on the error of the function that it is given, if its receiver is std's.
-    FORWARDS = 14,
+    FORWARDS = 15,
     /// The method takes the first error from its receiver, if that is an iterator.
-    CONSUMES = 15,
+    CONSUMES = 16,
     /// The method wraps the error of a `Result`, or makes one for an `Option`.
-    WRAPS = 16,
-    /// The call is given a closure, or the macro may pass on the error of a call.
-    CALLBACK = 17,
+    WRAPS = 17,
+    /// The call is given a closure.
+    CALLBACK = 18,
     /// The exit is a `?`, which may convert the error after the site has seen it.
-    QUESTION = 18,
-    /// The exit leaves a closure that an untraced closure of the same function may call.
-    LOOKALIKE = 19,
+    QUESTION = 19,
+    /// Another closure or future, which leaves no event, may have the type of the one that the exit leaves.
+    LOOKALIKE = 20,
     /// A macro may have awaited since the mark was taken.
-    STALE_MARK = 20,
-    /// The error is moved somewhere that the rewriter cannot follow.
-    ESCAPES = 21,
-    /// The handler may give its variable another value.
-    MUTABLE = 22,
+    STALE_MARK = 21,
+    /// The error may be moved somewhere that the rewriter cannot follow.
+    ESCAPES = 22,
     /// The handler neither binds the error nor tests what it is.
     IGNORED = 23,
-    /// The macro is one that returns nothing but errors.
-    RAISES = 24,
-    /// A `let` keeps the `Result` for a later statement.
-    NAMED = 25,
-    /// What may be a kept error is as likely new, and counts as raised if no history of it is found.
-    MAYBE_NEW = 26,
-    /// The macro's input calls a method of `self`.
-    ON_SELF = 27,
-    /// It calls a method of another value.
-    ON_OTHER = 28,
-    /// A method of the `Result` is about to hand the error on, perhaps as another.
-    RECEIVER = 29,
-    /// The value may be made from an error that the same function caught earlier, and put in a variable.
-    CAUGHT_EARLIER = 30,
+    /// A `let` keeps the `Result` or its error for a later statement.
+    NAMED = 24,
 }
 
 impl Flags {
@@ -185,8 +175,8 @@ macro_rules! row {
         impl Row {
             /// The row as bytes.
             pub const fn pack(self) -> Packed {
-                let kinds = self.action as u64 | (self.origin as u64) << 3;
-                let mut words = [0, 0, kinds | (self.flags.0 as u64) << 7, 0];
+                let kinds = self.action as u64 | (self.origin as u64) << 4;
+                let mut words = [0, 0, kinds | (self.flags.0 as u64) << 8, 0];
                 $(
                     let most = (1 << $bits) - 1;
                     words[$word] |= if (self.$name as u64) < most { self.$name as u64 } else { most } << $shift;
@@ -235,7 +225,7 @@ row! {
     body in 3 at 32, 10 bits;
     /// The `body` whose exit or relay, if there is one, has the error; 0 for none.
     from_body in 3 at 42, 10 bits;
-    /// How many rows above stands the site that the error passed just before, with no event; 0 for none.
+    /// For a handler, how many rows above stands its scrutinee, if that has no event of its own; otherwise 0.
     previous in 3 at 52, 12 bits;
     /// How many rows stand above it.
     index in 3 at 0, 32 bits;
@@ -259,13 +249,14 @@ impl Packed {
     /// What the site does.
     #[inline]
     pub fn action(&self) -> Action {
-        match self.word(2) & 7 {
+        match self.word(2) & 15 {
             0 => Action::Keep,
             1 => Action::Catch,
             2 => Action::Discard,
             3 => Action::Unwrap,
             4 => Action::Exit,
-            _ => Action::Relay,
+            5 => Action::Relay,
+            _ => Action::Wait,
         }
     }
 
@@ -278,7 +269,7 @@ impl Packed {
     /// Where its error comes from.
     #[inline]
     pub fn origin(&self) -> Origin {
-        match self.word(2) >> 3 & 15 {
+        match self.word(2) >> 4 & 15 {
             0 => Origin::New,
             1 => Origin::Call,
             2 => Origin::Method,
@@ -294,7 +285,7 @@ impl Packed {
     /// Whether any of `flags` is set.
     #[inline]
     pub fn has(&self, flags: Flags) -> bool {
-        self.word(2) >> 7 & u64::from(flags.0) != 0
+        self.word(2) >> 8 & u64::from(flags.0) != 0
     }
 }
 
@@ -307,7 +298,7 @@ mod tests {
         let packed = Row {
             action: Action::Discard,
             origin: Origin::Macro,
-            flags: Flags::RAISES,
+            flags: Flags::NAMED,
             line: u32::MAX,
             file: 3,
             callee_name: u32::MAX,
@@ -319,7 +310,7 @@ mod tests {
             (packed.action(), packed.origin()),
             (Action::Discard, Origin::Macro)
         );
-        assert!(packed.has(Flags::RAISES) && !packed.has(Flags::IGNORED));
+        assert!(packed.has(Flags::NAMED) && !packed.has(Flags::IGNORED));
         assert_eq!(
             (packed.column(), packed.file(), packed.ordinal()),
             (0, 3, 0)

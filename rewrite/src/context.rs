@@ -73,11 +73,6 @@ impl<'a> Context<'a> {
         self.runtime_name() == "__smartcatch"
     }
 
-    /// Whether the user's code gets to see errors, which must then be no copies.
-    pub(crate) fn has_filter_with_code(&self) -> bool {
-        self.filters.iter().any(Filter::runs_code)
-    }
-
     /// Whether a filter can hide an error that is still inside its `Result`.
     pub(crate) fn hides_a_type(&self) -> bool {
         self.filters.iter().any(Filter::hides_a_type)

@@ -1,7 +1,7 @@
 //! A `filter` argument, and the test that each function builds from it.
 
 use crate::hygiene;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::{self, VisitMut};
@@ -16,7 +16,8 @@ pub(crate) struct Filter {
     pub(crate) depth: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Each is named after the runtime's `Test`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
     /// `|_: &Error| true`, which needs no look at the error.
     Type,
@@ -147,10 +148,6 @@ impl Filter {
         &self.as_written
     }
 
-    pub(crate) fn runs_code(&self) -> bool {
-        self.kind == Kind::Code
-    }
-
     pub(crate) fn hides_a_type(&self) -> bool {
         self.kind == Kind::Type
     }
@@ -158,11 +155,8 @@ impl Filter {
     /// An expression for `frame` with this filter added.
     pub(crate) fn added_to(&self, frame: &TokenStream) -> TokenStream {
         let test = &self.test;
-        let filtered = match self.kind {
-            Kind::Type => quote!(__sc::without(#frame, #test)),
-            Kind::Pattern => quote!(__sc::filter(#frame, __sc::PATTERN, #test).__frame()),
-            Kind::Code => quote!(__sc::filter(#frame, __sc::CODE, #test).__frame()),
-        };
+        let kind = Ident::new(&format!("{:?}", self.kind), Span::call_site());
+        let filtered = quote!(__sc::filter(#frame, __sc::Test::#kind, #test).__frame());
         let Some(below_marked) = self.depth.checked_sub(1) else {
             return filtered;
         };

@@ -64,7 +64,8 @@ pub(crate) fn rewrite(
         Some(parent) => format!("{parent}::{}", signature.ident.unraw()),
     };
     let shared = Flags::BARE_NAME.when(context.parent.is_none())
-        | Flags::WHOLE_CRATE.when(context.is_whole_crate);
+        | Flags::WHOLE_CRATE.when(context.is_whole_crate)
+        | Flags::BINARY.when(context.host.is_binary());
     let located = table.locate(shared, context.host);
     emit::declare_table(block, &located, &name, &context.runtime);
     listed.extend(

@@ -28,6 +28,10 @@ pub trait Host {
         });
         located.collect()
     }
+    /// Whether the crate being compiled is a binary or an example of a package.
+    fn is_binary(&self) -> bool {
+        std::env::var_os("CARGO_BIN_NAME").is_some()
+    }
     /// The name under which the crate being compiled knows the runtime.
     fn runtime_name(&self) -> String {
         "smartcatch".to_owned()

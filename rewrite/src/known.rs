@@ -214,39 +214,6 @@ pub(crate) fn is_query(name: &str) -> bool {
     )
 }
 
-/// Methods that take a value out of a collection, an `Option` or a cell.
-pub(crate) fn fetches_stored(name: &str) -> bool {
-    matches!(
-        name,
-        "take"
-            | "pop"
-            | "pop_front"
-            | "pop_back"
-            | "remove"
-            | "swap_remove"
-            | "replace"
-            | "unwrap"
-            | "expect"
-            | "err"
-            | "unwrap_err"
-            | "into_inner"
-            | "get"
-    )
-}
-
-/// Methods and functions whose name suggests that they hand out a value which existed before.
-pub(crate) fn may_fetch(name: &str) -> bool {
-    let verbs = [
-        "take", "pop", "remove", "replace", "swap", "unwrap", "expect", "recv", "max", "min", "or",
-        "cloned", "copied",
-    ];
-    fetches_stored(name)
-        || name
-            .split('_')
-            .next()
-            .is_some_and(|verb| verbs.contains(&verb))
-}
-
 /// Whether a variable, a field or a method is named as if it had an error.
 pub(crate) fn is_error_name(name: &str) -> bool {
     name.split('_').any(|word| {

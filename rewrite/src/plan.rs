@@ -57,8 +57,6 @@ pub(crate) enum Since {
     Given(usize),
     /// That of the first hold which has one.
     Either(Vec<Since>),
-    /// A held event, doubted if others have followed the mark.
-    Alone(Box<Since>, usize),
     /// A held event, doubted if the user's variable of this number is tainted.
     OfVariable(Box<Since>, usize),
     Doubted(Box<Since>),
@@ -129,7 +127,6 @@ pub(crate) enum Edit {
 /// Each is named after the function of the runtime that it calls.
 pub(crate) enum Hook {
     Question(Event, Frame),
-    Tried(Event, Frame),
     Exit(Event, Frame),
     /// `Question` or `Exit` as most sites can spell it, which is far quicker to compile.
     Short {
@@ -139,8 +136,7 @@ pub(crate) enum Hook {
         receiver: Receiver,
     },
     Raise(Event, Frame),
-    Reraise(Event, Frame),
-    Succeed(Frame),
+    Disarm(Frame),
     Returned {
         site: usize,
         frame: Frame,
@@ -154,7 +150,9 @@ pub(crate) enum Hook {
     Unwrap(Event),
     Tag(usize),
     TagFunction(usize),
-    Polled,
+    Polled {
+        site: usize,
+    },
     Items {
         site: usize,
     },
@@ -167,10 +165,6 @@ pub(crate) enum Hook {
     },
     Hinted(Hint),
     Logged(Printed),
-    /// A value that may be a kept error, and goes into a new one.
-    Wrapped {
-        site: usize,
-    },
     ExitCode,
     Exiting,
 }
@@ -205,14 +199,14 @@ pub(crate) enum Step {
     Look(Expr, Argument),
     Catch(Catch),
     /// Takes over the error that a `for` loop has just been given.
-    KeepAgain {
+    Follow {
         event: Event,
         hold: usize,
     },
     PassOn(Event),
     TriedPlace(Expr, Event, Frame),
     UnwrapPlace(Ident, Event),
-    UnwrapHeld(Event),
+
     /// Arms the macro guard.
     Enter {
         site: usize,
@@ -226,8 +220,8 @@ pub(crate) enum Step {
     Logged(usize),
     /// Says that the rest of the block is a call that is given the text of an error.
     Telling(Since),
-    /// Says that the rest of the block is an assertion.
-    Asserting,
+    /// Says that the rest of the block is an assertion, and about which error.
+    Asserting(Since),
     /// Hands the error of a variable to that assertion.
     AssertedVariable {
         name: Ident,
@@ -273,8 +267,6 @@ pub(crate) struct Catch {
     /// The variable that has the error.
     pub(crate) error: Option<Ident>,
     pub(crate) hold: usize,
-    /// The history must outlast whatever the handler runs.
-    pub(crate) is_lasting: bool,
     pub(crate) when: When,
 }
 

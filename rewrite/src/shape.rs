@@ -302,6 +302,30 @@ pub(crate) fn diverges(expr: &Expr) -> bool {
     }
 }
 
+/// Whether the expression only builds a value or jumps, and so runs no other code.
+pub(crate) fn is_trivial(expr: &Expr) -> bool {
+    match peel(expr) {
+        Expr::Path(_) | Expr::Lit(_) | Expr::Continue(_) => true,
+        Expr::Call(call) => is_constructor(call) && call.args.iter().all(is_trivial),
+        Expr::Tuple(tuple) => tuple.elems.iter().all(is_trivial),
+        Expr::Struct(literal) => {
+            literal.rest.is_none() && literal.fields.iter().all(|field| is_trivial(&field.expr))
+        }
+        Expr::Return(exit) => exit.expr.as_deref().is_none_or(is_trivial),
+        Expr::Break(exit) => exit.expr.as_deref().is_none_or(is_trivial),
+        Expr::Block(block) => block.label.is_none() && is_trivial_block(&block.block),
+        _ => false,
+    }
+}
+
+pub(crate) fn is_trivial_block(block: &Block) -> bool {
+    match &block.stmts[..] {
+        [] => true,
+        [Stmt::Expr(expr, _)] => is_trivial(expr),
+        _ => false,
+    }
+}
+
 /// Whether the expression's value is that of one of its blocks or arms.
 pub(crate) fn branches(expr: &Expr) -> bool {
     matches!(

@@ -24,6 +24,8 @@ pub(crate) struct Survey {
     pub(crate) returns_early: bool,
     /// A macro may leave it unseen.
     pub(crate) needs_guard: bool,
+    /// It calls a log macro by its name alone, which may be that of the project's own.
+    pub(crate) has_bare_log: bool,
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
@@ -214,10 +216,13 @@ pub(crate) fn hides_exit(call: &Macro) -> bool {
     }
 }
 
+pub(crate) fn is_bare_log(call: &Macro) -> bool {
+    known::macro_kind(&known::macro_name(call)) == MacroKind::Logs && call.path.segments.len() == 1
+}
+
 /// Whether a macro has a log macro's name but no message, and so may be any of the project's own.
 pub(crate) fn only_sounds_like_log(call: &Macro) -> bool {
-    known::macro_kind(&known::macro_name(call)) == MacroKind::Logs
-        && call.path.segments.len() == 1
+    is_bare_log(call)
         && !call
             .tokens
             .clone()
@@ -297,6 +302,7 @@ impl<'ast> Visit<'ast> for Survey {
             return;
         }
         self.needs_guard |= hides_exit(call) || only_sounds_like_log(call);
+        self.has_bare_log |= is_bare_log(call);
         let has_exit = shape::has_exit(&call.tokens);
         self.returns_early |= has_exit
             || matches!(

@@ -13,6 +13,8 @@ pub(crate) enum Numbering {
     First,
     /// It is counted after all of those, unless it stands where one of them does.
     Later,
+    /// The same once more, after those.
+    Last,
 }
 
 pub(crate) struct Site {
@@ -20,7 +22,7 @@ pub(crate) struct Site {
     /// The start of the call whose error it gets.
     pub(crate) call: Option<Span>,
     pub(crate) numbering: Numbering,
-    /// The site that the error passes just before this one, with no event.
+    /// For a handler, the site of its scrutinee, if one event stands for both.
     pub(crate) previous: Option<usize>,
     /// It has the error from a handler's variable.
     pub(crate) follows_handler: bool,
@@ -52,7 +54,9 @@ impl Site {
         let has = |flag| self.row.flags.has(flag);
         match (self.row.action, self.row.origin) {
             (Action::Keep, _) if has(Flags::UNLISTED) => "discard",
-            (Action::Exit | Action::Keep | Action::Relay, Origin::New) => "raise",
+            (Action::Exit | Action::Keep | Action::Relay, Origin::New | Origin::Parameter) => {
+                "raise"
+            }
             (Action::Exit, Origin::Macro) => "macro",
             (Action::Exit, _) if has(Flags::REPLACED) => "raise",
             (Action::Exit, _) if has(Flags::QUESTION) => "propagate",
@@ -62,6 +66,7 @@ impl Site {
             (Action::Catch, _) => "catch",
             (Action::Discard, _) => "discard",
             (Action::Unwrap, _) => "unwrap",
+            (Action::Wait, _) => "await",
         }
     }
 }
@@ -94,13 +99,25 @@ impl Table {
         let reserved = reserved.iter().map(place);
         let mut first: Vec<Place> = numbered(Numbering::First).chain(reserved).collect();
         first.sort_unstable();
-        let mut later: Vec<Place> = numbered(Numbering::Later).collect();
-        later.retain(|place| first.binary_search(place).is_err());
-        later.sort_unstable();
-        later.dedup();
-        let ordinal = |place: Place| match later.binary_search(&place) {
-            Ok(index) => first.len() + index,
-            Err(_) => first.partition_point(|&other| other < place),
+        let mut tiers = vec![first];
+        for numbering in [Numbering::Later, Numbering::Last] {
+            let mut tier: Vec<Place> = numbered(numbering).collect();
+            tier.retain(|place| {
+                tiers
+                    .iter()
+                    .all(|earlier| earlier.binary_search(place).is_err())
+            });
+            tier.sort_unstable();
+            tier.dedup();
+            tiers.push(tier);
+        }
+        let ordinal = |place: Place| {
+            let tier = tiers
+                .iter()
+                .position(|tier| tier.binary_search(&place).is_ok())
+                .unwrap_or(0);
+            let before: usize = tiers[..tier].iter().map(Vec::len).sum();
+            before + tiers[tier].partition_point(|&other| other < place)
         };
 
         let (mut rows, mut listing) = (Vec::<Row>::new(), Vec::new());

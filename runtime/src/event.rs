@@ -9,6 +9,14 @@ pub(crate) type Position = u64;
 
 pub(crate) const STEP: Position = 32;
 
+/// An event among those of all threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Moment {
+    /// The address of its journal.
+    pub(crate) thread: usize,
+    pub(crate) position: Position,
+}
+
 /// What generated code hands to a hook, to say where the error comes from: a mark, which is the
 /// position before the call, or the position of an event that a variable holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,8 +95,9 @@ impl Event {
     /// Whether the error is another value here than it was at the event before.
     #[inline]
     pub(crate) fn is_changed(&self) -> bool {
-        let changes = Flags::CONVERTED | Flags::REPLACED | Flags::WRAPS;
-        self.site.has(changes) || self.site.source().has(changes)
+        self.site
+            .source()
+            .has(Flags::CONVERTED | Flags::REPLACED | Flags::WRAPS)
     }
 
     /// The error's type as it left the event before, if that is known.
@@ -114,15 +123,12 @@ impl Event {
         }
     }
 
-    /// Whether the site called untraced code that hands out errors which it was given, as a
-    /// `Receiver<Result<..>>` or a thread pool does.
+    /// Whether the site called untraced code that hands out `Result`s which it was given, as a
+    /// `Receiver<Result<..>>` does.
     pub(crate) fn calls_carrier(&self) -> bool {
-        const POOLS: [&str; 3] = ["rayon", "crossbeam", "std::thread::"];
-        let Some(callee) = (self.types)().callee().map(names::peel_references) else {
-            return false;
-        };
-        let holds_results = callee.contains(names::RESULT)
-            && self.incoming().is_none_or(|error| callee.contains(error));
-        holds_results || POOLS.iter().any(|pool| callee.starts_with(pool))
+        (self.types)().callee().is_some_and(|callee| {
+            callee.contains(names::RESULT)
+                && self.incoming().is_none_or(|error| callee.contains(error))
+        })
     }
 }

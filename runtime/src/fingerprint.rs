@@ -2,6 +2,7 @@
 
 use crate::names;
 use std::any::{TypeId, type_name};
+use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::mem::{self, MaybeUninit};
 use std::ptr;
@@ -66,6 +67,8 @@ pub(crate) struct Fingerprint {
 /// What the fingerprints of one type share.
 struct Shape {
     len: usize,
+    /// It is one number, pointer or variant, and so has no padding.
+    is_scalar: bool,
     has_destructor: bool,
     name: fn() -> &'static str,
     /// Takes the fingerprint behind a value of the type `id`, if that is a reference to this type.
@@ -74,15 +77,25 @@ struct Shape {
     first_item: for<'a> fn(Erased<'a>) -> Option<(Erased<'a>, usize)>,
 }
 
-/// How alike two fingerprints are, least first.
+/// How alike two errors are, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Likeness {
-    /// They belong to different errors.
+    /// They are different errors.
     None,
-    /// The same variant, with this many different bytes. Those may be padding.
-    Partial(std::cmp::Reverse<u32>),
-    /// They have one heap address, which two live errors cannot share.
+    /// They differ in about this many bytes, which may be padding.
+    Possible(Reverse<u32>),
+    Equal,
+    /// They own the same memory, which two live errors cannot.
     SameAllocation,
+}
+
+impl Likeness {
+    /// Not even the type of one is known.
+    pub(crate) const ANY_TYPE: Self = Self::Possible(Reverse(100));
+    /// Nothing is known but that they have one type.
+    pub(crate) const SAME_TYPE: Self = Self::Possible(Reverse(4));
+    /// They have an address in common. This is the least that counts as evidence.
+    pub(crate) const SHARED_ADDRESS: Self = Self::Possible(Reverse(0));
 }
 
 impl Fingerprint {
@@ -113,6 +126,7 @@ impl Fingerprint {
             shape: const {
                 &Shape {
                     len: size_of::<E>(),
+                    is_scalar: size_of::<E>() == align_of::<E>(),
                     has_destructor: mem::needs_drop::<E>(),
                     name: type_name::<E>,
                     behind: Self::behind::<E>,
@@ -169,8 +183,55 @@ impl Fingerprint {
         }))
     }
 
+    /// The bytes of a value whose type no site has seen from the inside. `None` for a reference.
+    pub(crate) fn of_bytes(value: Erased<'_>) -> Option<Self> {
+        const fn of_words(count: usize) -> Shape {
+            Shape {
+                len: count * WORD,
+                is_scalar: true,
+                has_destructor: false,
+                name: || "",
+                behind: |_, _| None,
+                first_item: |_| None,
+            }
+        }
+        static SHAPES: [Shape; WORDS + 1] = {
+            let (mut shapes, mut count) = ([const { of_words(0) }; WORDS + 1], 0);
+            while count < WORDS {
+                count += 1;
+                shapes[count] = of_words(count);
+            }
+            shapes
+        };
+        let len = Some(value.size.min(WORDS * WORD)).filter(|_| !value.name.starts_with('&'))?;
+        let mut words = [MaybeUninit::new(0); WORDS];
+        // SAFETY: as in `of`; an `Erased` borrows a value of its `size`.
+        unsafe {
+            ptr::copy_nonoverlapping(value.pointer.cast::<u8>(), words.as_mut_ptr().cast(), len)
+        };
+        Some(Self {
+            words,
+            variant: 0,
+            shape: &SHAPES[len.div_ceil(WORD)],
+            second_byte: MaybeUninit::uninit(),
+        })
+    }
+
+    pub(crate) fn type_name(&self) -> &'static str {
+        (self.shape.name)()
+    }
+
     pub(crate) fn has_destructor(&self) -> bool {
         self.shape.has_destructor
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.shape.len
+    }
+
+    /// Whether it has all of its value.
+    pub(crate) fn is_complete(&self) -> bool {
+        self.shape.len <= WORDS * WORD
     }
 
     fn words(&self) -> impl Iterator<Item = usize> {
@@ -179,12 +240,37 @@ impl Fingerprint {
     }
 
     /// Whether the type is known to have no padding, so that any difference is a real one.
-    fn is_dense(&self) -> bool {
-        let name = (self.shape.name)();
-        name == type_name::<String>()
-            || name == type_name::<std::io::Error>()
+    pub(crate) fn is_dense(&self) -> bool {
+        let name = self.type_name();
+        self.shape.is_scalar
+            || name == type_name::<String>()
             || name.starts_with("alloc::boxed::Box<")
-            || names::is_catch_all(name)
+    }
+
+    /// The words that seem to be addresses.
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = usize> {
+        self.words().filter(|&word| is_like_address(word))
+    }
+
+    /// A number that equal errors share, and that one which holds this error most often has among its words.
+    pub(crate) fn key(&self) -> usize {
+        let hash = || {
+            self.words()
+                .fold(0, |hash: usize, word| hash.rotate_left(7) ^ word)
+        };
+        self.addresses().next().unwrap_or_else(hash)
+    }
+
+    /// Whether the error seems to have memory on the heap.
+    pub(crate) fn has_allocation(&self) -> bool {
+        let (name, first) = (self.type_name(), self.words().next().unwrap_or(0));
+        match name {
+            // Its other pointer is to a constant.
+            _ if name == type_name::<std::io::Error>() => first & 3 == 1,
+            // The second word is a table of methods, also where the first points to nothing.
+            _ if name.starts_with("alloc::boxed::Box<") => is_like_address(first),
+            _ => self.has_destructor() && self.addresses().next().is_some(),
+        }
     }
 
     /// Whether these two, of one type, are sure to belong to different errors.
@@ -204,17 +290,39 @@ impl Fingerprint {
         }
         let (mut different_bytes, mut shares_address) = (0, false);
         for (own, other) in self.words().zip(other.words()) {
-            different_bytes += (own ^ other)
-                .to_ne_bytes()
-                .iter()
-                .filter(|&&byte| byte != 0)
-                .count();
+            let difference = (own ^ other).to_ne_bytes();
+            different_bytes += difference.iter().filter(|&&byte| byte != 0).count();
             shares_address |= own == other && is_like_address(own);
         }
-        if different_bytes == 0 && shares_address && self.has_destructor() {
-            Likeness::SameAllocation
+        match different_bytes {
+            0 => self.likeness_of_copy(),
+            _ if shares_address && self.has_destructor() => Likeness::SHARED_ADDRESS,
+            _ => Likeness::Possible(Reverse(different_bytes as u32)),
+        }
+    }
+
+    /// How much it means that the words of this error lie inside those of `outer`, if they do.
+    pub(crate) fn inside(&self, outer: &Self) -> Option<Likeness> {
+        let (count, room) = (self.shape.len / WORD, outer.words().count());
+        // Either may go on beyond what was copied.
+        let least = if room == WORDS {
+            count.min(WORDS - 1)
         } else {
-            Likeness::Partial(std::cmp::Reverse(different_bytes as u32))
+            count
+        };
+        let lies_at = |at: usize| {
+            let pairs = self.words().take(count).zip(outer.words().skip(at));
+            pairs.into_iter().all(|(own, other)| own == other)
+        };
+        let last = room.checked_sub(least).filter(|_| count > 0)?;
+        (0..=last).any(lies_at).then(|| self.likeness_of_copy())
+    }
+
+    /// Padding may hold an address that the error does not own.
+    fn likeness_of_copy(&self) -> Likeness {
+        match self.has_allocation() && self.is_dense() {
+            true => Likeness::SameAllocation,
+            false => Likeness::Equal,
         }
     }
 }
@@ -244,9 +352,10 @@ fn first_item<E>(list: Erased<'_>) -> Option<(Erased<'_>, usize)> {
     Some((first, items.len()))
 }
 
-/// An `io::Error` tags its box with 1, and keeps a code or a kind above the tags 2 and 3.
+/// An `io::Error` keeps a code or a kind above the tags 2 and 3.
 fn is_like_address(word: usize) -> bool {
-    word >= 1 << 16 && word & 2 == 0 && word as u32 != 0
+    // An enum keeps its variant in the highest bit of a capacity.
+    (1 << 16..1 << 63).contains(&(word as u64)) && word & 2 == 0 && word as u32 != 0
 }
 
 /// Some value for a word that may be padding, which Rust itself cannot read.

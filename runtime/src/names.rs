@@ -109,6 +109,19 @@ impl<'a> FunctionPath<'a> {
             .unwrap_or(self.parent)
     }
 
+    /// Whether the type `name` is made with this function, with a closure of it or with its `Self`.
+    pub(crate) fn is_part_of(&self, name: &str) -> bool {
+        let owner = without_arguments(self.owner());
+        let is_type = last_segment(owner).starts_with(char::is_uppercase);
+        let is_function = |rest: &str| {
+            rest.strip_prefix("::")
+                .is_some_and(|rest| rest.starts_with(self.name))
+        };
+        !owner.is_empty()
+            && (name.match_indices(owner))
+                .any(|(at, _)| is_type || is_function(&name[at + owner.len()..]))
+    }
+
     /// The trait's path, if the function is in a trait's `impl`.
     pub(crate) fn implemented_trait(&self) -> Option<&'a str> {
         self.trait_impl.map(|(_, name)| without_arguments(name))
@@ -223,9 +236,15 @@ pub(crate) fn error_of_result(name: &str) -> Option<&str> {
     Some(split_last(arguments, ", ")?.1)
 }
 
-/// The two types in the name of a pair.
+/// The two types in the name of a [`Pair`](crate::types::Pair).
 pub(crate) fn pair(name: &str) -> Option<(&str, &str)> {
-    split_last(name.strip_prefix('(')?.strip_suffix(')')?, ", ")
+    let arguments = name.strip_prefix(concat!(env!("CARGO_CRATE_NAME"), "::types::Pair<"))?;
+    split_last(arguments.strip_suffix('>')?, ", ")
+}
+
+/// Whether the type is a number, a `bool`, a `char`, text or a tuple of those.
+pub(crate) fn is_primitive(name: &str) -> bool {
+    !name.contains("::")
 }
 
 /// The type arguments in a name, without lifetimes.

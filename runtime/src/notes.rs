@@ -4,7 +4,7 @@ use crate::counts::paths::Followed;
 use crate::escape::escaped;
 use crate::memory::{Boxed, List, boxed, list};
 use crate::trace::Details;
-use crate::value::{Argument, Dropped, Screen, Value};
+use crate::value::{Apart, Argument, Dropped, Screen, Value};
 
 #[derive(Default)]
 pub(crate) struct Notes {
@@ -18,11 +18,18 @@ pub(crate) struct Notes {
 #[derive(Clone)]
 pub(crate) struct Values {
     /// Those of the call that failed.
-    pub(crate) arguments: List<Argument>,
-    pub(crate) dropped: Option<Dropped>,
+    pub(crate) arguments: List<Argument<Apart>>,
+    pub(crate) dropped: Option<Boxed<Dropped>>,
 }
 
 impl Values {
+    pub(crate) fn empty() -> Boxed<Self> {
+        boxed(Self {
+            arguments: list(),
+            dropped: None,
+        })
+    }
+
     /// `None` if there is nothing to show.
     #[inline]
     pub(crate) fn of(arguments: &[Argument], notes: Option<&Notes>) -> Option<Boxed<Self>> {
@@ -30,12 +37,21 @@ impl Values {
         (!arguments.is_empty() || dropped.is_some()).then(|| {
             let mut copy = list();
             copy.reserve_exact(arguments.len());
-            copy.extend_from_slice(arguments);
+            copy.extend(arguments.iter().map(|argument| Argument {
+                label: argument.label,
+                value: argument.value.apart(),
+            }));
             boxed(Self {
                 arguments: copy,
-                dropped: dropped.cloned(),
+                dropped: dropped.cloned().map(boxed),
             })
         })
+    }
+
+    /// About how many bytes it takes.
+    pub(crate) fn weight(&self) -> usize {
+        size_of::<Self>()
+            + (self.arguments.len() + usize::from(self.dropped.is_some())) * size_of::<Argument>()
     }
 
     /// Gives up what a `rival`, which may as well be this error, has otherwise.
@@ -53,7 +69,7 @@ impl Values {
     }
 
     pub(crate) fn details(&self, screen: &Screen) -> Details {
-        let shown = |Argument { label, value }: &Argument| {
+        let shown = |Argument { label, value }: &Argument<Apart>| {
             (label.0.to_owned(), escaped(&screen.show(value)))
         };
         Details {

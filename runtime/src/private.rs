@@ -2,28 +2,27 @@
 
 pub use crate::event::Since;
 pub use crate::hook::arguments::{Arguments, look, pass, passed};
-pub use crate::hook::assertion::{Asserting, asserted, fails_assertion};
+pub use crate::hook::assertion::{asserted, asserting, fails_assertion};
 pub use crate::hook::dropping::{dropping_in, dropping_in_place};
 pub use crate::hook::entry::{Entry, exit_code, exiting};
 pub use crate::hook::exit::{
-    exit, exit_after, filtered_exit, question, question_after, raise, reraise, succeed, tried,
-    tried_place,
+    disarm, exit, exit_after, question, question_after, raise, tried_place,
 };
-pub use crate::hook::filter::{CODE, PATTERN, filter, like};
+pub use crate::hook::filter::{Matched, Test, filter, like};
 pub use crate::hook::frame::{Blindly, Opaque, Returns, matching, matching_place};
 pub use crate::hook::handler::{
-    UNNAMED, catch, given, glance, has_events, is_err, items, keep, keep_again, named, pass_on,
-    take, unwrap, unwrap_held, unwrap_place, wrapped,
+    UNNAMED, catch, follow, given, has_events, is_err, items, keep, named, take, unwrap,
+    unwrap_place,
 };
 pub use crate::hook::logging::{Printing, alike, logged, telling};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
 pub use crate::hook::source::{
-    Callee, Hold, NONE, Seen, UNKNOWN, latest, mark, mark_of, mark_on, polled, tag, tag_function,
+    Callee, Hold, NONE, UNKNOWN, latest, mark, mark_of, mark_on, polled, tag, tag_function,
 };
 pub use crate::hook::traits::{Declares, Fields, Reach};
-pub use crate::hook::type_filter::{Matched, without};
+
 pub use crate::site::{Sites, Table, site};
 pub use crate::types::Unnamed;
 pub use crate::value::Label;

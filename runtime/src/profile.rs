@@ -15,19 +15,20 @@ pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
         return;
     };
     let link = link(window, &event);
-    if link == Link::Received && is_search_result(&event) {
+    if link == Link::Received && is_search_result(&event)
+        || link == Link::Nothing && event.incoming().is_some()
+    {
         window.notes_mut(position).followed = Followed::Hidden(true);
     } else if link != Link::Nothing {
         let before = link
             .previous()
             .map_or(Followed::Nothing, |previous| followed(window, previous));
-        window.notes_mut(position).followed = before
-            .linked(&event, link)
-            .through(store, &event, link, event.site);
+        window.notes_mut(position).followed =
+            before.linked(&event, link).through(store, &event, link);
     }
 }
 
-/// The `Err` of a binary search is an index, and no failure.
+/// The `Err` of a binary search is an index, and no failure. An `Err(_)` does not show that by its type.
 fn is_search_result(event: &Event) -> bool {
     let searches = ["binary_search", "binary_search_by", "binary_search_by_key"];
     searches
@@ -62,32 +63,32 @@ impl Followed {
         let fetched = || Self::Fetched(event.incoming().unwrap_or_default());
         let origin = event.site.source().origin();
         match (self, link) {
-            // The error that became a `None` has ended, and this one is new.
-            (_, Link::Guessed(_)) if origin == Origin::New => Self::Nothing,
-            (Self::At(error), Link::Guessed(_))
-                if matches!(origin, Origin::Stored | Origin::Parameter) && error.is_outdated() =>
+            (Self::At(error), _)
+                if link.is_guess() && origin == Origin::Stored && error.is_outdated() =>
             {
                 fetched()
             }
-            (Self::At(mut error), Link::Guessed(_)) => {
+            (Self::At(mut error), _) if link.is_guess() => {
                 error.inferred = true;
                 Self::At(error)
             }
             (_, Link::Stored | Link::Evicted) => fetched(),
-            (_, Link::Received) if event.calls_carrier() => fetched(),
+            // A closure that left no exit here may have run on another thread.
+            (_, Link::Received)
+                if event.calls_carrier()
+                    || event.site.source().has(Flags::CALLBACK)
+                        && event.site.source().from_body() != 0 =>
+            {
+                fetched()
+            }
             _ => self,
         }
     }
 
-    /// Takes the error through `site`, and the sites before it that have no event of their own.
-    fn through(mut self, store: &Store, event: &Event, link: Link, site: &'static Site) -> Self {
+    /// Takes the error through the site of `event`.
+    fn through(mut self, store: &Store, event: &Event, link: Link) -> Self {
         // All arms of a `match` count at the call that it matches.
-        let matched = site
-            .before()
-            .filter(|before| before.action() == Action::Keep);
-        if let Some(before) = site.before().filter(|_| matched.is_none()) {
-            self = self.through(store, event, link, before);
-        }
+        let (site, matched) = (event.site, event.site.scrutinee());
         if site.has(Flags::REPLACED) && !link.bypasses_handler(event) {
             self.end_in_handler(store);
             self = Self::Nothing;
@@ -100,9 +101,7 @@ impl Followed {
                 .unwrap_or(site),
         );
         let types = (event.types)();
-        // A macro's guard also fires on `return Ok`, and when a future is cancelled.
-        let is_unconfirmed =
-            site.origin() == Origin::Macro && types.seen().is_none() && !site.has(Flags::RAISES);
+        let is_unconfirmed = !site.is_confirmed() && types.seen().is_none();
         let begin = |fetched_as| {
             let error_type = types.seen().or(types.declared()).unwrap_or_default();
             let start = Start {
@@ -146,7 +145,7 @@ impl Followed {
             Action::Unwrap => Fate::Uncaught,
             _ if left_as.is_some() => Fate::Caught,
             Action::Catch if !site.has(Flags::IGNORED) => Fate::Caught,
-            Action::Keep | Action::Catch | Action::Discard => Fate::Discarded,
+            Action::Keep | Action::Catch | Action::Discard | Action::Wait => Fate::Discarded,
         };
         Arrival {
             site: shown,

@@ -266,10 +266,7 @@ extern "C" fn import(ring: &'static Ring, position: Position) -> Since {
         let event = stand_in.ring.and(window.get(stand_in.position))?;
         window.past.saved.push(Saved {
             event,
-            history: Some(boxed(History {
-                start: event.position,
-                ..history
-            })),
+            history: Some(boxed(history)),
         });
         window.notes_mut(event.position).followed = window.saved(event.position)?.followed;
         Some(())

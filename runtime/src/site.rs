@@ -32,6 +32,7 @@ impl<const BYTES: usize> Table<BYTES> {
                 module,
                 name,
                 files,
+                count: BYTES / size_of::<Site>(),
             },
             rows: *rows,
         }
@@ -40,20 +41,19 @@ impl<const BYTES: usize> Table<BYTES> {
 
 /// The rows of a table, whatever its length.
 #[derive(Clone, Copy)]
-#[repr(C)]
+#[repr(transparent)]
 pub struct Sites {
     table: *const Function,
-    count: usize,
 }
 
 impl Sites {
     pub const fn of<const BYTES: usize>(table: &'static Table<BYTES>) -> Self {
         Self {
             table: ptr::from_ref(table).cast(),
-            count: BYTES / size_of::<Site>(),
         }
     }
 
+    #[inline]
     pub(crate) fn function(self) -> &'static Function {
         // SAFETY: a table starts with its function.
         unsafe { &*self.table }
@@ -63,7 +63,7 @@ impl Sites {
 /// A row of the table.
 #[inline]
 pub extern "C" fn site(sites: Sites, index: usize) -> &'static Site {
-    assert!(index < sites.count);
+    assert!(index < sites.function().count);
     sites.table.expose_provenance();
     // SAFETY: the rows follow the function, and this is one of them.
     unsafe { &*sites.table.add(1).cast::<Site>().add(index) }
@@ -93,6 +93,8 @@ pub(crate) struct Function {
     pub(crate) name: &'static str,
     /// The files that hold the sites, one per line. Macros can make them several.
     files: &'static str,
+    /// How many rows follow.
+    count: usize,
 }
 
 impl Function {
@@ -144,21 +146,22 @@ impl Site {
         ptr::eq(self.function(), other.function())
     }
 
-    /// The site that the error passed just before this one, with no event of its own.
+    /// For a handler, the site of the call that it matches, if one event stands for both.
     #[inline]
-    pub(crate) fn before(&self) -> Option<&'static Site> {
-        // SAFETY: as in `function`; the rewriter counts the distance within the table.
+    pub(crate) fn scrutinee(&self) -> Option<&'static Site> {
+        // SAFETY: as in `function`, and `Table::new` was promised that the distance stays within the table.
         (self.previous() > 0).then(|| unsafe { &*self.above(self.previous()) })
     }
 
     /// The row that says where the error of this site's event comes from.
     #[inline]
     pub(crate) fn source(&'static self) -> &'static Site {
-        let mut site = self;
-        while let (Origin::Variable, Some(before)) = (site.origin(), site.before()) {
-            site = before;
-        }
-        site
+        self.scrutinee().unwrap_or(self)
+    }
+
+    /// Whether its event surely has an error. A macro's guard also fires on `return Ok`.
+    pub(crate) fn is_confirmed(&self) -> bool {
+        self.origin() != Origin::Macro || !self.has(Flags::DOUBTFUL)
     }
 
     pub(crate) fn file_name(&self) -> &'static str {

@@ -25,6 +25,38 @@ pub struct Trace {
     /// The crate of an untraced function that the error came back through.
     pub(crate) untraced_crate: Option<&'static str>,
     pub(crate) stack: Stack,
+    pub(crate) before: Option<Box<Before>>,
+}
+
+/// What happened before the error, in the calls that it left.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Before {
+    /// Oldest first.
+    pub(crate) errors: Vec<EarlierError>,
+    /// The errors on further paths.
+    pub(crate) more_errors: u32,
+    /// There may be more than were counted.
+    pub(crate) is_partial: bool,
+    /// Innermost first.
+    pub(crate) awaits: Vec<Await>,
+}
+
+/// The errors that took one path.
+#[derive(Clone, Debug)]
+pub(crate) struct EarlierError {
+    pub(crate) error_type: Option<String>,
+    pub(crate) origin: Hop,
+    pub(crate) count: u32,
+}
+
+/// An `.await` at which work was waiting when it was cancelled.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Await {
+    pub(crate) file: String,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    pub(crate) function: String,
 }
 
 /// The native stack at the raise, or why there is none.
@@ -46,7 +78,7 @@ pub(crate) enum Stack {
 pub struct Hop {
     pub(crate) place: Place,
     pub(crate) kind: HopKind,
-    /// The link from the hop before this one rests on a guess.
+    /// The link from the hop before this one rests on a guess, or for the first hop its kind does.
     pub(crate) inferred: bool,
     /// Hops just before this one that were evicted.
     pub(crate) gap: Gap,
@@ -221,7 +253,7 @@ impl Hop {
         self.place.spelled().code.to_string()
     }
 
-    /// Whether the link from the hop before this one rests on a guess.
+    /// Whether the link from the hop before this one rests on a guess. For the first hop, whether its kind does.
     pub fn is_inferred(&self) -> bool {
         self.inferred
     }

@@ -3,12 +3,16 @@
 use crate::names;
 use std::any::{TypeId, type_name};
 use std::error::Error;
+use std::marker::PhantomData;
 
 /// Its address stands for the types in a journal entry; the names are fetched only by a reader.
 pub(crate) type Describe = fn() -> Types;
 
 /// Stands for a type that the site does not know.
 pub enum Unnamed {}
+
+/// Names two types where a site has room for one.
+pub struct Pair<A: ?Sized, B>(PhantomData<B>, PhantomData<A>);
 
 #[derive(Clone, Copy)]
 pub struct Types {
@@ -79,7 +83,17 @@ impl Types {
 
     /// What was called: a function, closure or future, or a method's receiver.
     pub(crate) fn callee(&self) -> Option<&'static str> {
-        named(self.callee)
+        named(names::pair(self.callee).map_or(self.callee, |(receiver, _)| receiver))
+    }
+
+    /// What else tells where a method goes: the function that it is given, or the `Result` that it gives.
+    pub(crate) fn beside_callee(&self) -> Option<&'static str> {
+        Some(names::pair(self.callee)?.1)
+    }
+
+    /// Whether the site only borrows the error.
+    pub(crate) fn is_borrowed(&self) -> bool {
+        self.seen.starts_with('&') && self.seen != "&str"
     }
 
     /// The error's type at the site.

@@ -1,11 +1,11 @@
 //! Assertions about a `Result`: if one fails, the error in it is reported.
 
 use super::planner::Planner;
-use super::scope::Use;
+use super::scope::{Content, Use};
 use super::subject::result_variant;
 use crate::known::{self, MacroKind};
 use crate::macro_input::{Piece, parse_operands};
-use crate::plan::{Dropping, Edit, Hook, Node, Step};
+use crate::plan::{Dropping, Edit, Hook, Node, Since, Step};
 use crate::shape;
 use crate::table::Numbering;
 use proc_macro2::TokenStream;
@@ -23,8 +23,34 @@ impl Planner<'_> {
             .iter()
             .any(|site| site.row.action == Action::Discard)
         {
-            self.edit(expr, Edit::Before(vec![Step::Asserting]));
+            self.edit(expr, Edit::Before(vec![Step::Asserting(Since::None)]));
         }
+    }
+
+    /// Says that an assertion is about the first caught error that it names.
+    pub(super) fn asserted_error(&mut self, expr: &Expr, call: &Macro, kind: MacroKind) {
+        if !matches!(kind, MacroKind::Assert | MacroKind::Expressions)
+            || !known::macro_name(call).contains("assert")
+        {
+            return;
+        }
+        let mut since = None;
+        shape::any_variable_name(&call.tokens, &mut |name| {
+            let is_error = |&id: &usize| {
+                self.tracked(id)
+                    .is_some_and(|own| own.content != Content::Result)
+            };
+            since = self
+                .scope
+                .find(&name)
+                .filter(is_error)
+                .and_then(|id| self.since_of(id));
+            since.is_some()
+        });
+        self.edit(
+            expr,
+            Edit::Before(Vec::from_iter(since.map(Step::Asserting))),
+        );
     }
 
     pub(super) fn condition(&mut self, condition: &Expr) {

@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use super::scope::{Holding, Use};
-use super::source::Source;
+use super::source::{Source, later};
 use super::values;
 use crate::known::{self, MethodKind};
 use crate::plan::{Callee, Edit, Hook, Place, Step};
@@ -92,12 +92,24 @@ impl Planner<'_> {
             .any(|argument| matches!(argument, Expr::Closure(_)));
         let mut source = Source::called(Origin::Call, callee, setup)
             .or_from_body(body)
-            .with(Flags::CALLBACK.when(has_callback));
+            .with(Flags::CALLBACK.when(has_callback) | self.refusal(&call.args));
+        if let Expr::Path(path) = &*call.func
+            && path.path.segments.len() > 1
+        {
+            source.callee_name = name_hash(&path.path.segments[0].ident.unraw().to_string());
+        }
         if !self.takes_constant_arguments(call) {
             let paths = values::paths_of_function(&call.func);
             self.capture_values(&mut source, None, &call.args, paths);
         }
         source
+    }
+
+    /// A call that is given a caught error may fail by giving it back.
+    fn refusal<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> Flags {
+        let is_error =
+            |operand: &Expr| shape::as_name(operand).is_some() && self.part_of(operand).is_some();
+        Flags::MAYBE_OLDER.when(operands.into_iter().any(is_error))
     }
 
     /// Reads a function that a method is given, and says that its error is the method's.
@@ -111,11 +123,8 @@ impl Planner<'_> {
         }
         let (given, setup) = self.tag(function);
         source.setup.extend(setup);
-        Source {
-            origin: Origin::Call,
-            callee: Callee::Pair(Box::new([source.callee, given])),
-            ..source
-        }
+        source.callee = Callee::Pair(Box::new([source.callee, given]));
+        source
     }
 
     /// Reads and captures a callee or a receiver.
@@ -176,7 +185,7 @@ impl Planner<'_> {
     }
 
     /// Reads a call of a method that is not one of `Result`'s.
-    pub(super) fn plain_method_source(&mut self, call: &ExprMethodCall) -> Source {
+    pub(super) fn plain_method_source(&mut self, expr: &Expr, call: &ExprMethodCall) -> Source {
         let name = call.method.unraw().to_string();
         self.counts.effects += usize::from(!known::is_harmless(&name));
         let is_transposed = name == "transpose" && call.args.is_empty();
@@ -192,7 +201,9 @@ impl Planner<'_> {
             }
             _ => self.capture_operand(&call.receiver, self.receiver_use(&call.receiver, &name)),
         };
-        call.args.iter().for_each(|argument| self.value(argument));
+        call.args
+            .iter()
+            .for_each(|argument| self.argument(argument));
         let has_closure = call
             .args
             .iter()
@@ -211,7 +222,17 @@ impl Planner<'_> {
         source.call = Some(call.method.span());
         source.flags |= Flags::CALLBACK
             .when(has_closure || name.starts_with("try_") && !call.args.is_empty())
-            | Flags::CONSUMES.when(known::consumes_items(&name));
+            | Flags::CONSUMES.when(known::consumes_items(&name))
+            | self.refusal(call.args.iter().chain([&*call.receiver]));
+        // Only the result's type tells to which `impl` std forwards these.
+        if source.origin == Origin::Method
+            && call.args.is_empty()
+            && (name == "parse" || name == "try_into")
+        {
+            let (result, setup) = self.tag(expr);
+            source.setup.extend(setup);
+            source.callee = Callee::Pair(Box::new([source.callee, later(result)]));
+        }
         let function = match shape::peel(&call.receiver) {
             Expr::MethodCall(mapped)
                 if is_transposed && (mapped.method == "map" || mapped.method == "then") =>
@@ -286,7 +307,7 @@ impl Planner<'_> {
             {
                 self.call_source(call)
             }
-            Expr::MethodCall(call) => self.plain_method_source(call),
+            Expr::MethodCall(call) => self.plain_method_source(future, call),
             _ => {
                 self.value(future);
                 Source::new(Origin::Unknown)
@@ -336,14 +357,18 @@ impl Planner<'_> {
         );
         for argument in &call.args {
             self.body.may_be_constant = outer || takes_constants && is_formula(argument);
-            self.value(argument);
+            if shape::is_constructor(call) {
+                self.value(argument)
+            } else {
+                self.argument(argument)
+            }
         }
         self.body.may_be_constant = outer;
     }
 }
 
 /// Whether `expr` is a name that is spelled like a struct's.
-fn is_unit(expr: &Expr) -> bool {
+pub(super) fn is_unit(expr: &Expr) -> bool {
     shape::as_name(expr).is_some_and(|name| {
         !shape::is_variable(name) && name.to_string().contains(char::is_lowercase)
     })

@@ -38,30 +38,29 @@ pub(super) struct Arm {
     pub(super) before: Counts,
     awaits: usize,
     pub(super) handlers: usize,
+    is_trivial: bool,
 }
 
 impl Planner<'_> {
-    /// Declares a pattern's variables, and ties those that have an error to its event. If the
-    /// handler `is_quiet`, its one site can stand for both.
-    pub(super) fn enter(&mut self, pattern: &Pat, subject: &mut Subject, is_quiet: bool) -> Arm {
+    /// Declares a pattern's variables, and ties those that have an error to its event. A handler
+    /// that `is_trivial` runs no code of its own.
+    pub(super) fn enter(&mut self, pattern: &Pat, subject: &mut Subject, is_trivial: bool) -> Arm {
         let mut arm = Arm {
             claims: Vec::new(),
             before: self.counts,
             awaits: self.body.awaits.len(),
             handlers: self.body.handlers.len(),
+            is_trivial,
         };
         let first = self.scope.variables.len();
         self.declare_pattern(pattern);
-        if let Subject::Other(source) = subject {
-            self.carry(first, &source.carried);
-        }
-        self.claim(
-            pattern,
-            subject,
-            Vec::new(),
-            is_quiet && self.context.filters.is_empty(),
-            &mut arm.claims,
-        );
+        let whole = match subject {
+            Subject::Other(source) => source.whole,
+            Subject::Value(value) => value.downcast.filter(|_| matches!(shape::alternatives(pattern)[..], [only] if matches!(shape::matched_variant(only), Some((shape::Variant::Ok, _))))),
+            Subject::Tuple(_) => None,
+        };
+        self.bind_parts(first, whole);
+        self.claim(pattern, subject, Vec::new(), &mut arm.claims);
         // A raise inside continues the first error that the pattern is sure to have.
         let first = arm
             .claims
@@ -71,6 +70,7 @@ impl Planner<'_> {
         self.body.handlers.extend(first.map(|claim| Handling {
             held: claim.held.clone(),
             is_used: false,
+            probe_depth: (!claim.is_certain).then_some(self.body.depth),
         }));
         arm
     }
@@ -80,31 +80,26 @@ impl Planner<'_> {
         pattern: &Pat,
         subject: &mut Subject,
         path: Vec<usize>,
-        may_fuse: bool,
+
         claims: &mut Vec<Claim>,
     ) {
         let shapes = shape::alternatives(pattern);
         if let Subject::Tuple(elements) = subject {
             let ([whole], count) = (&shapes[..], elements.len()) else {
-                if let Some(claim) = self.claim_either(&shapes, elements) {
+                if let Some(claim) =
+                    self.claim_either(&shapes, elements, matches!(pattern, Pat::Guard(_)))
+                {
                     return claims.push(claim);
                 }
                 // Which element has the error is not known, so it is looked for as if it had been stored.
                 let stored = &mut Subject::Other(Source::new(Origin::Stored));
-                return self
-                    .numbered_later(|this| this.claim(pattern, stored, path, false, claims));
+                return self.numbered_later(|this| this.claim(pattern, stored, path, claims));
             };
             for (index, element) in elements.iter_mut().enumerate() {
                 if let Some(pattern) = element_pattern(whole, index, count)
                     .filter(|pattern| !matches!(pattern, Pat::Wild(_)))
                 {
-                    self.claim(
-                        pattern,
-                        element,
-                        [&path[..], &[index]].concat(),
-                        false,
-                        claims,
-                    );
+                    self.claim(pattern, element, [&path[..], &[index]].concat(), claims);
                 }
             }
             return;
@@ -171,13 +166,6 @@ impl Planner<'_> {
         );
         let mut claim = self.new_claim(span, source, when, pattern);
         (claim.path, claim.is_certain) = (path, is_certain);
-        if may_fuse && claim.source.previous.is_some() && matches!(claim.when, When::Always) {
-            claim.held = Held {
-                since: claim.source.since.clone(),
-                fused: Some((claim.site, claim.source.callee.clone())),
-                is_handler: true,
-            };
-        }
         if let Some(id) = whole.and_then(|whole| self.track(&mut claim, whole, Content::Result))
             && let Some(from) = claim.source.variable.filter(|_| !is_certain)
         {
@@ -191,7 +179,13 @@ impl Planner<'_> {
     }
 
     /// `(Err(e), _) | (_, Err(e))` has the error of the first alternative whose element has one.
-    fn claim_either(&mut self, shapes: &[&Pat], elements: &mut [Subject]) -> Option<Claim> {
+    /// A guard may refuse that, and take the next.
+    fn claim_either(
+        &mut self,
+        shapes: &[&Pat],
+        elements: &mut [Subject],
+        has_guard: bool,
+    ) -> Option<Claim> {
         let (count, mut found, mut holds) = (elements.len(), Vec::new(), Vec::new());
         for shape in shapes {
             let parts: Vec<&Pat> = (0..count)
@@ -216,7 +210,7 @@ impl Planner<'_> {
         }
         let source = Source {
             since: Since::Either(holds),
-            ..Source::new(Origin::Variable)
+            ..Source::new(Origin::Variable).with(Flags::DOUBTFUL.when(has_guard))
         };
         let mut claim = self.new_claim(found.first()?.span, source, When::Always, shapes[0]);
         self.site(claim.site).numbering = Numbering::Later;
@@ -318,7 +312,7 @@ impl Planner<'_> {
                 let tracked = &mut self.scope.variables[id].tracked;
                 let held = Held {
                     since: claim.source.since.clone(),
-                    fused: None,
+
                     is_handler: false,
                 };
                 let early = tracked
@@ -361,7 +355,7 @@ impl Planner<'_> {
         let start = arm
             .claims
             .iter()
-            .filter_map(|claim| self.settle(&arm, claim, subject, false))
+            .map(|claim| self.settle(&arm, claim, subject, false))
             .collect();
         // A handler whose site is numbered later must not change which sites the one around it has.
         let is_later =
@@ -379,17 +373,11 @@ impl Planner<'_> {
         self.body.handlers.truncate(arm.handlers);
         arm.claims
             .iter()
-            .filter_map(|claim| self.settle(&arm, claim, subject, true))
+            .map(|claim| self.settle(&arm, claim, subject, true))
             .collect()
     }
 
-    fn settle(
-        &mut self,
-        arm: &Arm,
-        claim: &Claim,
-        subject: &mut Subject,
-        is_open: bool,
-    ) -> Option<Step> {
+    fn settle(&mut self, arm: &Arm, claim: &Claim, subject: &mut Subject, is_open: bool) -> Step {
         let is_open = is_open && !claim.variables.is_empty();
         let is_followed = is_open || self.is_followed(arm, claim);
         let is_replaced = self.body.handlers[arm.handlers..]
@@ -417,12 +405,14 @@ impl Planner<'_> {
         let is_mutable = self.has_variable(claim, |variable| variable.is_mutable);
         self.flag(
             claim.site,
-            Flags::ESCAPES.when(escapes)
-                | Flags::MUTABLE.when(is_mutable)
-                | Flags::IGNORED.when(is_ignored),
+            Flags::ESCAPES.when(escapes || is_mutable)
+                | Flags::IGNORED.when(is_ignored)
+                | Flags::ASYNC.when(
+                    self.body.setup.is_async && (is_open || self.body.awaits.len() > arm.awaits),
+                ),
         );
         self.site(claim.site).row.action = match claim.is_certain {
-            _ if is_ignored && !is_followed && !is_printed => Action::Discard,
+            _ if is_ignored && arm.is_trivial => Action::Discard,
             // It only gives the whole `Result` a name.
             false if !claim.variables.is_empty() && !is_replaced && !is_printed => Action::Keep,
             _ => Action::Catch,
@@ -430,9 +420,6 @@ impl Planner<'_> {
         for &id in &claim.variables {
             self.scope.variables[id].keeper = Some(claim.site);
         }
-        let is_fused = self.plan.table.sites[claim.site..]
-            .iter()
-            .any(|site| site.previous == Some(claim.site));
         // Borrowing an error that is only moved would keep it in the future, which may then not be `Send`.
         let may_be_named = |(_, id): &&(Ident, usize)| {
             let variable = &self.scope.variables[*id];
@@ -443,8 +430,6 @@ impl Planner<'_> {
             .as_ref()
             .filter(may_be_named)
             .map(|(name, _)| name.clone());
-        let is_lasting =
-            is_open || escapes || is_printed || self.counts.effects > arm.before.effects;
         // No filter can test an error that has no name, but one that hides its type has left the hold empty.
         let may_be_hidden = error.is_none()
             && self.context.hides_a_type()
@@ -453,16 +438,13 @@ impl Planner<'_> {
             When::Always if may_be_hidden => When::HasEvents,
             when => when.clone(),
         };
-        (!is_fused).then(|| {
-            Step::Catch(Catch {
-                event: claim.source.event(claim.site),
-                frame: self.filters(),
-                matched: type_key.filter(|_| error.is_none()),
-                error,
-                hold: claim.hold,
-                is_lasting,
-                when,
-            })
+        Step::Catch(Catch {
+            event: claim.source.event(claim.site),
+            frame: self.filters(),
+            matched: type_key.filter(|_| error.is_none()),
+            error,
+            hold: claim.hold,
+            when,
         })
     }
 }

@@ -28,6 +28,8 @@ impl Planner<'_> {
             && matches!(block.stmts.last(), Some(Stmt::Expr(tail, None)) if is_future(tail))
         {
             self.body.setup.returns = Returns::Never;
+            // Another `impl` of its trait may give a future that no hook sees.
+            self.lookalikes.insert(0);
             self.block(block, Some(Sink::OwnFuture));
         } else {
             self.block(block, self.body.sink());
@@ -87,7 +89,7 @@ impl Planner<'_> {
     }
 
     /// Parsers and futures have an `and_then` too, which keeps its closure for later.
-    fn may_return_closure(&self) -> bool {
+    pub(super) fn may_return_closure(&self) -> bool {
         let ReturnType::Type(_, output) = &self.signature.output else {
             return false;
         };
@@ -143,7 +145,7 @@ impl Planner<'_> {
             is_async: inner.is_async,
             has_self: inner.number == 0 && self.body.setup.has_self,
         };
-        let mut body = Body::new(inner.number, survey, setup);
+        let mut body = Body::new(inner.number, survey, setup, self.context);
         body.borrows = inner.borrows || self.body.borrows;
         body.may_outlive_borrows =
             inner.borrows && !inner.is_immediate || self.body.may_outlive_borrows;

@@ -1,6 +1,5 @@
 //! Bringing variables into scope, and noting how they are used.
 
-use super::carried::UNCAUGHT;
 use super::planner::Planner;
 use super::scope::{Content, Holding, Tracked, Use, Variable};
 use crate::{patterns, shape};
@@ -48,9 +47,6 @@ impl Planner<'_> {
             variable.may_be_error |= ty.is_none();
             if let Some(ty) = ty.filter(|_| whole.is_some()) {
                 variable.note_type(ty);
-                if variable.holding == Holding::Value && is_error_type(ty) {
-                    variable.take_in(&[UNCAUGHT]);
-                }
             }
         }
     }
@@ -164,7 +160,11 @@ impl Planner<'_> {
     /// Whether the variable exists, and no closure would capture it where it now captures what that points to.
     fn is_nameable(&self, id: usize) -> bool {
         let variable = &self.scope.variables[id];
-        !variable.is_suspected && (variable.level == self.level || !self.body.may_outlive_borrows)
+        let is_captured_whole = || variable.holding == Holding::Value && !self.may_return_closure();
+        !variable.is_suspected
+            && (variable.level == self.level
+                || !self.body.may_outlive_borrows
+                || is_captured_whole())
     }
 
     /// Whether dead code can borrow a variable. A reference that a closure hands out must not come to borrow it.
@@ -177,9 +177,17 @@ impl Planner<'_> {
     }
 }
 
-fn is_error_type(ty: &Type) -> bool {
-    matches!(shape::peel_type(ty), Type::Path(named)
-        if shape::last_name(&named.path).is_some_and(|name| name.to_string().ends_with("Error")))
+fn is_plain_type(ty: &Type) -> bool {
+    match shape::peel_type(ty) {
+        Type::Reference(reference) => is_plain_type(&reference.elem),
+        Type::Slice(slice) => is_plain_type(&slice.elem),
+        Type::Path(named) => shape::last_name(&named.path)
+            .map(ToString::to_string)
+            .is_some_and(|name| {
+                crate::known::is_primitive(&name) || ["str", "Path", "PathBuf"].contains(&&*name)
+            }),
+        _ => false,
+    }
 }
 
 impl Variable {
@@ -192,6 +200,7 @@ impl Variable {
         self.may_be_error |= names_error || has_any(&["Display", "Debug"]);
         self.may_be_text |= has_any(&["str", "String", "Display", "Arguments"]);
         self.is_stream |= text.split(' ').any(crate::known::is_stream_name);
+        self.is_plain = is_plain_type(ty);
         self.holding = match shape::peel_type(ty) {
             Type::Reference(_) => Holding::Reference,
             Type::Path(_) | Type::ImplTrait(_) => Holding::Value,

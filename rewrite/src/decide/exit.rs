@@ -10,17 +10,18 @@ use super::source::Source;
 use crate::known::{self, MacroKind, MethodKind};
 use crate::plan::{Callee, Edit, Frame, Hook, Place, Receiver, Since, Step};
 use crate::shape::{self, Variant};
+use crate::table::Numbering;
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
-use smartcatch_protocol::{Action, Flags, Origin};
+use smartcatch_protocol::{Action, Flags};
 use syn::{Expr, ExprTry};
 
 impl Planner<'_> {
     /// Reads an `if`, a `match`, a block or a `loop`, passing `sink` on to its values.
     pub(super) fn branches(&mut self, expr: &Expr, sink: Option<Sink>) {
         match expr {
-            Expr::If(branch) => self.if_else(expr, branch, sink),
-            Expr::Match(choice) => self.match_arms(expr, choice, sink),
+            Expr::If(branch) => self.conditionally(|this| this.if_else(expr, branch, sink)),
+            Expr::Match(choice) => self.conditionally(|this| this.match_arms(expr, choice, sink)),
             Expr::Block(block) => self.in_breakable(block.label.as_ref(), false, sink, |this| {
                 this.block(&block.block, sink)
             }),
@@ -59,7 +60,12 @@ impl Planner<'_> {
         }
         let source = self.source(expr);
         self.shield(expr);
-        self.take(expr, shape::start(expr), Action::Relay, relay, &source);
+        let site = self
+            .take(expr, shape::start(expr), Action::Relay, relay, &source)
+            .site;
+        if !source.is_new {
+            self.site(site).numbering = Numbering::Last;
+        }
         self.set_up(expr, source);
     }
 
@@ -70,7 +76,7 @@ impl Planner<'_> {
         );
         match expr {
             Expr::Call(call) if shape::is_variant(expr, Variant::Err) => {
-                return self.raise(&call.args[0], span, nesting, sink);
+                return self.raise(&call.args[0], span, nesting);
             }
             Expr::Call(call)
                 if shape::is_variant(expr, Variant::Wrapper)
@@ -85,11 +91,8 @@ impl Planner<'_> {
             _ if is_no_error(expr) => {
                 self.armed(expr, |this| this.walk(expr, Use::Move));
                 if self.body.has_guard() {
-                    let frame = Frame {
-                        is_declared: false,
-                        ..self.leaving()
-                    };
-                    self.hook(expr, Hook::Succeed(frame));
+                    let hook = self.disarming();
+                    self.hook(expr, hook);
                 }
                 return;
             }
@@ -117,7 +120,7 @@ impl Planner<'_> {
             _ if self.needs_no_exit_hook(&source) => self.set_up(expr, source),
             _ => {
                 let (hook, source) = self.shortened(Hook::Exit(source.event(site), frame), source);
-                self.hook(expr, hook);
+                self.hook_operand(expr, hook);
                 self.set_up(expr, source);
             }
         }
@@ -138,29 +141,14 @@ impl Planner<'_> {
     }
 
     /// Reads the `e` of an `Err(e)` that leaves the body.
-    fn raise(&mut self, error: &Expr, span: Span, flags: Flags, sink: Sink) {
+    fn raise(&mut self, error: &Expr, span: Span, flags: Flags) {
         let source = self.raised(error).with(flags);
-        let mut site = self.exit_site(span, &source);
-        if let Sink::ExitThrough(returned) = sink {
-            site = self.exit_site(
-                returned,
-                &Source {
-                    previous: Some(site),
-                    ..Source::new(Origin::Variable)
-                },
-            );
-        }
-        let is_unchanged =
-            |id: usize| !source.flags.has(Flags::CONVERTED) && !self.scope.variables[id].is_mutable;
-        let hook = if source.variable.is_some_and(is_unchanged) {
-            Hook::Reraise
-        } else {
-            Hook::Raise
-        };
+        let site = self.exit_site(span, &source);
         let (frame, error) = (self.leaving(), shape::inside(error));
         // A mismatch is then reported at the block's value, not as the hook's wrong argument.
         self.edit(error, Edit::Enclose);
-        self.hook(error, hook(source.event(site), frame));
+        // With the user's span, so that a native stack names this line.
+        self.hook_operand(error, Hook::Raise(source.event(site), frame));
         self.set_up(error, source);
     }
 
@@ -184,7 +172,7 @@ impl Planner<'_> {
         if let Expr::Call(raise) = operand
             && shape::is_variant(operand, Variant::Err)
         {
-            return self.raise(&raise.args[0], span, Flags::QUESTION, Sink::Exit);
+            return self.raise(&raise.args[0], span, Flags::QUESTION);
         }
         let source = self.source(operand).with(Flags::QUESTION);
         let (event, frame) = (source.event(self.exit_site(span, &source)), self.leaving());
@@ -201,7 +189,14 @@ impl Planner<'_> {
                     Edit::Before(vec![Step::TriedPlace(operand.clone(), event, frame)]),
                 );
             }
-            Some(_) => Hook::Tried(event, frame),
+            // A project's own macro may take any type.
+            Some(_) => Hook::Exit(
+                event,
+                Frame {
+                    is_blind: true,
+                    ..frame
+                },
+            ),
             None => Hook::Question(event, frame),
         };
         let (hook, source) = self.shortened(hook, source);
@@ -214,9 +209,7 @@ impl Planner<'_> {
     fn shortened(&self, hook: Hook, source: Source) -> (Hook, Source) {
         let (is_question, event, frame) = match &hook {
             Hook::Question(event, frame) => (true, event, *frame),
-            Hook::Exit(event, frame) if !self.context.has_filter_with_code() => {
-                (false, event, *frame)
-            }
+            Hook::Exit(event, frame) => (false, event, *frame),
             _ => return (hook, source),
         };
         // In a future, a borrow that really happens would keep the variable alive for longer.
@@ -257,6 +250,14 @@ impl Planner<'_> {
             ),
             None => (hook, source),
         }
+    }
+
+    /// The hook for a value after which no macro can have left the body.
+    pub(super) fn disarming(&mut self) -> Hook {
+        Hook::Disarm(Frame {
+            is_declared: false,
+            ..self.leaving()
+        })
     }
 
     pub(super) fn exit_site(&mut self, span: Span, source: &Source) -> usize {

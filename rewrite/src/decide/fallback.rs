@@ -30,6 +30,7 @@ struct Handler {
     catch: Option<Catch>,
     /// A later site or look-up may continue its error.
     is_followed: bool,
+
     /// Whether its value is made from its error.
     doubt: Flags,
 }
@@ -41,9 +42,9 @@ impl Planner<'_> {
             (self.receiver_source(&call.receiver), self.body.awaits.len());
         let Expr::Closure(closure) = function else {
             self.value(function);
-            // A function of the user's own may give any error that it has at hand.
-            let doubt = Flags::DOUBTFUL_IF_SAME_TYPE
-                .when(shape::as_name(function).is_some_and(shape::is_variable));
+            // Any function but a constructor may give another error, and a closure one that it has captured.
+            let doubt = Flags::OPAQUE.when(!shape::is_constant(function))
+                | Flags::MAYBE_OLDER.when(self.scope.named_by(function).is_some());
             return self
                 .adapted(received, first_await)
                 .with((Flags::CONVERTED | doubt).when(converts));
@@ -51,32 +52,27 @@ impl Planner<'_> {
         let handler = self.handler_closure(closure, Role::Conversion);
         let flags = (Flags::CONVERTED | handler.doubt).when(converts);
         let is_lost = converts && self.has_values() && ignoring::ignores_argument(function);
-        if handler.catch.is_none() && !is_lost {
+        // A search for a stored error needs its type from before the conversion.
+        let is_stored = received.origin == Origin::Stored && !shape::is_place(&call.receiver);
+        if handler.catch.is_none() && !is_lost && !is_stored {
             return self.adapted(received, first_await).with(flags);
         }
         let is_raise = handler.is_followed && received.is_new && !shape::is_place(&call.receiver);
         let (site, mut source) = self.relay_receiver(call, received, is_lost);
-        if let Some(catch) = handler.catch.as_ref().filter(|_| handler.is_followed) {
+        if let Some(catch) = &handler.catch {
             // The error goes on from the closure's event, which takes it from the receiver's.
             site.inspect(|&site| self.site(site).row.action = Action::Keep);
             let row = &mut self.site(catch.event.site).row;
             (row.action, row.body) = (Action::Relay, source.from_body as u32);
             row.flags |= Flags::CONVERTED.when(converts);
+        }
+        if handler.is_followed {
             (source.is_open, source.is_new) = (true, false);
         }
         site.filter(|_| is_raise)
             .inspect(|&site| self.site(site).numbering = self.numbering);
         self.start_handler(closure, handler.catch, site);
         source.with(flags)
-    }
-
-    /// The doubt that `value`, which takes an error's place, is not itself an older error.
-    pub(super) fn doubt_about_replacement(&self, value: &Expr) -> Flags {
-        if self.may_be_kept(value) {
-            Flags::MAYBE_KEPT
-        } else {
-            self.doubt_about(value, &[]) | Flags::DOUBTFUL.when(self.wrapped_error(value).is_some())
-        }
     }
 
     pub(super) fn or_else(&mut self, call: &ExprMethodCall) -> Source {
@@ -116,6 +112,7 @@ impl Planner<'_> {
                 Handler {
                     catch: None,
                     is_followed: false,
+
                     doubt: Flags::NONE,
                 }
             }
@@ -192,32 +189,23 @@ impl Planner<'_> {
         let mut handler = Handler {
             catch: None,
             is_followed: false,
+
             doubt: Flags::NONE,
         };
         self.closure_with(closure, number, can_fail, |this| {
-            let parameter = &closure.inputs[0];
+            let (parameter, is_trivial) = (&closure.inputs[0], shape::is_trivial(&closure.body));
             let mut caught: Pat = syn::parse_quote_spanned!(parameter.span()=> Err(_));
             if let Pat::TupleStruct(caught) = &mut caught {
                 caught.elems[0] = parameter.clone();
             }
-            let mut subject = Subject::Other(Source::new(Origin::Variable).with(Flags::CALLBACK));
-            let (arm, before) = (this.enter(&caught, &mut subject, false), this.counts);
+            let mut subject = Subject::Other(Source::new(Origin::Variable));
+            let (arm, before) = (this.enter(&caught, &mut subject, is_trivial), this.counts);
             let (site, variables) = (arm.claims[0].site, arm.claims[0].variables.clone());
             match role {
                 Role::Conversion => {
                     let (first, own) = (this.scope.variables.len(), &arm.claims[0].held.since);
                     this.derived(&closure.body, |this| this.value(&closure.body));
-                    handler.doubt = match this.mentions(&closure.body, &variables) {
-                        true => {
-                            this.doubt_about(&closure.body, &variables)
-                                | Flags::DOUBTFUL_IF_SAME_TYPE.when(
-                                    this.counts.effects > before.effects
-                                        && !shape::branches(&closure.body),
-                                )
-                        }
-                        false => this.doubt_about_replacement(&closure.body),
-                    };
-                    handler.doubt |= this.doubt_about_rivals(&closure.body, first, Some(own));
+                    handler.doubt = this.derivation(&closure.body, Some(own), first);
                     let is_tainted = |&id: &usize| this.scope.variables[id].is_tainted;
                     let has_other_value =
                         shape::has_word(&closure.body.to_token_stream(), &["return"]);
@@ -227,14 +215,16 @@ impl Planner<'_> {
                 _ => this.flow(&closure.body, this.body.sink()),
             }
             handler.is_followed = this.is_followed(&arm, &arm.claims[0]);
-            let needs_event = handler.is_followed || this.counts.outputs > before.outputs;
+            let is_printed = this.counts.outputs > before.outputs;
+            let needs_event = handler.is_followed || !is_trivial;
+
             let start = Some(this.leave(arm, &mut subject))
                 .filter(|_| needs_event)
                 .unwrap_or_default();
             if let Role::Conversion = role {
                 this.site(site).row.action = Action::Keep;
                 if !handler.is_followed {
-                    this.site(site).numbering = if needs_event {
+                    this.site(site).numbering = if is_printed {
                         Numbering::Later
                     } else {
                         Numbering::None

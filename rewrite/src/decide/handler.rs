@@ -2,11 +2,10 @@
 
 use super::claim::Arm;
 use super::planner::{Planner, Sink};
-use super::shortcut;
+
 use super::source::Source;
 use super::subject::Subject;
-use crate::known;
-use crate::patterns::wrapped_pattern;
+
 use crate::plan::{Edit, Since, Step};
 use crate::shape::{self, Variant};
 use crate::survey::Survey;
@@ -25,20 +24,17 @@ impl Planner<'_> {
             &patterns,
             self.body.setup.is_async && patterns.iter().any(awaits),
         );
-        let none = self.mark_for_none(&choice.expr, &patterns);
+
         for arm in &choice.arms {
             self.attributed(&arm.attrs, |this| {
                 let mark = this.scope.mark();
-                let mut entered = this.enter(&arm.pat, &mut subject, shortcut::is_quiet(&arm.body));
+                let mut entered = this.enter(&arm.pat, &mut subject, shape::is_trivial(&arm.body));
                 if let Pat::Guard(guarded) = &arm.pat {
                     this.before_arms(&[&entered], |this| this.value(&guarded.guard));
                     this.unname_if(&mut entered, |_| false);
                     entered.before = this.counts;
                 }
-                this.after_none(
-                    none.filter(|_| wrapped_pattern(&arm.pat).is_none()),
-                    |this| this.flow(&arm.body, sink),
-                );
+                this.flow(&arm.body, sink);
                 let start = this.leave(entered, &mut subject);
                 this.edit(arm_start(&arm.body), Edit::Inside(start));
                 this.scope.close(mark);
@@ -49,8 +45,7 @@ impl Planner<'_> {
                 value.note_arm(&arm.pat);
             }
         }
-        let mut setup = self.close_subject(&choice.expr, subject);
-        setup.extend(none.map(Step::Mark));
+        let setup = self.close_subject(&choice.expr, subject);
         self.edit(expr, Edit::Before(setup));
     }
 
@@ -86,7 +81,7 @@ impl Planner<'_> {
         }
         let span = self.site(value.site).span;
         let start = self.numbered_later(|this| {
-            let entered = this.enter(&anything(span), subject, false);
+            let entered = this.enter(&anything(span), subject, true);
             this.leave(entered, subject)
         });
         self.edit(expr, Edit::Else(start));
@@ -119,40 +114,13 @@ impl Planner<'_> {
         } else {
             self.subject(init, &[pattern], true)
         };
-        let none = self.mark_for_none(init, &[pattern]);
-        self.after_none(none, |this| {
+        self.conditionally(|this| {
             this.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None)
         });
         let entered = self.enter(pattern, &mut subject, false);
         let start = self.leave_open(entered, &mut subject);
-        self.around(statement, Vec::from_iter(none.map(Step::Mark)), start);
+        self.around(statement, Vec::new(), start);
         self.close_subject(init, subject);
-    }
-
-    /// With values, the number of a mark to take before a call whose `None` may once have been an error.
-    fn mark_for_none(&mut self, call: &Expr, patterns: &[&Pat]) -> Option<usize> {
-        let is_option = patterns
-            .iter()
-            .filter_map(|pattern| wrapped_pattern(pattern))
-            .any(|inner| !shape::matches_result(inner));
-        let may_have_lost = match shape::peel(call) {
-            Expr::MethodCall(call) => {
-                call.method == "ok" || !known::returns_no_result(&call.method.to_string())
-            }
-            other => matches!(other, Expr::Call(_)),
-        };
-        let is_wanted = self.has_values() && self.body.can_fail() && is_option && may_have_lost;
-        (is_wanted && Survey::of_expr(call).awaits == 0).then(|| self.new_local())
-    }
-
-    /// Runs `walk` on a branch in which a raise may be due to an error that became a `None` after `mark`.
-    fn after_none(&mut self, mark: Option<usize>, walk: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(
-            &mut self.body.none,
-            mark.map(|mark| (mark, self.body.awaits.len())),
-        );
-        walk(self);
-        self.body.none = outer;
     }
 
     /// Makes a handler of the block of `if call().is_err()`, if that may end the program.
@@ -178,7 +146,7 @@ impl Planner<'_> {
             );
             (self.site(site).row.action, self.site(caught).numbering) =
                 (Action::Keep, Numbering::Later);
-            Step::KeepAgain {
+            Step::Follow {
                 event: given.event(caught),
                 hold: self.new_local(),
             }
@@ -207,7 +175,7 @@ impl Planner<'_> {
                 }
             });
             entered.push(subject.map(|(mut subject, pattern)| {
-                let arm = self.enter(pattern, &mut subject, shortcut::is_quiet_block(block));
+                let arm = self.enter(pattern, &mut subject, shape::is_trivial_block(block));
                 (subject, arm)
             }));
         }
@@ -266,7 +234,7 @@ impl Planner<'_> {
         if let Subject::Value(value) = subject {
             value.note_arm(pattern);
         }
-        let entered = self.enter(&anything(keyword), subject, shortcut::is_quiet(branch));
+        let entered = self.enter(&anything(keyword), subject, shape::is_trivial(branch));
         self.armed(branch, |this| this.branches(branch, sink));
         let start = self.leave(entered, subject);
         self.edit(branch, Edit::Inside(start));

@@ -1,5 +1,6 @@
 //! `let` and assignments, and the variables that keep a `Result`.
 
+use super::codes;
 use super::planner::Planner;
 use super::scope::{Content, Holding, Tracked, Use, Variable};
 use super::source::{Held, Source};
@@ -38,7 +39,6 @@ impl Planner<'_> {
         if let Some((keyword, otherwise)) = &init.diverge {
             return self.let_else(statement, &local.pat, &init.expr, keyword.span, otherwise);
         }
-        let first_inner = self.scope.variables.len();
         let is_ignored = matches!(shape::alternatives(&local.pat)[..], [Pat::Wild(_)]);
         let is_unused = name.is_some_and(|name| {
             name.ident.to_string().starts_with('_') && !self.is_kept(&name.ident)
@@ -52,12 +52,9 @@ impl Planner<'_> {
         } else {
             self.place(&init.expr, Use::Move);
         }
-        let (carried, first) = (
-            self.carried_by(&init.expr, first_inner),
-            self.scope.variables.len(),
-        );
+        let (whole, first) = (self.part_of(&init.expr), self.scope.variables.len());
         self.bind(&local.pat, None);
-        self.carry(first, &carried);
+        self.bind_parts(first, whole);
     }
 
     fn bind(&mut self, pattern: &Pat, hold: Option<usize>) {
@@ -113,21 +110,24 @@ impl Planner<'_> {
                 held: Held::variable(hold),
             });
         } else {
-            let effects = self.counts.effects;
+            let derived = self.derived(init, |this| this.place(init, Use::Move));
+            let is_place = shape::is_place(init)
+                && !matches!(init, Expr::Macro(_))
+                && !shape::is_constant(init);
+            new.made = (!is_place).then(|| self.derivation(init, None, first_inner));
             if let Some(Source {
                 variable: Some(from),
                 flags,
                 ..
-            }) = self.derived(init, |this| this.place(init, Use::Move))
+            }) = derived
             {
+                new.made = Some(flags.without(Flags::CONVERTED));
                 let from = &mut self.scope.variables[from];
                 // What becomes of the new variable is not followed back to the old one.
                 from.escapes |= !is_inert;
                 from.is_relied_on = true;
-                new.is_tainted = from.is_mutable
-                    || from.is_tainted
-                    || flags.has(Flags::DOUBTFUL | Flags::DOUBTFUL_IF_SAME_TYPE)
-                    || self.counts.effects > effects;
+                new.is_tainted =
+                    from.is_mutable || from.is_tainted || flags.has(Flags::MAYBE_OLDER);
                 new.tracked = from
                     .tracked
                     .clone()
@@ -145,8 +145,6 @@ impl Planner<'_> {
         // With no declared type to coerce to, the variable can never be any other closure.
         let body = Some(self.body_of(init))
             .filter(|&body| body != 0 && annotation.is_none() && shape::as_name(init).is_none());
-        let may_be_kept = self.may_be_kept(init);
-        let carried = self.carried_by(init, first_inner);
         let variable = self.declare(name);
         (
             variable.tracked,
@@ -154,10 +152,9 @@ impl Planner<'_> {
             variable.own_hold,
             variable.is_tainted,
         ) = (new.tracked, new.keeper, new.own_hold, new.is_tainted);
-        (variable.body, variable.may_be_kept) = (body, may_be_kept);
+        (variable.body, variable.made) = (body, new.made);
         variable.note_value(init);
         annotation.inspect(|ty| variable.note_type(ty));
-        variable.take_in(&carried);
     }
 
     /// A hold for the variable that `statement` declares. One in the prelude costs every call of the
@@ -191,13 +188,14 @@ impl Planner<'_> {
             ),
             self.new_local(),
         );
+        self.flag(site, Flags::NAMED);
         let catch = Catch {
             event: source.event(site),
             frame: self.filters(),
             matched: None,
             error: (!self.body.setup.is_async).then(|| name.ident.clone()),
             hold,
-            is_lasting: true,
+
             when: When::Always,
         };
         (catch, Held::variable(hold))
@@ -277,10 +275,8 @@ impl Planner<'_> {
         match target.and_then(|id| self.scope.variables[id].own_hold) {
             Some(hold) => _ = self.keep(&assignment.right, hold),
             None => {
-                let first = self.scope.variables.len();
-                self.value(&assignment.right);
+                self.argument(&assignment.right);
                 self.assignee(&assignment.left);
-                self.note_storing(&assignment.left, &assignment.right, first);
             }
         }
     }
@@ -302,14 +298,7 @@ impl Planner<'_> {
 impl Variable {
     fn note_value(&mut self, init: &Expr) {
         let init = shape::peel(init);
-        self.is_fresh = match init {
-            Expr::MethodCall(call) => !known::fetches_stored(&call.method.to_string()),
-            Expr::Path(_) => shape::as_name(init).is_none_or(|name| !shape::is_variable(name)),
-            other => matches!(
-                other,
-                Expr::Call(_) | Expr::Struct(_) | Expr::Macro(_) | Expr::Lit(_)
-            ),
-        };
+        self.counts_as_new = codes::counts_as_new(init);
         let made = if let Expr::Try(question) = init {
             &question.expr
         } else {
@@ -322,6 +311,7 @@ impl Variable {
         self.holding = match made {
             Expr::Reference(_) => Holding::Reference,
             Expr::Struct(_) | Expr::Closure(_) => Holding::Value,
+            unit if super::callee::is_unit(unit) => Holding::Value,
             Expr::Call(call)
                 if shape::is_constructor(call) || shape::called_name(call).is_some_and(builds) =>
             {

@@ -4,6 +4,7 @@ use super::planner::Planner;
 use super::scope::Use;
 use crate::plan::{Hint, Hook, Since};
 use crate::shape;
+use smartcatch_protocol::Flags;
 use syn::Expr;
 
 pub(super) fn is_look_up(expr: &Expr) -> bool {
@@ -34,12 +35,18 @@ impl Planner<'_> {
         self.mention_variable(id, Use::Read);
         let (since, offers_sources) = (self.since_of(id), wants_sources && self.may_borrow(id));
         self.scope.variables[id].is_relied_on |= since.is_some();
+        let is_opaque = self.scope.variables[id]
+            .made
+            .is_some_and(|made| made.has(Flags::OPAQUE));
         if since.is_some() || offers_sources {
             self.hook_operand(
                 expr,
                 Hook::Hinted(Hint {
                     name: name.clone(),
-                    since: since.unwrap_or_default(),
+                    since: match since {
+                        Some(since) if is_opaque => Since::Doubted(Box::new(since)),
+                        since => since.unwrap_or_default(),
+                    },
                     offers_sources,
                 }),
             );

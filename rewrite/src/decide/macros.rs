@@ -5,7 +5,7 @@ use super::planner::{Await, Planner, Sink};
 use super::scope::{Use, Variable};
 use crate::known::{self, MacroKind};
 use crate::macro_input::{Piece, parse_operands, parse_select};
-use crate::plan::{Node, Step};
+use crate::plan::Node;
 use crate::syntax::{self, Ungroup};
 use crate::{shape, survey};
 use proc_macro2::{TokenStream, TokenTree};
@@ -47,6 +47,20 @@ impl Planner<'_> {
                     before.is_none_or(|word| word.to_string() == "let")
                         || shape::is_punct(after.first(), '='),
                 );
+            }
+            false
+        });
+    }
+
+    /// A macro that the function defines can change any variable that its rules name.
+    pub(super) fn local_macro(&mut self, rules: &Macro) {
+        shape::any_variable_name(&rules.tokens, &mut |name| {
+            if let Some(variable) = self
+                .scope
+                .find(&name)
+                .map(|id| &mut self.scope.variables[id])
+            {
+                variable.is_tainted |= variable.is_mutable;
             }
             false
         });
@@ -98,6 +112,9 @@ impl Planner<'_> {
             let is_sure = kind == MacroKind::Select
                 || known::macro_name(call).ends_with("join")
                 || !is_read && shape::has_word(&call.tokens, &["await"]);
+            if is_sure && is_read {
+                self.disarm();
+            }
             self.body.awaits.extend(if is_sure {
                 Some(Await::Macro)
             } else {
@@ -116,11 +133,10 @@ impl Planner<'_> {
                 && self.body.has_guard()
                 && self.body.arming.is_empty()
             {
-                // If it is a project's own and returns after all, no earlier macro must get the blame.
-                self.body.uses_frame = true;
-                self.body.arming.push(Step::Disarm);
+                self.guard_log(call);
             }
         }
+        self.asserted_error(expr, call, kind);
         self.printing_macro(expr, call, kind);
     }
 
@@ -278,6 +294,7 @@ impl Planner<'_> {
     pub(super) fn select(&mut self, call: &Macro, sink: Sink) {
         self.body.awaits.push(Await::Macro);
         self.select_arms(call, Some(sink));
+        self.disarm();
         self.body.awaits.push(Await::Macro);
         self.counts.effects += 1;
     }

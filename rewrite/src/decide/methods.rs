@@ -7,7 +7,7 @@ use super::scope::Use;
 use super::source::Source;
 use crate::known::{self, MethodKind};
 use crate::patterns;
-use crate::plan::{Edit, Hook, Node, Since, Step};
+use crate::plan::{Edit, Frame, Hook, Node, Since, Step};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
 use smartcatch_protocol::{Action, Flags, Origin, name_hash};
@@ -45,7 +45,6 @@ impl Planner<'_> {
                     |_, _| {},
                     |this, receiver, source, site| {
                         if is_lost {
-                            this.flag(site, Flags::NESTED);
                             this.note_text(receiver, source, site, None);
                         }
                     },
@@ -59,9 +58,8 @@ impl Planner<'_> {
             MethodKind::MapsError | MethodKind::OrElse | MethodKind::Wraps
                 if self.is_result_like(&call.receiver) =>
             {
-                let source = self.source(expr).with(Flags::ESCAPES);
-                self.take(expr, shape::start(expr), Action::Keep, 0, &source);
-                return self.set_up(expr, source);
+                self.let_go(expr);
+                return;
             }
             _ => {
                 let name = call.method.to_string();
@@ -75,15 +73,9 @@ impl Planner<'_> {
                         usage
                     },
                 );
-                let may_store = (self.scope.named_by(&call.receiver))
-                    .is_some_and(|id| self.scope.variables[id].is_mutable);
-                for argument in &call.args {
-                    let first = self.scope.variables.len();
-                    self.value(argument);
-                    if may_store {
-                        self.note_storing(&call.receiver, argument, first);
-                    }
-                }
+                call.args
+                    .iter()
+                    .for_each(|argument| self.argument(argument));
                 if !known::is_harmless(&name) {
                     self.telling(expr, &call.args);
                 }
@@ -91,6 +83,42 @@ impl Planner<'_> {
             }
         }
         call.args.iter().for_each(|argument| self.value(argument));
+    }
+
+    /// Reads a `Result` that is stored or passed along, where a later site may find its error. Returns its site.
+    fn let_go(&mut self, expr: &Expr) -> usize {
+        let source = self.source(expr).with(Flags::ESCAPES);
+        let site = self.add_site(shape::start(expr), Action::Keep, 0, &source);
+        let frame = Frame {
+            is_blind: true,
+            ..self.filters()
+        };
+        self.hook_operand(expr, Hook::Exit(source.event(site), frame));
+        self.set_up(expr, source);
+        site
+    }
+
+    /// Reads a value that is given away. An `Err(..)` is raised there.
+    pub(super) fn argument(&mut self, value: &Expr) {
+        if !shape::is_variant(value, Variant::Err)
+            || self.body.may_be_constant
+            || self.is_raising()
+            || !shape::attributes(value).is_empty()
+        {
+            return self.value(value);
+        }
+        let was_used = self
+            .body
+            .handlers
+            .last()
+            .is_some_and(|handling| handling.is_used);
+        let site = self.let_go(shape::peel(value));
+        self.site(site).numbering = Numbering::Last;
+        self.body
+            .handlers
+            .last_mut()
+            .into_iter()
+            .for_each(|handling| handling.is_used = was_used);
     }
 
     /// Whether a receiver is a value or a kept variable, not some place with a method of the same name.
@@ -118,11 +146,7 @@ impl Planner<'_> {
                     } else {
                         self.passing(call)
                     };
-                    source.with(
-                        Flags::CONVERTED
-                            | self.doubt_about_replacement(&raise.args[0])
-                            | self.doubt_about_rivals(&raise.args[0], first, None),
-                    )
+                    source.with(Flags::CONVERTED | self.derivation(&raise.args[0], None, first))
                 }
                 _ => {
                     self.discard(&call.receiver, Action::Discard);
@@ -140,20 +164,31 @@ impl Planner<'_> {
             }
             MethodKind::AndThen => self.and_then(call),
             MethodKind::Raises => {
-                let first_await = self.body.awaits.len();
                 self.place(&call.receiver, Use::Move);
-                let mut source = self.raised(&call.args[0]);
-                // The `None` may be what has become of another error.
-                if self.has_values()
-                    && source.origin == Origin::New
-                    && !shape::is_place(&call.receiver)
-                {
-                    self.mark(&mut source, first_await);
-                }
+                let source = self.conditionally(|this| this.raised(&call.args[0]));
                 Source {
                     call: Some(shape::start(expr)),
                     ..source
                 }
+            }
+            // The error is either the default that is written here, or one that was in the receiver.
+            MethodKind::Discards
+                if call
+                    .args
+                    .first()
+                    .is_some_and(|default| shape::is_variant(default, Variant::Err)) =>
+            {
+                let first_await = self.body.awaits.len();
+                self.method_call(expr, call);
+                let is_sure = call
+                    .args
+                    .get(1)
+                    .and_then(shape::as_name)
+                    .is_some_and(|function| function == "Ok");
+                let doubt = Flags::DOUBTFUL | Flags::OPAQUE | Flags::MAYBE_OLDER;
+                let mut source = Source::default().with(doubt.when(!is_sure));
+                self.mark(&mut source, first_await);
+                source
             }
             MethodKind::Unwraps
             | MethodKind::Handles
@@ -163,7 +198,7 @@ impl Planner<'_> {
                 self.method_call(expr, call);
                 Source::new(Origin::Stored)
             }
-            MethodKind::And | MethodKind::Other => self.plain_method_source(call),
+            MethodKind::And | MethodKind::Other => self.plain_method_source(expr, call),
         }
     }
 
@@ -243,8 +278,7 @@ impl Planner<'_> {
         let failing_call = received.call;
         let (site, (callee, setup)) = if is_value {
             let site = self.take(receiver, span, action, body, &received).site;
-            let goes_on = matches!(action, Action::Relay | Action::Keep);
-            self.flag(site, Flags::RECEIVER.when(goes_on));
+
             if notes_text {
                 self.note_text(receiver, &mut received, site, None);
             }
@@ -368,7 +402,7 @@ impl Planner<'_> {
             if source.variable.is_some() || may_borrow {
                 let event = source.event(self.add_site(span, Action::Unwrap, 0, &source));
                 report = match source.origin {
-                    Origin::Variable if source.variable.is_some() => Some(Step::UnwrapHeld(event)),
+                    Origin::Variable if source.variable.is_some() => Some(Step::PassOn(event)),
                     _ => self
                         .scope
                         .find(name)

@@ -5,16 +5,18 @@
 
 mod assertion;
 mod callee;
-mod carried;
+
 mod claim;
 mod closure;
+mod codes;
 mod declare;
+mod derivation;
 mod exit;
 mod fallback;
 mod guard;
 mod handler;
 mod ignoring;
-mod kinship;
+
 mod local;
 mod logging;
 mod look_up;
@@ -25,7 +27,7 @@ mod planner;
 mod printed;
 mod returns;
 mod scope;
-mod shortcut;
+
 mod source;
 mod statement;
 mod subject;

@@ -1,6 +1,5 @@
 //! Working out the source of an expression's error.
 
-use super::kinship::result_of;
 use super::local::extracted_from;
 use super::look_up::is_look_up;
 use super::planner::{Await, Planner, Sink};
@@ -39,26 +38,18 @@ impl Planner<'_> {
     /// and would take in the events of other tasks, so each poll takes it anew.
     pub(super) fn mark(&mut self, source: &mut Source, first_await: usize) {
         let (mut is_polled, mut is_lost) = (false, false);
-        for place in self
-            .body
-            .awaits
-            .iter_mut()
-            .skip(first_await)
-            .filter(|_| self.body.setup.is_async)
-        {
-            if let Await::Future(future, start) = *place {
-                let hook = Edit::Hook(
-                    Hook::Polled,
-                    hygiene::located_at(self.signature.fn_token.span, start),
-                );
-                self.plan.expressions.entry(future).or_default().push(hook);
-                *place = Await::Marked;
-            }
+        let count = if self.body.setup.is_async {
+            self.body.awaits.len()
+        } else {
+            0
+        };
+        for index in first_await..count {
+            self.poll(index);
+            let place = self.body.awaits[index];
             is_polled |= matches!(place, Await::Marked);
             is_lost = matches!(place, Await::Macro) || is_lost && !matches!(place, Await::Marked);
             source.flags |= Flags::STALE_MARK.when(!matches!(place, Await::Marked));
         }
-        self.body.has_polled |= is_polled;
         let mark = self.new_local();
         let (since, step) = if is_polled {
             (Since::Polled, Step::MarkPolled)
@@ -67,6 +58,20 @@ impl Planner<'_> {
         };
         source.since = if is_lost { Since::Latest } else { since };
         source.setup.insert(0, step);
+    }
+
+    /// Has the body's await of this number take a mark in each poll, if it is a plain one.
+    pub(super) fn poll(&mut self, index: usize) {
+        if let Await::Future(future, start, keyword) = self.body.awaits[index] {
+            let site = self.add_site(keyword, Action::Wait, 0, &Source::default());
+            self.site(site).numbering = Numbering::None;
+            let hook = Edit::Hook(
+                Hook::Polled { site },
+                hygiene::located_at(self.signature.fn_token.span, start),
+            );
+            self.plan.expressions.entry(future).or_default().push(hook);
+            (self.body.awaits[index], self.body.has_polled) = (Await::Marked, true);
+        }
     }
 
     fn unmarked_source(&mut self, expr: &Expr) -> Source {
@@ -104,7 +109,7 @@ impl Planner<'_> {
             Expr::MethodCall(call) => self.method_source(expr, call),
             Expr::Await(future) => {
                 let source = self.future_source(shape::inside(&future.base));
-                self.awaited(&future.base);
+                self.awaited(future);
                 source.with(Flags::AWAITED)
             }
             Expr::Macro(call) => {
@@ -160,57 +165,53 @@ impl Planner<'_> {
         variable.escapes = true;
         match variable.item_hold.filter(|_| variable.level == self.level) {
             Some(hold) => Source::held(&Held::variable(hold)),
-            None => Source::new(if variable.is_parameter {
-                Origin::Parameter
-            } else {
-                Origin::Stored
-            }),
+            None => Source::new(Origin::Stored),
         }
     }
 
     /// Reads the `e` of `Err(e)`.
     pub(super) fn raised(&mut self, error: &Expr) -> Source {
-        let (stored, before) = (
-            self.stored_error(error),
-            (self.counts.effects, self.body.awaits.len()),
-        );
-        let first = self.scope.variables.len();
-        let Some(mut source) = self.derived(error, |this| this.value(error)) else {
-            if let Some(kept) = self.extracted_source(error) {
-                return kept;
-            }
-            let source = stored.unwrap_or_else(|| self.fresh());
-            if let Expr::Call(wrapper) = shape::peel(error)
-                && shape::is_constructor(wrapper)
-                && wrapper.args.len() == 1
-                && let Some(kept) = self.extracted_source(&wrapper.args[0])
-            {
-                return kept.with(Flags::CONVERTED);
-            }
-            let carried = self.carried_by(result_of(error), first);
-            // In a handler, only an error that is known to be older says more than the one being handled.
-            let may_wrap = source.origin == Origin::New
-                || source.flags.has(Flags::REPLACED) && self.has_older(&carried);
-            let caught = self.caught_earlier(carried);
-            if may_wrap && let Some(kept) = self.wrapping_kept(error, caught) {
-                return kept;
-            }
-            let source = match source.origin {
-                _ if !self.may_be_kept(error) => source,
-                Origin::Variable => Source::new(Origin::Stored),
-                _ => source.with(Flags::MAYBE_KEPT),
-            };
-            return source.with(caught);
-        };
-        if self.body.setup.is_async && self.body.awaits.len() > before.1 {
-            source.flags |= Flags::DOUBTFUL_IF_SAME_TYPE;
-        } else if self.counts.effects > before.0 {
-            // A function that was given the error may give back another, which it has just met.
-            let mark = self.new_local();
-            source.setup.push(Step::Mark(mark));
-            source.since = Since::Alone(Box::new(source.since), mark);
+        let (is_counted, first) = (!self.counts_as_stored(error), self.scope.variables.len());
+        let derived = self.derived(error, |this| this.value(error));
+        if derived.as_ref().is_none_or(|own| {
+            own.variable
+                .is_some_and(|id| self.scope.variables[id].is_part)
+        }) && self.extracted_source(error).is_none()
+        {
+            self.use_handler(is_counted);
         }
-        source
+        if let Some(source) = derived.or_else(|| self.extracted_source(error)) {
+            return source;
+        }
+        if let Expr::Call(wrapper) = shape::peel(error)
+            && shape::is_constructor(wrapper)
+            && wrapper.args.len() == 1
+            && let Some(kept) = self.extracted_source(&wrapper.args[0])
+        {
+            return kept.with(Flags::CONVERTED);
+        }
+        let is_made = |id: usize| self.scope.variables[id].made.is_some();
+        let is_stored = match shape::peel(error) {
+            name @ Expr::Path(_) => self.scope.named_by(name).is_some_and(|id| !is_made(id)),
+            other => shape::is_place(other) && !matches!(other, Expr::Macro(_)),
+        };
+        let made = (self
+            .scope
+            .named_by(error)
+            .map(|id| &self.scope.variables[id]))
+        .and_then(|variable| variable.made.filter(|_| !variable.is_mutable))
+        .unwrap_or_else(|| self.derivation(error, None, first));
+        let source = match self.fresh() {
+            _ if is_stored => Source::new(Origin::Stored).with(Flags::MAYBE_OLDER),
+            new if new.origin == Origin::New && self.has_parameter(error, first) => {
+                Source::new(Origin::Parameter).with(made)
+            }
+            source => source.with(made),
+        };
+        Source {
+            is_new: is_counted && self.body.handlers.is_empty(),
+            ..source
+        }
     }
 
     /// The source of `result.unwrap_err()`, if that variable has a hold.
@@ -220,92 +221,23 @@ impl Planner<'_> {
         self.held_source(self.scope.named_by(result)?)
     }
 
-    /// The source of a new error that may be made from a kept one, or be one that a getter hands out.
-    fn wrapping_kept(&mut self, error: &Expr, caught: Flags) -> Option<Source> {
-        if let Expr::MethodCall(getter) = shape::peel(error)
-            && getter.args.is_empty()
-            && !self.may_be_kept(error)
-            && known::is_error_name(&getter.method.to_string())
-        {
-            return Some(
-                Source::new(Origin::New).with(Flags::MAYBE_KEPT | Flags::MAYBE_NEW | caught),
-            );
+    /// Notes that the innermost handler raises an error, if that `is_counted`.
+    pub(super) fn use_handler(&mut self, is_counted: bool) {
+        if let Some(handling) = self.body.handlers.last_mut() {
+            handling.is_used |= is_counted;
         }
-        let inner = self
-            .wrapped_error(error)
-            .filter(|_| !self.body.may_be_constant)?;
-        let is_parameter = self
-            .scope
-            .named_by(inner)
-            .is_some_and(|id| self.scope.variables[id].is_parameter);
-        let origin = if is_parameter {
-            Origin::Parameter
-        } else {
-            Origin::Stored
-        };
-        let site = self.add_site(
-            shape::start(inner),
-            Action::Keep,
-            0,
-            &Source::new(origin).with(Flags::MAYBE_NEW | caught),
-        );
-        self.site(site).numbering = Numbering::None;
-        self.hook_operand(shape::inside(inner), Hook::Wrapped { site });
-        Some(Source {
-            since: Since::Given(site),
-            is_new: true,
-            ..Source::new(Origin::Variable).with(Flags::CONVERTED)
-        })
     }
 
     /// A new error, which continues the history of the one being handled, if any.
-    pub(super) fn fresh(&mut self) -> Source {
-        let Some(handling) = self.body.handlers.last_mut() else {
-            let none = self
-                .body
-                .none
-                .filter(|&(_, awaits)| awaits == self.body.awaits.len());
-            return Source {
-                since: none.map_or(Since::None, |(mark, _)| Since::Mark(mark)),
-                ..Source::new(Origin::New)
-            };
-        };
-        handling.is_used = true;
-        Source::held(&handling.held).with(Flags::REPLACED)
-    }
-
-    /// The source of an error that plainly existed before this expression.
-    fn stored_error(&self, error: &Expr) -> Option<Source> {
-        let stored = || Some(Source::new(Origin::Stored));
-        match shape::peel(error) {
-            Expr::MethodCall(call) if known::fetches_stored(&call.method.to_string()) => stored(),
-            Expr::MethodCall(call) if call.method == "clone" => self.stored_error(&call.receiver),
-            Expr::MethodCall(call) if call.method == "into" && !self.converts_reference(call) => {
-                Some(self.stored_error(&call.receiver)?.with(Flags::CONVERTED))
-            }
-            Expr::Call(call)
-                if matches!(
-                    shape::called_name(call).as_deref(),
-                    Some("take" | "replace")
-                ) =>
-            {
-                stored()
-            }
-            Expr::Macro(_) => None,
-            place if shape::is_place(place) => match (
-                self.scope
-                    .root_of(place)
-                    .map(|id| &self.scope.variables[id]),
-                shape::as_name(place),
-            ) {
-                (Some(variable), Some(_)) if variable.is_fresh && !variable.is_mutable => None,
-                (Some(variable), Some(_)) if variable.is_parameter => {
-                    Some(Source::new(Origin::Parameter))
-                }
-                (None, _) if matches!(place, Expr::Path(_)) => None,
-                _ => stored(),
-            },
-            _ => None,
+    pub(super) fn fresh(&self) -> Source {
+        let handling = self.body.handlers.last();
+        match handling.filter(|handling| {
+            handling
+                .probe_depth
+                .is_none_or(|depth| depth == self.body.depth)
+        }) {
+            Some(handling) => Source::held(&handling.held).with(Flags::REPLACED),
+            None => Source::new(Origin::New),
         }
     }
 
@@ -332,16 +264,8 @@ impl Planner<'_> {
         };
         let id = (receiver.filter(|id| mentioned.contains(id))).or(mentioned.last().copied())?;
         let (source, tracked) = (self.held_source(id)?, self.tracked(id)?);
-        let has_rival = mentioned
-            .iter()
-            .filter_map(|&other| self.tracked(other))
-            .any(|other| other.held.since != tracked.held.since);
         let is_same = shape::as_name(value).is_some() && tracked.content == Content::Error;
-        Some(source.with(
-            self.doubt_about(value, &mentioned)
-                | Flags::DOUBTFUL.when(has_rival)
-                | self.doubt_about_rivals(value, first, Some(&tracked.held.since))
-                | Flags::CONVERTED.when(!is_same),
-        ))
+        let derivation = self.derivation(value, Some(&tracked.held.since), first);
+        Some(source.with(derivation | Flags::CONVERTED.when(!is_same)))
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn plan(
         is_test,
         plan: Plan::default(),
         scope: Scope::default(),
-        body: Body::new(0, survey, setup),
+        body: Body::new(0, survey, setup, context),
         level: 0,
         counts: Counts::default(),
         skipped: 0,
@@ -115,8 +115,8 @@ pub(super) struct Body {
     /// The loops and labelled blocks around.
     pub(super) breakables: Vec<Breakable>,
     pub(super) handlers: Vec<Handling>,
-    /// In a branch for a call's `None`: the mark from before that call, and how many awaits came before.
-    pub(super) none: Option<(usize, usize)>,
+    /// How many conditions and loops are around.
+    pub(super) depth: usize,
     /// The steps that set the macro guard. They go before the nearest expression that is not a place.
     pub(super) arming: Vec<Step>,
 }
@@ -124,8 +124,8 @@ pub(super) struct Body {
 /// A place where a body may be suspended.
 #[derive(Clone, Copy)]
 pub(super) enum Await {
-    /// The operand of `.await`.
-    Future(Node, Span),
+    /// The operand of `.await`, its start, and the keyword.
+    Future(Node, Span, Span),
     /// The same, once its polls take a mark.
     Marked,
     /// A macro that is sure to await.
@@ -145,6 +145,9 @@ pub(super) struct Handling {
     pub(super) held: Held,
     /// An error raised inside continues its history.
     pub(super) is_used: bool,
+    /// For an `else` or a `_`, its [`Body::depth`]. That only tries another way, so an error is due to
+    /// this one only if no further test stands between them.
+    pub(super) probe_depth: Option<usize>,
 }
 
 /// Where the value of an expression goes.
@@ -156,8 +159,6 @@ pub(super) enum Sink {
     NestedExit,
     /// It is returned only under some `cfg`s, so its type is open.
     PossibleExit,
-    /// It is bound to a variable that is returned at once, at this span.
-    ExitThrough(Span),
     /// It is the value of a branching expression that a hook is waiting for.
     Relay(usize),
     /// It is the async block that the function returns.
@@ -165,7 +166,14 @@ pub(super) enum Sink {
 }
 
 impl Body {
-    pub(super) fn new(number: usize, survey: Survey, setup: Setup) -> Self {
+    pub(super) fn new(
+        number: usize,
+        mut survey: Survey,
+        setup: Setup,
+        context: &Context<'_>,
+    ) -> Self {
+        // The command has read the crate's own macros.
+        survey.needs_guard |= survey.has_bare_log && !context.is_under_command();
         Self {
             number,
             setup,
@@ -180,7 +188,7 @@ impl Body {
             shields: 0,
             breakables: Vec::new(),
             handlers: Vec::new(),
-            none: None,
+            depth: 0,
             arming: Vec::new(),
         }
     }
@@ -253,7 +261,7 @@ impl Planner<'_> {
                 origin: source.origin,
                 flags: source.flags
                     | Flags::SKIPPED.when(self.skipped > 0)
-                    | Flags::ASYNC.when(self.body.setup.is_async),
+                    | Flags::ASYNC.when(self.body.setup.is_async && action == Action::Exit),
                 callee_name: source.callee_name,
                 body: body as u32,
                 from_body: source.from_body as u32,
@@ -264,13 +272,9 @@ impl Planner<'_> {
             self.scope.variables[variable].is_relied_on = true;
             self.scope.variables[variable].dependents.push(index);
         }
-        // An error that was kept is not about this call's arguments.
-        let arguments = source
-            .arguments
-            .filter(|_| !source.flags.has(Flags::MAYBE_KEPT));
         self.plan
             .argument_sites
-            .extend(arguments.map(|list| (list, index)));
+            .extend(source.arguments.map(|list| (list, index)));
         self.counts.edits += 1;
         index
     }
@@ -280,6 +284,14 @@ impl Planner<'_> {
         let outer = std::mem::replace(&mut self.numbering, Numbering::Later);
         let outcome = walk(self);
         self.numbering = outer;
+        outcome
+    }
+
+    /// Runs `walk` on code that runs only after a test.
+    pub(super) fn conditionally<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        self.body.depth += 1;
+        let outcome = walk(self);
+        self.body.depth -= 1;
         outcome
     }
 

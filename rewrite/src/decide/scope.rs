@@ -1,7 +1,7 @@
 //! The variables in scope, and which of them are known to have an error.
 
 use super::source::Held;
-use crate::plan::{Plan, Since};
+use crate::plan::Plan;
 use crate::shape;
 use proc_macro2::Ident;
 use smartcatch_protocol::Flags;
@@ -56,16 +56,17 @@ pub(super) struct Variable {
     pub(super) is_parameter: bool,
     /// It is a reference, or is borrowed anyway, so one more borrow cannot change a future.
     pub(super) is_borrowed: bool,
-    /// It was just built from a constructor, a literal, a call or a macro.
-    pub(super) is_fresh: bool,
-    /// Its value may have been stored before, even if it `is_fresh`.
-    pub(super) may_be_kept: bool,
+    /// How its `let` has made its value, unless that was a place's.
+    pub(super) made: Option<Flags>,
+    /// Its declared type is a number, text or a path, which no error of another type can be in.
+    pub(super) is_plain: bool,
+    /// For `codes`: it is counted as a new error, and a pattern has taken it out of a caught one.
+    pub(super) counts_as_new: bool,
+    pub(super) is_part: bool,
     /// Its declaration suggests that it is an error, though it is not tracked.
     pub(super) may_be_error: bool,
     /// Its name or its type says so.
     pub(super) seems_error: bool,
-    /// The errors that it may have been given, or be made from.
-    pub(super) carried: Vec<Since>,
     pub(super) may_be_text: bool,
     /// Its declaration shows that what is written to it is printed or logged.
     pub(super) is_stream: bool,
@@ -86,16 +87,6 @@ pub(super) struct Variable {
     pub(super) keeper: Option<usize>,
     /// The number of the closure or async block that it is.
     pub(super) body: Option<usize>,
-}
-
-impl Variable {
-    pub(super) fn take_in(&mut self, errors: &[Since]) {
-        for error in errors {
-            if !self.carried.contains(error) {
-                self.carried.push(error.clone());
-            }
-        }
-    }
 }
 
 #[derive(Default)]

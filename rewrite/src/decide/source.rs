@@ -21,9 +21,9 @@ pub(super) struct Source {
     pub(super) arguments: Option<usize>,
     /// The variable that the error is taken from.
     pub(super) variable: Option<usize>,
-    /// For a matched value that is no `Result`: the errors that it may contain.
-    pub(super) carried: Vec<Since>,
-    /// The site that the error has just passed with no event.
+    /// For a matched value: the variable whose error it is a part of.
+    pub(super) whole: Option<usize>,
+    /// For a handler: the site of its scrutinee, if that has no event of its own.
     pub(super) previous: Option<usize>,
     pub(super) follows_handler: bool,
     /// An earlier event may be waiting for a site to take its error.
@@ -36,8 +36,6 @@ pub(super) struct Source {
 #[derive(Clone)]
 pub(super) struct Held {
     pub(super) since: Since,
-    /// For a handler with no event of its own: its site, and the callee of its subject.
-    pub(super) fused: Option<(usize, Callee)>,
     pub(super) is_handler: bool,
 }
 
@@ -45,7 +43,7 @@ impl Held {
     pub(super) fn variable(hold: usize) -> Self {
         Self {
             since: Since::Hold(hold),
-            fused: None,
+
             is_handler: false,
         }
     }
@@ -79,11 +77,8 @@ impl Source {
     }
 
     pub(super) fn held(held: &Held) -> Self {
-        let (previous, callee) = held.fused.clone().unzip();
         Self {
             since: held.since.clone(),
-            callee: callee.unwrap_or_default(),
-            previous,
             follows_handler: held.is_handler,
             ..Self::new(Origin::Variable)
         }

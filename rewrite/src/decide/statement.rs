@@ -1,7 +1,7 @@
 //! Blocks, statements, `for` loops and values that are thrown away.
 
 use super::planner::{Planner, Sink};
-use super::scope::{Content, Tracked, Use};
+use super::scope::Use;
 use super::source::Source;
 use crate::patterns::simple_binding;
 use crate::plan::{Hook, Node, Since, Step};
@@ -10,7 +10,7 @@ use crate::table::Numbering;
 use proc_macro2::Ident;
 use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin, name_hash};
-use syn::{Block, Expr, ExprForLoop, ExprMacro, PatIdent, Stmt};
+use syn::{Block, Expr, ExprForLoop, ExprMacro, Item, PatIdent, Stmt};
 
 impl Planner<'_> {
     /// Reads a block whose value goes to `sink`, if there is one.
@@ -23,20 +23,20 @@ impl Planner<'_> {
             .rev()
             .take_while(|statement| shape::has_cfg(shape::statement_attributes(statement)))
             .count();
-        let through = self.exit_through(&block.stmts, sink);
+        let mut first_site = 0;
         for (index, statement) in block.stmts.iter().enumerate() {
             let is_open = matches!(statement, Stmt::Expr(_, None))
                 || matches!(statement, Stmt::Macro(call) if call.semi_token.is_none());
-            match (through, sink, count - index) {
-                (Some(_), _, 2) => self.statement(statement, through),
-                (Some(_), _, 1) => {}
-                (_, _, left) if !is_open || left > conditional + 1 => {
-                    self.statement(statement, None)
-                }
-                (_, Some(Sink::Exit), 2..) => self.statement(statement, Some(Sink::PossibleExit)),
+            if index + 2 == count {
+                first_site = self.plan.table.sites.len();
+            }
+            match (sink, count - index) {
+                (_, left) if !is_open || left > conditional + 1 => self.statement(statement, None),
+                (Some(Sink::Exit), 2..) => self.statement(statement, Some(Sink::PossibleExit)),
                 _ => self.statement(statement, sink),
             }
         }
+        self.number_returned_local(&block.stmts, sink, first_site);
         self.scope.close(mark);
     }
 
@@ -54,10 +54,7 @@ impl Planner<'_> {
         self.attributed(
             shape::statement_attributes(statement),
             |this| match statement {
-                Stmt::Local(local) => match (&local.init, sink) {
-                    (Some(init), Some(sink)) => this.leaf_or_branches(&init.expr, sink),
-                    _ => this.local(statement, local),
-                },
+                Stmt::Local(local) => this.local(statement, local),
                 Stmt::Macro(call) => {
                     let expr = Box::new(Expr::Macro(ExprMacro {
                         attrs: call.attrs.clone(),
@@ -69,6 +66,7 @@ impl Planner<'_> {
                     }
                 }
                 Stmt::Expr(expr, _) => expression(this, expr),
+                Stmt::Item(Item::Macro(rules)) => this.local_macro(&rules.mac),
                 Stmt::Item(_) => {}
             },
         );
@@ -89,31 +87,14 @@ impl Planner<'_> {
     }
 
     pub(super) fn for_loop(&mut self, each: &ExprForLoop) {
-        let first_inner = self.scope.variables.len();
         self.value(&each.expr);
-        let carried = self.carried_by(&each.expr, first_inner);
+        let whole = self.part_of(&each.expr);
         let (mark, first) = (self.scope.mark(), self.scope.variables.len());
         self.declare_pattern(&each.pat);
-        self.carry(first, &carried);
+        self.bind_parts(first, whole);
         self.scope.variables[first..]
             .iter_mut()
             .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
-        // `for cause in error.chain()`
-        if let Expr::MethodCall(parts) = &*each.expr
-            && let Some(error) = self
-                .scope
-                .named_by(&parts.receiver)
-                .and_then(|id| self.tracked(id))
-                .filter(|error| error.content == Content::Error)
-                .cloned()
-        {
-            for variable in &mut self.scope.variables[first..] {
-                variable.tracked = Some(Tracked {
-                    content: Content::Derived,
-                    ..error.clone()
-                });
-            }
-        }
         let is_result =
             |name: &&PatIdent| self.body.survey.results.contains(&name.ident.to_string());
         if let Some(item) = simple_binding(&each.pat).0.filter(is_result) {
@@ -150,7 +131,7 @@ impl Planner<'_> {
         let kept = self.add_site(item.span(), Action::Keep, 0, &given);
         self.site(kept).numbering = Numbering::None;
         self.hold_item(item, hold, kept);
-        Step::KeepAgain {
+        Step::Follow {
             event: given.event(kept),
             hold,
         }

@@ -29,6 +29,8 @@ pub(super) struct Value {
     pub(super) hold: Option<usize>,
     /// Names its type for a filter, if no hook sees it.
     pub(super) type_key: Option<Callee>,
+    /// The variable whose error is in the `Ok`.
+    pub(super) downcast: Option<usize>,
     /// The `Result` is inside a `Some` or a `Ready`.
     pub(super) is_nested: bool,
     /// The `Ok` or `Err` of the first pattern that has one.
@@ -56,15 +58,15 @@ pub(super) struct Arms {
 impl Value {
     /// The source of an arm's event.
     pub(super) fn arm_source(&self) -> Source {
-        let held = match self.hold {
-            Some(hold) => Held::variable(hold),
-            None => Held {
+        match self.hold {
+            Some(hold) => Source::held(&Held::variable(hold)),
+            None => Source {
                 since: self.source.since.clone(),
-                fused: Some((self.site, self.source.clone().delayed().callee)),
-                is_handler: false,
+                callee: later(self.source.callee.clone()),
+                previous: Some(self.site),
+                ..Source::new(Origin::Variable)
             },
-        };
-        Source::held(&held)
+        }
     }
 
     pub(super) fn note_arm(&mut self, pattern: &Pat) {
@@ -127,14 +129,9 @@ impl Planner<'_> {
                 || !is_result && !is_nested
                 || matches!(expr, Expr::Reference(_)) =>
             {
-                let first = self.scope.variables.len();
                 self.place(expr, if writes { Use::Write } else { Use::Move });
                 Subject::Other(Source {
-                    carried: if is_result {
-                        Vec::new()
-                    } else {
-                        self.carried_by(expr, first)
-                    },
+                    whole: self.part_of(expr),
                     ..Source::new(Origin::Stored)
                 })
             }
@@ -167,6 +164,7 @@ impl Planner<'_> {
                     });
                 Subject::Value(Box::new(Value {
                     type_key,
+                    downcast: self.part_of(expr).filter(|_| is_downcast(expr)),
                     site: self.add_site(shape::start(expr), Action::Keep, 0, &source),
                     hold: needs_hook.then(|| self.new_hold()),
                     variant: shapes.iter().copied().find_map(result_variant).cloned(),
@@ -263,6 +261,10 @@ impl Planner<'_> {
         self.set_up(expr, source);
         Vec::new()
     }
+}
+
+fn is_downcast(value: &Expr) -> bool {
+    matches!(shape::peel(value), Expr::MethodCall(call) if call.method == "downcast")
 }
 
 pub(super) fn result_variant(pattern: &Pat) -> Option<&Path> {

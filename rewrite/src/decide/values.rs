@@ -33,7 +33,7 @@ impl Planner<'_> {
         let (list, mut looks, edits) = (self.new_local(), Vec::new(), self.counts.edits);
         match receiver.map(shape::peel) {
             Some(place) if self.may_look_at(place) => {
-                looks.push(Step::Look(place.clone(), self.argument(list, place, false)))
+                looks.push(Step::Look(place.clone(), self.labelled(list, place, false)))
             }
             Some(value) if self.is_computed(value) => self.pass(list, value, false),
             _ => {}
@@ -43,10 +43,11 @@ impl Planner<'_> {
             let root = self.scope.root_of(argument);
             let is_used_later = || {
                 root.is_some_and(|root| {
-                    arguments
-                        .iter()
-                        .skip(index + 1)
-                        .any(|later| self.mentions(later, &[root]))
+                    arguments.iter().skip(index + 1).any(|later| {
+                        shape::any_variable_name(&later.to_token_stream(), &mut |name| {
+                            self.scope.names[root] == name
+                        })
+                    })
                 })
             };
             match shape::peel(argument) {
@@ -61,7 +62,7 @@ impl Planner<'_> {
                 {
                     looks.push(Step::Look(
                         place.clone(),
-                        self.argument(list, place, index < paths),
+                        self.labelled(list, place, index < paths),
                     ));
                 }
                 _ => {}
@@ -88,10 +89,10 @@ impl Planner<'_> {
     }
 
     fn pass(&mut self, list: usize, value: &Expr, is_path: bool) {
-        self.hook_operand(value, Hook::Pass(self.argument(list, value, is_path)));
+        self.hook_operand(value, Hook::Pass(self.labelled(list, value, is_path)));
     }
 
-    fn argument(&self, list: usize, value: &Expr, is_path: bool) -> Argument {
+    fn labelled(&self, list: usize, value: &Expr, is_path: bool) -> Argument {
         let text = spelled(builder_of_command(value).unwrap_or(value).to_token_stream());
         let mut text = without_logins(&text);
         let names = || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');

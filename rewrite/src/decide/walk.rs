@@ -121,8 +121,8 @@ impl Planner<'_> {
                     .and_then(|target| target.sink);
                 exit.expr.iter().for_each(|value| self.flow(value, sink));
             }
-            Expr::While(repeat) => self.while_loop(repeat),
-            Expr::ForLoop(each) => self.for_loop(each),
+            Expr::While(repeat) => self.conditionally(|this| this.while_loop(repeat)),
+            Expr::ForLoop(each) => self.conditionally(|this| this.for_loop(each)),
             Expr::Let(test) => {
                 self.place(&test.expr, Use::Move);
                 self.declare_pattern(&test.pat);
@@ -137,7 +137,7 @@ impl Planner<'_> {
             }
             Expr::Await(future) => {
                 self.value(&future.base);
-                self.awaited(&future.base);
+                self.awaited(future);
             }
             _ if is_look_up(expr) => self.look_up(expr),
             Expr::Call(call) => self.call(expr, call),
@@ -165,12 +165,24 @@ impl Planner<'_> {
         number
     }
 
-    pub(super) fn awaited(&mut self, future: &Expr) {
-        let future = shape::inside(future);
-        self.body
-            .awaits
-            .push(Await::Future(Node::of(future), shape::start(future)));
+    pub(super) fn awaited(&mut self, awaited: &syn::ExprAwait) {
+        let future = shape::inside(&awaited.base);
+        if self.body.has_guard() {
+            // If the future is cancelled here, no macro has left it.
+            let hook = self.disarming();
+            self.hook_operand(future, hook);
+        }
+        let place = Await::Future(
+            Node::of(future),
+            shape::start(future),
+            awaited.await_token.span,
+        );
+        self.body.awaits.push(place);
         self.counts.effects += 1;
+        // A build with values names any `.await` at which work was cancelled.
+        if self.has_values() && self.body.setup.is_async {
+            self.poll(self.body.awaits.len() - 1);
+        }
     }
 
     pub(super) fn in_breakable(

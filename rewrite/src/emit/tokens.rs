@@ -122,10 +122,6 @@ impl Writer<'_> {
                 all.reduce(|first, next| quote!(#first.__or(#next)))
                     .unwrap_or_default()
             }
-            Since::Alone(held, mark) => {
-                let mark = numbered("mark", *mark);
-                then(held, quote!(.__alone_since(#mark)))
-            }
             Since::OfVariable(held, variable) if !self.plan.tainted.contains(variable) => {
                 self.since(held)
             }
@@ -186,16 +182,9 @@ impl Writer<'_> {
                 };
                 (name, vec![frame(*from), quote!(__SITES), quote!(#index)])
             }
-            Hook::Tried(event, from) => {
-                ("tried", self.event(event, [frame(*from), site(event.site)]))
-            }
-            Hook::Exit(event, from) if !self.context.has_filter_with_code() => {
-                ("exit", leaving(event, from))
-            }
-            Hook::Exit(event, from) => ("filtered_exit", leaving(event, from)),
+            Hook::Exit(event, from) => ("exit", leaving(event, from)),
             Hook::Raise(event, from) => ("raise", leaving(event, from)),
-            Hook::Reraise(event, from) => ("reraise", leaving(event, from)),
-            Hook::Succeed(from) => ("succeed", vec![frame(*from)]),
+            Hook::Disarm(from) => ("disarm", vec![frame(*from)]),
             Hook::Returned {
                 site: index,
                 frame: from,
@@ -235,9 +224,9 @@ impl Writer<'_> {
                 build::borrow(expr, span);
                 ("tag_function", Vec::new())
             }
-            Hook::Polled => {
+            Hook::Polled { site: index } => {
                 let mark = local("__polled");
-                ("polled", vec![quote!(&mut #mark)])
+                ("polled", vec![quote!(&mut #mark), site(*index)])
             }
             Hook::Items { site: index } => ("items", vec![site(*index)]),
             Hook::Pass(argument) => match self.argument(argument) {
@@ -271,7 +260,6 @@ impl Writer<'_> {
                 before.push(quote!({ #steps #name }));
                 ("logged", Vec::new())
             }
-            Hook::Wrapped { site: index } => ("wrapped", vec![site(*index)]),
             Hook::ExitCode => ("exit_code", Vec::new()),
             Hook::Exiting => ("exiting", Vec::new()),
         };
@@ -288,9 +276,9 @@ impl Writer<'_> {
             let name = numbered(stem, *number);
             quote!(let mut #name = #value;)
         };
-        let passing = |function: TokenStream, event: &Event| {
+        let following = |event: &Event, is_in_future: bool| {
             let (since, site) = (self.since(&event.since), site(event.site));
-            quote!(__sc::#function(#since, #site))
+            quote!(__sc::follow::<#is_in_future>(#since, #site))
         };
         let statement = |expr: TokenStream| quote!(#expr;);
         Some(match step {
@@ -342,15 +330,12 @@ impl Writer<'_> {
                 }
             }
             Step::Catch(catch) => self.catch(catch),
-            Step::KeepAgain { event, hold } => {
-                let (name, kind, value) = (
-                    numbered("held", *hold),
-                    self.hold_type(*hold),
-                    passing(quote!(keep_again), event),
-                );
-                quote!(let #name: #kind = #value;)
-            }
-            Step::PassOn(event) => statement(passing(quote!(pass_on), event)),
+            Step::Follow { event, hold } => declare(
+                "held",
+                hold,
+                following(event, self.plan.in_futures.contains(hold)),
+            ),
+            Step::PassOn(event) => statement(following(event, false)),
             Step::TriedPlace(place, event, from) => {
                 let rest = self.event(event, [frame(*from), site(event.site)]);
                 quote!(__sc::tried_place(&#place, #(#rest),*);)
@@ -359,7 +344,6 @@ impl Writer<'_> {
                 let rest = self.event(event, [site(event.site)]);
                 quote!(__sc::unwrap_place(&#name, #(#rest),*);)
             }
-            Step::UnwrapHeld(event) => statement(passing(quote!(unwrap_held), event)),
             Step::Enter {
                 site: index,
                 held,
@@ -368,15 +352,7 @@ impl Writer<'_> {
             } => {
                 let (guard, site, held) = (local("__guard"), site(*index), self.since(held));
                 let since = if *may_call { mark } else { quote!(__sc::NONE) };
-                let function = Ident::new(
-                    if *may_await {
-                        "__enter_awaiting"
-                    } else {
-                        "__enter"
-                    },
-                    Span::call_site(),
-                );
-                quote!(#guard.#function(#site, #since, #held);)
+                quote!(#guard.__enter::<#may_await>(#site, #since, #held);)
             }
             Step::Disarm => {
                 let guard = local("__guard");
@@ -391,16 +367,16 @@ impl Writer<'_> {
                 let (guard, since) = (local("__telling"), self.since(since));
                 quote!(let #guard = __sc::telling(#since);)
             }
-            Step::Asserting => {
-                let guard = local("__asserting");
-                quote!(let #guard = __sc::Asserting;)
+            Step::Asserting(since) => {
+                let (guard, since) = (local("__asserting"), self.since(since));
+                quote!(let #guard = __sc::asserting(#since);)
             }
             Step::AssertedVariable {
                 name,
                 event,
                 dropping: dropped,
             } => {
-                let (passed, site) = (passing(quote!(pass_on), event), site(event.site));
+                let (passed, site) = (following(event, false), site(event.site));
                 let text = dropped.iter().map(|dropped| {
                     let (matcher, rest) = (numbered("matched", dropped.matcher), dropping(dropped));
                     quote!(let #matcher = __sc::Returns::NEW; __sc::dropping_in_place(__sc::matching_place(&#matcher, &#name), #(#rest),*);)
@@ -421,19 +397,18 @@ impl Writer<'_> {
             from = quote!(__sc::Matched(#from, #matched));
         }
         let rest = self.event(&catch.event, [from, site(catch.event.site)]);
-        let (function, kind, nothing) = match catch.is_lasting {
-            true => (quote!(catch), self.hold_type(catch.hold), quote!(EMPTY)),
-            false => (quote!(glance), quote!(__sc::Seen), quote!(NOTHING)),
-        };
-        let call = quote!(__sc::#function(#error, #(#rest),*));
+        let (kind, call) = (
+            self.hold_type(catch.hold),
+            quote!(__sc::catch(#error, #(#rest),*)),
+        );
         let condition = match &catch.when {
             When::Always => return quote!(let #hold: #kind = #call;),
-            When::Never => return quote!(let #hold = __sc::Seen::NOTHING;),
+            When::Never => return quote!(let #hold = #kind::EMPTY;),
             When::IsErr(name) => quote!(__sc::is_err(&#name)),
             When::HasEvents => quote!(__sc::has_events(#since)),
         };
 
-        quote!(let #hold = if #condition { #call } else { #kind::#nothing };)
+        quote!(let #hold = if #condition { #call } else { #kind::EMPTY };)
     }
 
     fn prelude(&self, prelude: &Prelude) -> TokenStream {
@@ -474,7 +449,7 @@ impl Writer<'_> {
         tokens.extend(
             prelude
                 .has_polled
-                .then(|| quote!(let mut #polled: __sc::Since;)),
+                .then(|| quote!(let mut #polled = __sc::NONE;)),
         );
         let own = frame(Frame {
             is_declared: prelude.frame.is_some(),

@@ -1,33 +1,34 @@
 //! The last report of a program that fails.
 
-use super::{output, repeats, text};
+use super::{output, repeats, test_run, text, untaken};
 use crate::config::{self, Level};
-use crate::event::{Event, Position, STEP};
-use crate::journal::{self, Journal, Window};
+use crate::event::Event;
+use crate::journal::{self, Journal};
 use crate::link::{self, History};
 use crate::lock::Lock;
-use crate::lookup::{self, Found};
-use crate::retain::{Kept, TABLE};
-use crate::site::{Action, Flags, Origin, Site};
+use crate::lookup::Found;
+use crate::site::{Action, Flags, Origin};
+use crate::trace::HopKind;
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// How many errors of other threads and tasks are shown.
-const MOST_EARLIER: usize = 3;
 
 /// How many of the errors that were printed before a failing exit are shown. The last may be a failed clean-up.
 const MOST_TOLD: usize = 3;
 
+/// What became of an error.
+type Heading = Cow<'static, str>;
+
 /// The last errors that were printed or panicked on, one for each path, and what to say of each if
 /// its trace is still due.
-static TOLD: Lock<Vec<(Found, Option<&'static str>)>> = Lock::new(Vec::new());
+static TOLD: Lock<Vec<(Found, Option<Heading>)>> = Lock::new(Vec::new());
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_PRINTING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(super) fn remember(found: Found, due_as: Option<&'static str>) {
+pub(super) fn remember(found: Found, due_as: Option<Heading>) {
     if let Some(mut told) = TOLD.lock() {
         told.retain(|(other, _)| !other.history.has_path_of(&found.history));
         if told.len() == MOST_TOLD {
@@ -37,20 +38,16 @@ pub(super) fn remember(found: Found, due_as: Option<&'static str>) {
     }
 }
 
-fn has_been_shown(found: &Found) -> bool {
+pub(super) fn has_been_shown(found: &Found) -> bool {
     let is_shown =
-        |told: &(Found, Option<&str>)| told.1.is_none() && told.0.identity() == found.identity();
+        |told: &(Found, Option<Heading>)| told.1.is_none() && told.0.identity() == found.identity();
     found.was_looked_up() || TOLD.lock().is_some_and(|told| told.iter().any(is_shown))
 }
 
 /// Traced code has made a failing exit code, which it may return after its handler has ended.
 pub(crate) fn chose_failure() -> Option<()> {
-    let found = being_handled().filter(|found| !has_been_shown(found))?;
-    remember(
-        found,
-        Some("being handled when the program chose its exit code"),
-    );
-    Some(())
+    let (found, what) = being_handled("the program chose its exit code")?;
+    (!has_been_shown(&found)).then(|| remember(found, Some(what.into())))
 }
 
 /// Says whether this thread is in a macro that prints an error. An exit from there is taken to be a failing one.
@@ -69,25 +66,44 @@ pub(super) fn announce(found: Found, what: &str) {
     }
 }
 
-/// `main` or a test has returned the error of the event at `position`.
-pub(crate) fn returned(position: Position, what: &str) -> Option<()> {
-    let found = Found::at(journal::own()?, position);
+/// `main` or a test has returned the error of `history`.
+pub(crate) fn returned(history: History, what: &str) {
+    let found = Found::from_copy(history).resolved();
     output::print(&text(&found, what));
     remember(found, None);
-    Some(())
 }
 
-/// The error of this thread's innermost running handler.
-pub(super) fn being_handled() -> Option<Found> {
+/// The error of this thread's innermost running handler, and the heading for it `when` something happened.
+pub(super) fn being_handled(when: &str) -> Option<(Found, String)> {
     let journal = journal::own()?;
     let window = journal.read()?;
-    let handler = window
+    let mut handlers = window
         .held(usize::MAX)
-        .find(|event| event.site.action() == Action::Catch)?;
-    let may_be_suspended = handler.site.has(Flags::ASYNC) && handler.position + STEP < window.end();
+        .filter(|event| event.site.action() == Action::Catch);
+    let handler = handlers.next()?;
+    // `unwrap_err` starts no handler that ends, so the next one only hides the last.
+    let is_extracted = handler.site.has(Flags::NAMED);
+    if is_extracted
+        && handlers
+            .next()
+            .is_some_and(|other| other.site.has(Flags::NAMED))
+    {
+        return None;
+    }
+    drop(handlers);
     drop(window);
-    Some(Found::at(journal, handler.position).doubted(may_be_suspended))
-        .filter(|found| found.history.steps.iter().any(|step| !step.is_hidden))
+    // A handler that awaits may be another task's.
+    let what = match is_extracted || handler.site.has(Flags::ASYNC) {
+        true => format!("caught before {when}, which may be unrelated"),
+        false => format!("being handled when {when}"),
+    };
+    let found = Found::at(journal, handler.position);
+    found
+        .history
+        .steps
+        .iter()
+        .any(|step| !step.is_hidden)
+        .then_some((found, what))
 }
 
 /// The program is ending. A failure `is_explained` if its error has been returned or panicked on.
@@ -95,6 +111,8 @@ pub(crate) fn end_of_program(has_failed: bool, is_explained: bool) {
     if !HAS_ENDED.swap(true, Relaxed) {
         let report = if has_failed {
             last_report(is_explained)
+        } else if config::level() == Level::All {
+            untaken::report(&|_, _| true)
         } else {
             String::new()
         } + &repeats::take_counts();
@@ -106,13 +124,13 @@ pub(crate) fn end_of_program(has_failed: bool, is_explained: bool) {
 
 fn last_report(is_explained: bool) -> String {
     let told = TOLD.lock().map(|told| told.clone()).unwrap_or_default();
-    let causes: Vec<(Found, &str)> = match being_handled() {
+    let causes: Vec<(Found, Heading)> = match being_handled("the program exited") {
         _ if is_explained => Vec::new(),
-        Some(found) => vec![(found, "being handled when the program exited")],
+        Some((found, what)) => vec![(found, what.into())],
         // Programs that ship often fail for reasons of their own, and must not cry wolf.
         None if told.is_empty() && config::level() > Level::Uncaught => {
             let what = "the last one caught before the program failed, which may be unrelated";
-            Vec::from_iter(last_caught().map(|found| (found, what)))
+            Vec::from_iter(last_caught().map(|found| (found, what.into())))
         }
         None => Vec::from_iter(
             told.into_iter()
@@ -121,8 +139,8 @@ fn last_report(is_explained: bool) -> String {
     };
     let causes = causes.iter().filter(|(found, _)| !has_been_shown(found));
     let mut report: String = causes.map(|(found, what)| text(found, what)).collect();
-    for found in unread() {
-        report += &text(&found, "an earlier error, which ended a thread or task");
+    if !test_run::is_test_process() {
+        report += &untaken::report(&untaken::may_have_ended_work);
     }
     report + &dropped()
 }
@@ -138,96 +156,15 @@ fn last_caught() -> Option<Found> {
         .chain(journal::all())
         .find_map(|journal| {
             let position = journal.read()?.events().find(is_caught)?.position;
-            Some(Found::at(journal, position))
+            // A `Result` that no call gave and no site raised is the program's data.
+            let found = Found::at(journal, position);
+            let first = found.history.steps.first()?;
+            let is_data = first.kind == HopKind::Received
+                && (first.site.origin() == Origin::Stored
+                    || first.site.has(Flags::CONSUMES)
+                    || first.site.origin() == Origin::Variable);
+            (!is_data).then_some(found)
         })
-}
-
-/// The errors that threads and tasks ended with, and that no traced code has taken since.
-fn unread() -> Vec<Found> {
-    claim_fetched();
-    lookup::refresh();
-    let is_task = |history: &History| {
-        history.steps.last().is_some_and(|last| {
-            last.site.action() == Action::Exit
-                && last.site.has(Flags::ASYNC)
-                && is_confirmed(last.site)
-        })
-    };
-    let mut ended: Vec<(&'static Journal, History)> = Vec::new();
-    if let Some(mut table) = TABLE.lock() {
-        let is_unread =
-            |error: &&Kept| !error.is_claimed && (error.ends_thread || is_task(&error.history));
-        let is_other = |error: &&Kept| {
-            !error.ends_thread
-                || journal::own().is_none_or(|own| {
-                    !own.is(error.journal) || error.position + STEP < own.ring.end()
-                })
-        };
-        for group in table.groups() {
-            let newest = || group.errors.iter().rev().take(MOST_EARLIER);
-            for error in newest().filter(is_unread).filter(is_other) {
-                let mut history = error.history.clone();
-                // The one that was read may have been this one.
-                for twin in newest()
-                    .filter(|twin| twin.is_claimed && twin.history.has_path_of(&error.history))
-                {
-                    history.keep_only_shared_values(&twin.history);
-                }
-                ended.push((error.journal, history));
-            }
-        }
-    }
-    // A thread that has returned may not have run its destructors yet, and a worker never does.
-    for journal in
-        journal::all().filter(|journal| journal::own().is_none_or(|own| !own.is(journal)))
-    {
-        let newest = |window: Window| {
-            let event = window
-                .events()
-                .next()
-                .filter(|event| event.position >= journal.indexed.load(Relaxed))?;
-            let is_end = event.site.action() == Action::Exit
-                && is_confirmed(event.site)
-                && window.past.claimed != Some(event.position);
-            is_end.then(|| (journal, History::of(&window, event.position)))
-        };
-        ended.extend(journal.read().and_then(newest));
-    }
-    let mut distinct: Vec<Found> = Vec::new();
-    for (journal, history) in ended
-        .into_iter()
-        .filter(|(_, history)| history.steps.iter().any(|step| !step.is_hidden))
-    {
-        if distinct.len() < MOST_EARLIER
-            && !distinct
-                .iter()
-                .any(|other| other.history.has_path_of(&history))
-        {
-            distinct.push(Found::from_copy(journal, history));
-        }
-    }
-    distinct
-}
-
-/// A macro's guard also fires on `return Ok`, and when a future is cancelled.
-fn is_confirmed(exit: &Site) -> bool {
-    exit.origin() != Origin::Macro || exit.has(Flags::RAISES)
-}
-
-/// Follows back the errors that traced code has recently fetched, which claims their histories.
-fn claim_fetched() {
-    const MOST_FETCHES: usize = 64;
-    for journal in journal::all() {
-        let is_fetch =
-            |event: &Event| event.site.source().origin() == Origin::Stored || event.calls_carrier();
-        let fetches = journal
-            .read()
-            .map(|window| Vec::from_iter(window.events().filter(is_fetch).take(MOST_FETCHES)));
-        fetches
-            .into_iter()
-            .flatten()
-            .for_each(|event| drop(Found::at(journal, event.position)));
-    }
 }
 
 /// A line that counts the errors which were dropped on purpose.
@@ -235,7 +172,8 @@ fn dropped() -> String {
     let (mut count, mut is_partial) = (0, false);
     for window in journal::all().filter_map(Journal::read) {
         let is_dropped = |event: &Event| {
-            event.site.action() == Action::Discard
+            (event.site.action() == Action::Discard
+                || event.site.action() == Action::Catch && event.site.has(Flags::IGNORED))
                 && !link::is_filtered(&window, event)
                 && !event.site.has(Flags::SKIPPED | Flags::MAYBE_OK)
         };

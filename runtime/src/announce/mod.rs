@@ -7,6 +7,7 @@ mod output;
 mod panic;
 mod repeats;
 mod test_run;
+mod untaken;
 
 pub(crate) use exit::{chose_failure, end_of_program, returned, set_printing, watch_exit};
 
@@ -15,6 +16,7 @@ pub(crate) use output::write_to_stderr;
 pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
 pub(crate) use test_run::Test;
 pub use test_run::{TESTS_DIR, TESTS_FILE};
+pub(crate) use untaken::in_failed_test;
 
 use crate::config::{self, Level};
 use crate::event::Position;
@@ -41,7 +43,7 @@ fn announcement<'a>(found: &Found, what: &'a str, trace: &'a Trace) -> Announcem
 pub(crate) fn logged(found: Found, goes_to_log: bool) -> Option<String> {
     const WHAT: &str = "printed or logged";
     // An error that every site has left out is one that the user does not want to hear of.
-    if found.history.steps.iter().all(|step| step.is_hidden) && !found.history.steps.is_empty() {
+    if found.history.steps.iter().all(|step| step.is_hidden) && !found.is_lost() {
         return None;
     }
     let is_shown = config::level() >= Level::Logged;
@@ -53,7 +55,7 @@ pub(crate) fn logged(found: Found, goes_to_log: bool) -> Option<String> {
     }
     exit::remember(
         found,
-        (!is_shown).then_some("printed before the program failed"),
+        (!is_shown).then_some("printed before the program failed".into()),
     );
     record
 }
@@ -70,7 +72,7 @@ fn news(found: &Found, what: &str) -> String {
         trace.hops[0].code()
     );
     trace.hops.drain(..trace.hops.len() - new);
-    trace.stack = Stack::Off;
+    (trace.stack, trace.before) = (Stack::Off, None);
     report::announcement(&announcement(found, &what, &trace))
 }
 
@@ -82,8 +84,8 @@ pub(crate) fn handled(
 ) -> Option<()> {
     let what = match site.action() {
         _ if config::level() < Level::All || site.has(Flags::SKIPPED) => None,
-        Action::Catch => Some("handled"),
-        Action::Discard => Some("dropped"),
+        Action::Catch if !site.has(Flags::IGNORED) => Some("handled"),
+        Action::Catch | Action::Discard => Some("dropped"),
         _ => None,
     }?;
     let found = Found::at(journal, position);

@@ -33,9 +33,9 @@ pub(crate) fn install_panic_hook() {
         }
         if !pause.is_nested()
             && !flush_expected_panic()
-            && let Some(found) = exit::being_handled()
+            && let Some((found, what)) = exit::being_handled("the thread panicked")
         {
-            exit::announce(found, "being handled when the thread panicked");
+            exit::announce(found, &what);
         }
         drop(pause);
         if let Some(earlier) = EARLIER_HOOK.get() {
@@ -56,7 +56,7 @@ pub(crate) fn expect_panic(position: Position, what: &'static str) -> Option<()>
         flush_expected_panic();
     } else {
         // The program may have replaced our hook, and then fail because this thread has.
-        exit::remember(Found::at(journal::own()?, position), Some(what));
+        exit::remember(Found::at(journal::own()?, position), Some(what.into()));
     }
     Some(())
 }

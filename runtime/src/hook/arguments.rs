@@ -8,7 +8,6 @@
 //! optimized, and pay for each parameter and each inlined call. The others leave all rare work to
 //! separate functions, so that they need to save no registers.
 
-use crate::event::Position;
 use crate::journal::{self, OwnList, Ring};
 use crate::site::{Site, Sites, site};
 use crate::value::{Argument, Label, Readers, Value};
@@ -21,9 +20,8 @@ use std::ptr;
 #[repr(C)]
 pub struct Arguments {
     site: &'static Site,
-    /// The ring when the call began, and its position.
-    ring: &'static Ring,
-    start: Position,
+    /// The [`stamp`] when the call began.
+    start: u64,
     /// Not in place, since a future may have to carry it.
     list: Option<OwnList>,
 }
@@ -34,11 +32,9 @@ impl RefUnwindSafe for Arguments {}
 impl Arguments {
     #[inline(never)]
     pub extern "C" fn new(sites: Sites, index: usize) -> Self {
-        let ring = journal::ring();
         Self {
             site: site(sites, index),
-            ring,
-            start: ring.mark(),
+            start: stamp(journal::ring()),
             list: None,
         }
     }
@@ -89,22 +85,20 @@ impl Arguments {
     }
 }
 
+/// A number that changes with each event, and when a task moves to another thread.
+#[inline(always)]
+fn stamp(ring: &Ring) -> u64 {
+    (ptr::from_ref(ring).addr() as u64).rotate_left(32) ^ ring.mark()
+}
+
 impl Drop for Arguments {
     #[inline(never)]
     fn drop(&mut self) {
         let Some(list) = self.list.take() else { return };
         let ring = journal::ring();
-        let start = if ptr::eq(ring, self.ring) {
-            self.start
-        } else {
-            0
-        };
-        let is_own = |(_, site): (_, &'static Site)| {
-            site == self.site
-                || std::iter::successors(site.before(), |site| site.before())
-                    .any(|site| site == self.site)
-        };
-        match ring.newest_since(start).is_some_and(is_own) {
+        let is_own =
+            |(_, site): (_, &'static Site)| site == self.site || site.source() == self.site;
+        match stamp(ring) != self.start && ring.newest().is_some_and(is_own) {
             true => ring.attach(list),
             false => ring.give_back(list),
         }

@@ -1,11 +1,23 @@
 //! The hooks of an assertion about a `Result`.
 
 use super::handler::given;
+use crate::event::Since;
 use crate::site::Site;
 use crate::{announce, fingerprint};
 
+const FAILED: &str = "which failed an assertion";
+
 /// Lives as long as an assertion. If that holds, its errors were as expected.
-pub struct Asserting;
+pub struct Asserting(());
+
+/// `since` is the event of an error that the assertion is about, if it has one from the start.
+#[inline]
+pub fn asserting(since: Since) -> Asserting {
+    if let Some(position) = since.event().filter(|_| !since.is_doubtful()) {
+        announce::suspect(Some((position, FAILED)));
+    }
+    Asserting(())
+}
 
 impl Drop for Asserting {
     fn drop(&mut self) {
@@ -28,6 +40,6 @@ pub fn asserted<R>(result: R, site: &'static Site) -> R {
 #[cold]
 pub fn fails_assertion(site: &'static Site) {
     if let Some(position) = given(site).event() {
-        announce::suspect(Some((position, "which failed an assertion")));
+        announce::suspect(Some((position, FAILED)));
     }
 }

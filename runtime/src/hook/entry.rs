@@ -4,7 +4,7 @@ use super::source::mark;
 use crate::announce::{self, Test};
 use crate::counts::store::Store;
 use crate::event::Since;
-use crate::link::unsettled;
+use crate::link::{History, unsettled};
 use crate::site::{Action, Function, Sites};
 use crate::{config, fingerprint, journal, profile, record};
 use std::any::Any;
@@ -95,8 +95,11 @@ impl Entry {
         if let Some(store) = Store::get() {
             profile::count_uncaught(store, &window, &exit);
         }
+        let mut history = History::of(&window, exit.position);
+        history.note_call(&window, self.since.0..window.end(), Some(exit.position));
         drop(window);
-        announce::returned(exit.position, what)
+        announce::returned(history, what);
+        Some(())
     }
 }
 
@@ -119,6 +122,7 @@ impl Drop for Entry {
                 || self.returns_failure
                 || self.returns_error == Some(true);
             if let (Role::Test(test) | Role::Main(Some(test)), true) = (&self.role, has_failed) {
+                announce::in_failed_test(self.function, self.since.0);
                 test.fail();
             }
             // An exit code may be hidden in a type of the program's own.

@@ -5,7 +5,7 @@
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
 use super::source::{Callee, Marked};
-use super::{append, append_whole, failing};
+use super::{append, failing};
 use crate::event::Since;
 use crate::fingerprint;
 use crate::journal::{Record, Tagged};
@@ -19,11 +19,17 @@ use crate::types::{Describe, describe};
 /// could drop it. So `$see` gets a copy, of which the optimizer keeps just what is read.
 macro_rules! unmoved {
     ($result:ident, |$copy:ident| $see:expr) => {{
-        // SAFETY: the copy is never dropped, and is out of use before the original is touched
-        // again. None of the user's code sees it: functions whose filters run code use another hook.
-        let $copy = unsafe { std::ptr::read(&$result) };
-        $see;
-        std::mem::forget($copy);
+        if F::HAS_FILTER {
+            let $copy = &$result;
+            $see;
+        } else {
+            // SAFETY: the copy is never dropped, and is out of use before the original is touched
+            // again. With no filter, none of the user's code sees it.
+            let copy = unsafe { std::ptr::read(&$result) };
+            let $copy = &copy;
+            $see;
+            std::mem::forget(copy);
+        }
         $result
     }};
 }
@@ -101,20 +107,7 @@ inlined!(
     }
 );
 
-/// The operand of `try!` or `tri!`. A project's own macro of that name may take any type.
-#[inline]
-pub fn tried<R, C: ?Sized, F: Frame>(
-    result: R,
-    since: Since,
-    callee: Callee<C>,
-    frame: F,
-    site: &'static Site,
-) -> R {
-    tried_place(&result, since, callee, frame, site);
-    result
-}
-
-/// The same for an operand that the macro may leave where it is.
+/// The operand of `try!` or `tri!`, if that is a place which a project's own macro may leave where it is.
 #[inline]
 pub fn tried_place<R, C: ?Sized, F: Frame>(
     result: &R,
@@ -143,7 +136,7 @@ pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>>(
     site: &'static Site,
 ) -> R {
     unmoved!(result, |copy| see_exit(
-        &copy,
+        copy,
         since,
         const { exit_types::<R, C, F>() },
         &mut frame,
@@ -162,31 +155,12 @@ pub fn exit_after<R, M: Marked, F: Frame<View: View<R>>>(
 ) -> R {
     let (since, types) = (mark.since(), const { exit_types::<R, M::Callee, F>() });
     unmoved!(result, |copy| see_exit(
-        &copy,
+        copy,
         since,
         types,
         &mut frame,
         site(sites, index)
     ))
-}
-
-/// The same in a function with a filter that runs code, which must get the value itself.
-#[inline]
-pub fn filtered_exit<R, C: ?Sized, F: Frame<View: View<R>>>(
-    result: R,
-    since: Since,
-    _: Callee<C>,
-    mut frame: F,
-    site: &'static Site,
-) -> R {
-    see_exit(
-        &result,
-        since,
-        const { exit_types::<R, C, F>() },
-        &mut frame,
-        site,
-    );
-    result
 }
 
 inlined!(
@@ -207,7 +181,11 @@ inlined!(
             since,
         };
         if const { <F::View as View<R>>::IS_BLIND } {
-            append_whole::<R>(record, frame, false);
+            match frame.hides_error_of::<R>() {
+                Some(hidden) => hidden.append(record),
+                // This is the last sight of many an error that leaves for another thread.
+                None => append(record, Some(result), false),
+            };
             frame.leave();
         } else {
             leave(error, record, frame, false);
@@ -242,28 +220,10 @@ pub fn raise<E, C: ?Sized, F: Leaves<E>>(
     error
 }
 
-/// The same where `e` is the very error that a handler has just caught, whose fingerprint is known.
+/// A value after which no macro can have left the body: one that is returned and is no error, or a
+/// future that is about to be awaited.
 #[inline]
-pub fn reraise<E, C: ?Sized, F: Leaves<E>>(
-    error: E,
-    since: Since,
-    _: Callee<C>,
-    mut frame: F,
-    site: &'static Site,
-) -> E {
-    let (site, types) = (Tagged::new(site), describe::<F::Signature, C, E, false>);
-    leave(
-        Some(&error),
-        Record { site, types, since },
-        &mut frame,
-        false,
-    );
-    error
-}
-
-/// A returned value that is no error, in a body with a macro guard.
-#[inline]
-pub fn succeed<R, F: Frame>(result: R, mut frame: F) -> R {
+pub fn disarm<R, F: Frame>(result: R, mut frame: F) -> R {
     frame.leave();
     result
 }

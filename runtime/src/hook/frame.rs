@@ -12,6 +12,7 @@ pub trait Frame {
     type Signature: Signature;
     /// How to find the error in a returned value.
     type View;
+    const HAS_FILTER: bool = false;
 
     /// Whether a filter matches. `is_returned` promises that the error leaves the function.
     #[inline(always)]

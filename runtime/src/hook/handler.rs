@@ -1,8 +1,8 @@
 //! The hooks of sites that take an error: handlers, variables, discards and `unwrap`.
 
 use super::frame::Frame;
-use super::source::{Callee, Hold, Seen, mark};
-use super::{append, append_whole, failing, is_outlined};
+use super::source::{Callee, Hold, mark};
+use super::{append_whole, failing, is_outlined};
 use crate::event::Since;
 use crate::fingerprint::{self, Fingerprint};
 use crate::journal::{self, HELD, NoRoom, Record, Tagged};
@@ -41,7 +41,7 @@ inlined!(
     ) {
         if has_failed(result, since, site) {
             failing();
-            let is_followed = site.has(Flags::RECEIVER);
+            let is_followed = matches!(site.action(), Action::Relay | Action::Keep);
             let site = Tagged::new(site);
             append_whole::<R>(Record { site, types, since }, frame, is_followed);
         }
@@ -100,16 +100,14 @@ inlined!(
     }
 );
 
-/// The hold for a variable that takes over the value of another.
+/// A site that gets the error of a variable, and does not look at its value. The hold is for a
+/// variable that takes it over.
 #[inline]
-pub fn keep_again<const IN_FUTURE: bool>(since: Since, site: &'static Site) -> Hold<IN_FUTURE> {
+pub fn follow<const IN_FUTURE: bool>(since: Since, site: &'static Site) -> Hold<IN_FUTURE> {
+    let types = describe::<(), Unnamed, Unnamed, false>;
     match since == Since::NONE {
         true => Hold::EMPTY,
-        false => Hold(record::append(
-            Tagged::new(site).with(HELD),
-            describe::<(), Unnamed, Unnamed, false>,
-            since,
-        )),
+        false => Hold(append_taken(Tagged::new(site).with(HELD), types, since)),
     }
 }
 
@@ -122,7 +120,7 @@ pub fn named<E>(error: &E) -> Option<&E> {
 }
 
 inlined!(
-    /// The start of a handler that runs other code, or moves its error away.
+    /// The start of a handler.
     pub fn catch<E, C: ?Sized, F: Frame, const IN_FUTURE: bool>(
         error: Option<&E>,
         since: Since,
@@ -171,38 +169,6 @@ extern "C" fn catch_outlined<E>(
     })
 }
 
-/// The start of any other handler.
-#[inline]
-pub fn glance<E, C: ?Sized, F: Frame>(
-    error: Option<&E>,
-    since: Since,
-    _: Callee<C>,
-    frame: F,
-    site: &'static Site,
-) -> Seen {
-    let record = Record {
-        site: Tagged::new(site),
-        types: describe::<(), C, E, false>,
-        since,
-    };
-    let hidden = match error {
-        Some(error) => frame.hides(error, false),
-        None => frame.hides_error_of::<E>(),
-    };
-    if let Some(hidden) = hidden {
-        return Seen::new(hidden.append(record));
-    }
-    Seen::new(append(record, error, false))
-}
-
-/// A value that may be a kept error, on its way into a new one.
-#[inline]
-pub fn wrapped<E>(error: E, site: &'static Site) -> E {
-    let (site, types) = (Tagged::new(site), describe::<(), Unnamed, E, false>);
-    record::append_fingerprinted(site, types, Since::NONE, Some(&Fingerprint::of(&error)));
-    error
-}
-
 /// Whether a variable that takes a whole value has an error.
 #[inline(always)]
 pub fn is_err<R>(result: &R) -> bool {
@@ -212,22 +178,10 @@ pub fn is_err<R>(result: &R) -> bool {
 /// In a closure or a loop's body: the event of `site`, if that has just handed it an error.
 #[inline]
 pub fn given(site: &'static Site) -> Since {
-    let newest = journal::ring().newest_since(0);
+    let newest = journal::ring().newest();
     newest
         .filter(|&(_, newest)| newest == site)
         .map_or(Since::NONE, |(position, _)| Since::held(position))
-}
-
-/// Hands on the error of a variable, to a closure or to a later site.
-#[inline]
-pub fn pass_on(since: Since, site: &'static Site) {
-    if since != Since::NONE {
-        record::append(
-            Tagged::new(site),
-            describe::<(), Unnamed, Unnamed, false>,
-            since,
-        );
-    }
 }
 
 /// The items of a `for` loop, whose errors are handed to its body.
@@ -268,32 +222,19 @@ pub extern "C" fn unwrap_place<R, C: ?Sized>(
     site: &'static Site,
 ) {
     if fingerprint::is_err(result)
-        || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && follows_lost_error(since)
+        || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && has_events(since)
     {
-        about_to_panic(site, whole::<C, R>(), since);
+        append_taken(Tagged::new(site), whole::<C, R>(), since);
     }
 }
 
-/// Whether an error has just become the `None` of the call that began at `since`.
-#[cold]
-fn follows_lost_error(since: Since) -> bool {
-    let newest = journal::ring().newest_since(since.0);
-    newest.is_some_and(|(_, site)| site.action() == Action::Discard && site.has(Flags::NESTED))
-}
-
-/// The same, for a variable whose hold tells whether it has an error.
-#[inline]
-pub fn unwrap_held(since: Since, site: &'static Site) {
-    if since != Since::NONE {
-        about_to_panic(site, describe::<(), Unnamed, Unnamed, false>, since);
-    }
-}
-
+/// Appends an event, and for an `unwrap` readies the report of its panic.
 #[cold]
 #[inline(never)]
-extern "C" fn about_to_panic(site: &'static Site, types: Describe, since: Since) {
-    let event = record::append(Tagged::new(site), types, since);
-    if event.ring.is_some() && !site.has(Flags::SKIPPED) {
+extern "C" fn append_taken(site: Tagged, types: Describe, since: Since) -> Appended {
+    let (event, site) = (record::append(site, types, since), site.site());
+    if site.action() == Action::Unwrap && event.ring.is_some() && !site.has(Flags::SKIPPED) {
         record::aside(|| announce::expect_panic(event.position, "unwrapped"));
     }
+    event
 }

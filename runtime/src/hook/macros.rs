@@ -15,7 +15,7 @@ use std::ptr;
 /// Lives as long as a body that calls unknown macros. Every visible exit disarms it, so if it is
 /// armed when dropped, the macro entered last has left the body.
 ///
-/// That may also be by `return Ok`, or the future may have been cancelled. No caller then looks for the event.
+/// That may also be by `return Ok`, or the future may have been cancelled inside it. No caller then looks for the event.
 pub struct MacroGuard {
     site: Option<&'static Site>,
     since: Since,
@@ -47,15 +47,16 @@ impl MacroGuard {
     /// Before a macro. It has a mark if it may pass on the error of a call, and in a handler the
     /// event that is `held`.
     #[inline]
-    pub fn __enter(&mut self, site: &'static Site, since: Since, held: Since) {
+    pub fn __enter<const MAY_AWAIT: bool>(
+        &mut self,
+        site: &'static Site,
+        since: Since,
+        held: Since,
+    ) {
         (self.site, self.since, self.held) = (Some(site), since, held);
-    }
-
-    /// The same for a macro that may await.
-    #[inline]
-    pub fn __enter_awaiting(&mut self, site: &'static Site, since: Since, held: Since) {
-        self.__enter(site, since, held);
-        self.ring = Some(journal::ring());
+        if MAY_AWAIT {
+            self.ring = Some(journal::ring());
+        }
     }
 
     #[inline]
@@ -156,6 +157,7 @@ extern "C" fn left_by_macro(
 impl<F: Frame> Frame for (F, &mut MacroGuard) {
     type Signature = F::Signature;
     type View = F::View;
+    const HAS_FILTER: bool = F::HAS_FILTER;
 
     #[inline(always)]
     fn hides<E>(&self, error: &E, is_returned: bool) -> Option<Hidden> {

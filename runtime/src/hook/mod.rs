@@ -30,7 +30,6 @@ pub(crate) mod look_up;
 pub(crate) mod macros;
 pub(crate) mod source;
 pub(crate) mod traits;
-pub(crate) mod type_filter;
 
 use self::frame::Frame;
 use crate::event::Since;

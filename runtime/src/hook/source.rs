@@ -1,9 +1,10 @@
 //! The arguments by which a site learns where its error came from: a mark or a hold, and a callee.
 
-use crate::event::{STEP, Since};
-use crate::journal;
+use crate::event::Since;
+use crate::journal::{self, Tagged};
 use crate::record::{self, Appended};
-use crate::types::Unnamed;
+use crate::site::Site;
+use crate::types::{Pair, Unnamed, describe};
 use std::future::{Future, IntoFuture};
 use std::marker::PhantomData;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -59,18 +60,13 @@ pub fn mark_on<C: ?Sized>(_: &C) -> MarkOf<C> {
 /// A mark that takes in only the newest event, for a site after a macro that has awaited.
 #[inline]
 pub fn latest() -> Since {
-    Since(mark().0.saturating_sub(STEP))
+    let newest = journal::ring().newest_error();
+    newest.map_or_else(|| mark(), Since)
 }
 
 pub const NONE: Since = Since::NONE;
 
 impl Since {
-    /// Doubts a held event if other errors have been seen since `mark`, while a value was made from its error.
-    #[inline]
-    pub fn __alone_since(self, mark: Since) -> Self {
-        self.doubted(mark != self::mark())
-    }
-
     /// The held event, or else that of `other`.
     #[inline]
     pub fn __or(self, other: Since) -> Self {
@@ -78,18 +74,48 @@ impl Since {
     }
 }
 
-/// Awaits `future`, and takes `mark` anew in each poll: the task may have changed threads.
+/// Awaits `future` at `site`, and takes `mark` anew in each poll: the task may have changed threads.
 #[inline]
-pub fn polled<F: IntoFuture>(future: F, mark: &mut Since) -> Polled<'_, F::IntoFuture> {
+pub fn polled<'a, F: IntoFuture>(
+    future: F,
+    mark: &'a mut Since,
+    site: &'static Site,
+) -> Polled<'a, F::IntoFuture> {
     Polled {
         future: future.into_future(),
         mark,
+        waiting: Waiting(Some(site)),
     }
 }
 
 pub struct Polled<'a, F> {
     future: F,
     mark: &'a mut Since,
+    /// After `future`, so that a cancelled task names its innermost `.await` first.
+    waiting: Waiting,
+}
+
+/// The site of an `.await` that has not ended.
+struct Waiting(Option<&'static Site>);
+
+impl Drop for Waiting {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(site) = self.0 {
+            cancelled(site);
+        }
+    }
+}
+
+#[cold]
+extern "C" fn cancelled(site: &'static Site) {
+    if !std::thread::panicking() {
+        record::append(
+            Tagged::new(site),
+            describe::<(), Unnamed, Unnamed, false>,
+            NONE,
+        );
+    }
 }
 
 impl<F: UnwindSafe> UnwindSafe for Polled<'_, F> {}
@@ -99,13 +125,15 @@ impl<F: Future> Future for Polled<'_, F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        // SAFETY: `future` is pinned whenever `self` is, and nothing here moves it.
-        let (future, mark) = unsafe {
-            let this = self.get_unchecked_mut();
-            (Pin::new_unchecked(&mut this.future), &mut *this.mark)
-        };
-        *mark = self::mark();
-        future.poll(context)
+        // SAFETY: nothing here moves `future`, which is pinned whenever `self` is.
+        let this = unsafe { self.get_unchecked_mut() };
+        *this.mark = mark();
+        // SAFETY: as above.
+        let outcome = unsafe { Pin::new_unchecked(&mut this.future) }.poll(context);
+        if outcome.is_ready() {
+            this.waiting.0 = None;
+        }
+        outcome
     }
 }
 
@@ -123,10 +151,10 @@ impl<C: ?Sized> Callee<C> {
     pub fn __of(self, _: *const C) {}
 }
 
-impl<C> Callee<C> {
-    /// A receiver, and the function that its method is given.
+impl<C: ?Sized> Callee<C> {
+    /// A receiver, and the function that its method is given or the `Result` that it gives.
     #[inline(always)]
-    pub fn __with<F>(self, _: Callee<F>) -> Callee<(C, F)> {
+    pub fn __with<F>(self, _: Callee<F>) -> Callee<Pair<C, F>> {
         Callee::NEW
     }
 }
@@ -185,25 +213,3 @@ impl<const IN_FUTURE: bool> Drop for Hold<IN_FUTURE> {
 // A hold must not take these traits from a future that contains it, and a panic cannot break it.
 impl<const IN_FUTURE: bool> UnwindSafe for Hold<IN_FUTURE> {}
 impl<const IN_FUTURE: bool> RefUnwindSafe for Hold<IN_FUTURE> {}
-
-/// Stands for the hold of a handler that runs too little code to need one.
-#[derive(Clone, Copy)]
-pub struct Seen(Since);
-
-impl Seen {
-    pub const NOTHING: Self = Self(Since::NONE);
-
-    #[inline(always)]
-    pub(super) fn new(event: Appended) -> Self {
-        Self(
-            event
-                .ring
-                .map_or(Since::NONE, |_| Since::held(event.position)),
-        )
-    }
-
-    #[inline(always)]
-    pub fn __since(self) -> Since {
-        self.0
-    }
-}

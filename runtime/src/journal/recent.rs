@@ -48,14 +48,16 @@ impl Recent {
         last: Position,
         history: &History,
     ) -> Option<Position> {
-        let is_closed = history.arrival.is_none()
+        let is_closed = history.earlier.is_none()
+            && history.start.thread == events.thread()
             && !history.steps.is_empty()
             && history
                 .steps
                 .iter()
-                .all(|step| !step.is_inferred && step.values.is_none());
-        let mut positions =
-            Some(history.start).filter(|&start| is_closed && last - start <= LONGEST_RUN)?..=last;
+                .all(|step| !step.is_inferred && step.values.is_none() && step.junction.is_none());
+        let mut positions = Some(history.start.position)
+            .filter(|&start| is_closed && last - start <= LONGEST_RUN)?
+            ..=last;
         let first =
             positions
                 .by_ref()
@@ -84,9 +86,9 @@ impl Recent {
         self.0.push(Path {
             last_site,
             run,
-            start: last - history.start,
+            start: last - history.start.position,
             shape,
-            history: history.outline(0),
+            history: history.outline(history.start),
         });
     }
 }

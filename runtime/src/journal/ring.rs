@@ -10,7 +10,7 @@ use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::lock::Once;
 use crate::memory;
-use crate::site::{Flags, Origin, Site};
+use crate::site::{Action, Flags, Origin, Site};
 use crate::stack::{RawStack, Unwinder};
 use crate::types::Describe;
 use crate::value::Argument;
@@ -319,14 +319,26 @@ impl Ring {
         );
     }
 
-    /// The site of the newest event since the thread's `mark`, for the ring's own thread.
+    /// The position and site of the newest event, for the ring's own thread.
     #[inline]
-    pub(crate) fn newest_since(&self, mark: Position) -> Option<(Position, &'static Site)> {
-        let position = Some(self.mark()).filter(|&end| end > mark)? - STEP;
+    pub(crate) fn newest(&self) -> Option<(Position, &'static Site)> {
+        let position = self.mark().checked_sub(STEP)?;
         Some((
             position,
             Tagged(self.entry(position).site.load(Relaxed)).site(),
         ))
+    }
+
+    /// The position of the newest event that has an error, for the ring's own thread.
+    pub(crate) fn newest_error(&self) -> Option<Position> {
+        let numbers = (0..self.mark() / STEP).rev().take(LEN / 2);
+        let has_error = |&position: &Position| {
+            Tagged(self.entry(position).site.load(Relaxed))
+                .site()
+                .action()
+                != Action::Wait
+        };
+        numbers.map(|number| number * STEP).find(has_error)
     }
 
     /// An empty list of arguments. The stand-in has none, since all threads would contend for them.

@@ -25,8 +25,6 @@ pub(crate) struct Past {
     notes: List<Option<(Position, Boxed<Notes>)>>,
     /// The paths that were looked up last.
     recent: Recent,
-    /// The newest event, if a trace has been built on it before it could go to the table.
-    pub(crate) claimed: Option<Position>,
     /// How much more copying the sweeps may do for errors that may have been stored.
     pub(crate) allowance: u32,
     pub(crate) noisy: Noisy,
@@ -46,7 +44,7 @@ impl Default for Past {
             forgotten: None,
             notes: list(),
             recent: Recent::default(),
-            claimed: None,
+
             allowance: 0,
             noisy: Noisy::default(),
         }
@@ -137,7 +135,7 @@ impl Window {
     #[inline]
     pub(crate) fn path_to(&mut self, last: Position) -> History {
         if let Some((known, start)) = self.known_path(last) {
-            return known.outline(start);
+            return known.outline(self.moment(start));
         }
         let site = self.get(last).map(|event| event.site);
         let history = History::of(self, last);
@@ -169,7 +167,7 @@ impl Window {
     /// The error's fingerprint at an event that is held.
     pub(crate) fn fingerprint_of_held(&self, position: Position) -> Option<&Fingerprint> {
         self.fingerprint(position)
-            .or_else(|| self.saved(position)?.last.fingerprint.as_ref())
+            .or_else(|| self.saved(position)?.last.current())
     }
 
     pub(crate) fn notes_mut(&mut self, position: Position) -> &mut Notes {
@@ -192,6 +190,11 @@ impl Window {
 }
 
 impl Events for Window {
+    #[inline]
+    fn thread(&self) -> usize {
+        std::ptr::from_ref(self.journal).addr()
+    }
+
     #[inline(always)]
     fn get(&self, position: Position) -> Option<Event> {
         // SAFETY: the window has the lock, and its range is the readable one.

@@ -1,15 +1,16 @@
 //! One error's path, copied out of the events so that it can outlive them.
 
-use super::{Events, Link, is_filtered, link};
+use super::{Earlier, Events, Junction, Link, Sighting, differ, is_filtered, link};
 use crate::counts::paths::Followed;
-use crate::event::{Event, Position};
-use crate::fingerprint::Fingerprint;
+use crate::event::{Event, Moment, Position};
 use crate::memory::{Boxed, List, boxed, list};
 use crate::names;
 use crate::notes::Values;
 use crate::site::{Action, Flags, Origin, Site};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
+use crate::value::Argument;
+use std::ops::Range;
 
 /// A longer history keeps this many of its first and last steps, and states the gap.
 const FIRST_STEPS: usize = 128;
@@ -25,43 +26,14 @@ pub(crate) struct Step {
     pub(crate) is_hidden: bool,
     pub(crate) gap: Gap,
     pub(crate) values: Option<Boxed<Values>>,
-}
-
-/// An error as one event saw it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Sighting {
-    pub(crate) error_type: Option<&'static str>,
-    pub(crate) fingerprint: Option<Fingerprint>,
-}
-
-/// Where an error may have been seen before.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Whence {
-    /// It came from storage or from a carrier.
-    Anywhere,
-    /// It came from a call that may as well have made it.
-    OtherThread,
-    /// In a handler of the function that has it now.
-    OwnHandler,
-}
-
-/// The start of a history whose error may have existed before.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrival {
-    pub(crate) error: Sighting,
-    pub(crate) whence: Whence,
-    /// If it is not found there, it may be made from an error of any type that its function caught.
-    pub(crate) may_wrap_caught: bool,
-    /// No later step has changed the error, so a fingerprint of theirs is its own.
-    pub(crate) is_unchanged: bool,
+    pub(crate) junction: Option<Boxed<Junction>>,
 }
 
 #[derive(Clone)]
 pub(crate) struct History {
     pub(crate) steps: List<Step>,
-    /// The position of the first event.
-    pub(crate) start: Position,
-    pub(crate) arrival: Option<Arrival>,
+    /// The first event.
+    pub(crate) start: Moment,
     /// The error as it left the last step.
     pub(crate) last: Sighting,
     /// Its type at the last step that knew one.
@@ -69,20 +41,27 @@ pub(crate) struct History {
     /// The crate of the untraced callee that the error came back through last.
     pub(crate) untraced_crate: Option<&'static str>,
     pub(crate) stack: Option<Boxed<RawStack>>,
+    pub(crate) earlier: Option<Boxed<Earlier>>,
     pub(crate) followed: Followed,
+    /// The step whose junction still takes the fingerprints of later events.
+    open_junction: Option<usize>,
+    /// The error has left the call that raised it.
+    has_left: bool,
 }
 
 impl Default for History {
     fn default() -> Self {
         Self {
             steps: list(),
-            start: 0,
-            arrival: None,
+            start: Moment::default(),
             last: Sighting::default(),
             known_type: None,
             untraced_crate: None,
             stack: None,
+            earlier: None,
             followed: Followed::Nothing,
+            open_junction: None,
+            has_left: false,
         }
     }
 }
@@ -90,6 +69,15 @@ impl Default for History {
 impl History {
     /// The history of the error at the event `last`. It has no steps if that event is lost.
     pub(crate) fn of(events: &impl Events, last: Position) -> Self {
+        Self::read(events, last, true)
+    }
+
+    /// The same without a look for earlier errors, which can take far longer.
+    pub(crate) fn path(events: &impl Events, last: Position) -> Self {
+        Self::read(events, last, false)
+    }
+
+    fn read(events: &impl Events, last: Position, wants_earlier: bool) -> Self {
         let mut path: List<(Event, Link)> = list();
         path.reserve(12);
         let (mut history, mut next) = (Self::default(), Some(last));
@@ -104,65 +92,119 @@ impl History {
                 *link = Link::Evicted;
             }
         }
-        history.steps.reserve(path.len() + 1);
+        history.steps.reserve_exact(path.len() + 1);
         for (event, link) in path.iter().rev().filter(|(_, link)| *link != Link::Nothing) {
+            if history.steps.is_empty() {
+                history.start = events.moment(event.position);
+            }
+            if wants_earlier && event.mark < event.position {
+                history.note_call(events, event.mark..event.position, link.previous());
+            }
             history.add_event(events, event, *link);
         }
         history.shorten();
         history
     }
 
-    fn add_event(&mut self, events: &impl Events, event: &Event, link: Link) {
-        let (site, types) = (event.site, (event.types)());
-        let seen = types.seen();
-        let outgoing = event.outgoing_of(seen, types.declared());
-        let is_changed = event.is_changed();
-        let first_kind = match link {
-            Link::Raised => Some(HopKind::Raised),
-            Link::Evicted => None,
-            Link::Stored if site.has(Flags::MAYBE_NEW) => Some(HopKind::Raised),
-            _ if link.bypasses_handler(event) => Some(HopKind::Propagated),
-            // What it continues was a handler with no error.
-            Link::Proven(_) | Link::Guessed(_) => self.steps.is_empty().then_some(HopKind::Raised),
-            _ => Some(HopKind::Received),
-        };
-        if self.steps.is_empty() {
-            self.begin(event, link, seen.filter(|_| !is_changed));
+    /// Notes what else happened in a `call`, which the error has left by the event `exit` or else unseen.
+    pub(crate) fn note_call(
+        &mut self,
+        events: &impl Events,
+        call: Range<Position>,
+        exit: Option<Position>,
+    ) {
+        let left = exit.and_then(|exit| events.get(exit));
+        let is_innermost = !self.has_left;
+        self.has_left |= left.is_some_and(|exit| exit.site.action() == Action::Exit);
+        let is_here = self.start.thread == events.thread();
+        let has_others = left.is_none_or(|exit| call.start < exit.start());
+        if !has_others || !is_here || self.start.position <= call.start {
+            return;
         }
-        if matches!(link, Link::Guessed(_) | Link::Received) && !site.source().has(Flags::WRAPS) {
-            let callee = types.callee().map(names::crate_of);
+        let mut earlier = self
+            .earlier
+            .take()
+            .unwrap_or_else(|| boxed(Earlier::default()));
+        if is_innermost {
+            earlier.add_awaits(events, call.start..self.start.position);
+        }
+        let function = left.map(|exit| exit.site).filter(|_| !is_innermost);
+        let end = left.map_or(call.end, |exit| exit.start());
+        earlier.add_errors(events, call.start..end, self.start, function);
+        self.earlier = (!earlier.is_empty()).then_some(earlier);
+    }
+
+    fn add_event(&mut self, events: &impl Events, event: &Event, link: Link) {
+        let (source, types) = (event.site.source(), (event.types)());
+        let (seen, is_first) = (types.seen(), self.steps.is_empty());
+        let outgoing = event.outgoing_of(seen, types.declared());
+        if (link.is_guess() || link == Link::Received) && !source.has(Flags::WRAPS) {
             let is_dependency = |name: &&str| {
-                !["", "std", "core", "alloc", site.function().crate_name()].contains(name)
+                !["", "std", "core", "alloc", source.function().crate_name()].contains(name)
             };
+            let callee = types.callee().map(names::crate_of);
             self.untraced_crate = callee.filter(is_dependency).or(self.untraced_crate);
         }
+        if let Link::Chosen(_, rival) = link {
+            self.keep_only_shared_values(&Self::path(events, rival));
+        }
+        let junction = Junction::at(events, event, link, &self.last);
+        let may_be_other = match is_first {
+            // Nothing but the word `raised` can be in doubt.
+            true => link == Link::Raised && source.has(Flags::DOUBTFUL),
+            false => {
+                source.has(Flags::OPAQUE)
+                    && (source.has(Flags::MAYBE_OLDER) || seen.is_some_and(names::is_primitive))
+            }
+        };
+        // The methods were `Option`'s or `Poll`'s, so the call with these arguments may have succeeded.
+        let is_misread =
+            source.has(Flags::ADAPTED) && (source.has(Flags::NESTED) || types.is_nested);
+        let arguments = if is_misread {
+            &[]
+        } else {
+            events.arguments(event.position)
+        };
+        let (notes, is_hidden) = (events.notes(event.position), is_filtered(events, event));
+        let has_junction = junction.is_some();
+        let is_only_site = source == event.site;
         let changes_type = differ(seen, outgoing);
-        let keeps_type = [site, site.source()]
-            .iter()
-            .any(|site| site.has(Flags::DOUBTFUL_IF_SAME_TYPE))
-            && !differ(self.last.error_type, seen);
-        let notes = events.notes(event.position);
-        let mut step = Step {
-            site,
-            kind: HopKind::Propagated,
-            is_inferred: matches!(link, Link::Guessed(_)) || keeps_type && !self.steps.is_empty(),
-            is_hidden: is_filtered(events, event),
+        self.push(Step {
+            site: source,
+            kind: self.kind_at(source, first_kind(event, link, is_first), changes_type),
+            is_inferred: link.is_guess() || may_be_other,
+            is_hidden: is_hidden || source.has(Flags::SKIPPED),
             gap: if link == Link::Evicted {
                 Gap::Unknown
             } else {
                 Gap::None
             },
-            values: Values::of(events.arguments(event.position), notes),
-        };
-        self.add_sites(&mut step, site, first_kind, changes_type);
-        self.see(events.fingerprint(event.position), is_changed);
-        if changes_type || seen.is_some() && outgoing.is_none() {
-            self.see(None, true);
+            values: Values::of(arguments, notes),
+            junction: junction.map(boxed),
+        });
+        if event.is_changed() {
+            self.convert();
         }
-        self.last.error_type = outgoing.or(self
-            .last
-            .error_type
-            .filter(|_| !is_changed && seen.is_none()));
+        if has_junction {
+            self.open_junction = Some(self.steps.len() - 1);
+        }
+        if !is_only_site {
+            self.push(Step {
+                site: event.site,
+                kind: self.kind_at(event.site, None, false),
+                is_inferred: event.site.has(Flags::DOUBTFUL),
+                is_hidden: is_hidden || event.site.has(Flags::SKIPPED),
+                gap: Gap::None,
+                values: None,
+                junction: None,
+            });
+        }
+        self.see(events, event, seen);
+        if changes_type || seen.is_some() && outgoing.is_none() {
+            self.convert();
+            self.last.error_type = outgoing;
+        }
+        self.last.error_type = outgoing.or(self.last.error_type);
         self.known_type = outgoing.or(seen).or(self.known_type);
         if let Some(notes) = notes {
             self.followed = notes.followed;
@@ -172,97 +214,61 @@ impl History {
         }
     }
 
-    fn begin(&mut self, event: &Event, link: Link, error_type: Option<&'static str>) {
-        self.start = event.position;
-        let source = event.site.source();
-        let is_open_ended = source.origin() == Origin::Unknown || source.has(Flags::AWAITED);
-        let is_std = || (event.types)().callee().is_some_and(names::is_plain_std);
-        let may_wrap_caught = source.has(Flags::CAUGHT_EARLIER);
-        let whence = match link {
-            Link::Stored => Whence::Anywhere,
-            Link::Received if event.calls_carrier() => Whence::Anywhere,
-            Link::Received if is_open_ended || !is_std() => Whence::OtherThread,
-            Link::Received | Link::Raised if may_wrap_caught => Whence::OwnHandler,
-            _ => return,
-        };
-        self.arrival = Some(Arrival {
-            error: Sighting {
-                error_type,
-                fingerprint: None,
-            },
-            whence,
-            may_wrap_caught,
-            is_unchanged: !event.is_changed(),
-        });
+    /// The junction of the last step that has one, if the error is still as it was there.
+    fn open_junction(&mut self) -> Option<&mut Junction> {
+        self.steps
+            .get_mut(self.open_junction?)?
+            .junction
+            .as_deref_mut()
     }
 
-    /// Carries the fingerprint forward to the last step, and back to the first.
+    /// Carries the event's fingerprint forward to the last step, and back to the open junction.
     #[inline]
-    fn see(&mut self, fingerprint: Option<&Fingerprint>, is_changed: bool) {
-        if is_changed || fingerprint.is_some() {
-            self.last.fingerprint = fingerprint.copied();
-        }
-        if let Some(arrival) = &mut self.arrival {
-            arrival.is_unchanged &= !is_changed;
-            if arrival.is_unchanged && arrival.error.fingerprint.is_none() {
-                arrival.error.fingerprint = fingerprint.copied();
-            }
+    fn see(&mut self, events: &impl Events, event: &Event, seen: Option<&'static str>) {
+        let fingerprint = events.fingerprint(event.position);
+        fingerprint.inspect(|fingerprint| self.last.see(fingerprint));
+        if let Some(junction) = self.open_junction() {
+            junction.after.error_type = junction.after.error_type.or(seen);
+            fingerprint.inspect(|fingerprint| junction.after.see(fingerprint));
         }
     }
 
-    /// Adds the steps of one event: those of the sites before `site` that have no event, and its own.
-    /// The first of them takes the doubt, the gap and the values of `event`.
-    fn add_sites(
-        &mut self,
-        event: &mut Step,
-        site: &'static Site,
-        mut first_kind: Option<HopKind>,
-        changes_type: bool,
-    ) {
-        let before = site.before();
-        if let Some(before) = before {
-            self.add_sites(event, before, first_kind.take(), false);
+    /// The error becomes another value.
+    #[inline]
+    fn convert(&mut self) {
+        (self.last.error_type, self.last.is_converted) = (None, true);
+        if let Some(junction) = self.open_junction() {
+            junction.is_unchanged = false;
         }
+        self.open_junction = None;
+    }
+
+    /// What happens at `site`, which is about to become the last step.
+    fn kind_at(&self, site: &Site, first_kind: Option<HopKind>, changes_type: bool) -> HopKind {
         let last = self
             .steps
             .last()
             .filter(|last| last.site.shares_function(site));
-        let is_after = |action, kind| {
-            last.is_some_and(|last| last.site.action() == action && last.kind == kind)
-        };
-        let is_after_handler = || last.is_some_and(|last| last.site.action() == Action::Catch);
-        let kind = match (first_kind, site.action()) {
-            (Some(HopKind::Received), Action::Unwrap) | (None, Action::Unwrap) => {
-                HopKind::Unwrapped
-            }
+        let follows = |action: Action| last.is_some_and(|last| last.site.action() == action);
+        match (first_kind, site.action()) {
+            (Some(HopKind::Received) | None, Action::Unwrap) => HopKind::Unwrapped,
             (Some(kind), _) => kind,
-            _ if site.has(Flags::REPLACED) || site.origin() == Origin::New => {
-                HopKind::RaisedWhileHandling
-            }
+            _ if site.has(Flags::REPLACED) => HopKind::RaisedWhileHandling,
             (_, Action::Catch) => HopKind::Caught,
             (_, Action::Discard) => HopKind::Discarded,
             // The closure of `map_err` has said so already.
-            (_, Action::Keep) if is_after(Action::Relay, HopKind::Converted) => HopKind::Propagated,
+            (_, Action::Keep)
+                if follows(Action::Relay)
+                    && last.is_some_and(|last| last.kind == HopKind::Converted) =>
+            {
+                HopKind::Propagated
+            }
             _ if site.has(Flags::CONVERTED | Flags::WRAPS) || changes_type => HopKind::Converted,
-            (_, Action::Exit) if site.origin() == Origin::Variable && is_after_handler() => {
+            (_, Action::Exit) if site.origin() == Origin::Variable && follows(Action::Catch) => {
                 HopKind::Reraised
             }
             _ => HopKind::Propagated,
-        };
-        // A filter that matches the new error says nothing about the one that was handled.
-        let is_other_error =
-            site != event.site && event.site.has(Flags::CONVERTED | Flags::REPLACED);
-        self.push(Step {
-            site,
-            kind,
-            is_inferred: std::mem::take(&mut event.is_inferred)
-                || before.is_some()
-                    && site.origin() == Origin::Variable
-                    && site.has(Flags::DOUBTFUL),
-            is_hidden: event.is_hidden && !is_other_error || site.has(Flags::SKIPPED),
-            gap: std::mem::take(&mut event.gap),
-            values: event.values.take(),
-        });
+        }
     }
 
     /// Adds a step. The one before is dropped if it only stood in for this one, unless it alone is hidden.
@@ -275,66 +281,96 @@ impl History {
             let is_origin = matches!(last.kind, HopKind::Raised | HopKind::Received);
             let says_more = is_origin || last.kind != HopKind::Propagated;
             let is_listed = !last.site.has(Flags::UNLISTED);
-            if is_listed
-                && (is_origin || last.site.has(Flags::NAMED) || says_more && !step.site.passes_on())
-            {
+            let is_hop = is_listed
+                && (is_origin
+                    || last.site.has(Flags::NAMED)
+                    || says_more && !step.site.passes_on());
+            // A step has room for one junction.
+            if is_hop || last.junction.is_some() && step.junction.is_some() {
                 last.is_hidden |= step.is_hidden;
-            } else if let Some(last) = self.steps.pop() {
+                if !is_listed && is_origin {
+                    step.kind = last.kind;
+                }
+            } else if let Some(mut last) = self.steps.pop() {
                 let takes_kind = is_origin && step.kind != HopKind::Unwrapped
                     || says_more && step.kind == HopKind::Propagated;
                 step.kind = if takes_kind { last.kind } else { step.kind };
+                // The answer to a junction's question clears only its own doubt.
+                if let Some(junction) = step.junction.as_mut().filter(|_| last.is_inferred) {
+                    junction.is_doubtful = true;
+                }
+                if let Some(junction) = last.junction.as_mut().filter(|_| step.is_inferred) {
+                    junction.is_doubtful = true;
+                }
                 step.is_inferred |= last.is_inferred;
                 step.gap = last.gap;
                 step.values = merged(last.values, step.values);
+                step.junction = step.junction.or(last.junction);
             }
         }
         self.steps.push(step);
     }
 
-    /// Puts `earlier`, found by a search, in front.
-    pub(crate) fn prepend(&mut self, mut earlier: Self) {
-        let mut later = std::mem::replace(&mut self.steps, list()).into_iter();
-        if let Some(mut first) = later.next() {
-            first.is_inferred = true;
-            if matches!(first.kind, HopKind::Received | HopKind::Raised) {
-                first.kind = match first.site.action() {
-                    _ if first.kind == HopKind::Raised
-                        && first.site.has(Flags::CONVERTED | Flags::CAUGHT_EARLIER) =>
-                    {
-                        HopKind::Converted
-                    }
-                    Action::Catch => HopKind::Caught,
-                    Action::Discard => HopKind::Discarded,
-                    _ => HopKind::Propagated,
-                };
+    /// Puts `before`, which a search has found, in place of the steps before `index`. Returns where that step is then.
+    pub(crate) fn splice(&mut self, index: usize, mut before: Self, is_inferred: bool) -> usize {
+        let first = &mut self.steps[index];
+        first.is_inferred = is_inferred;
+        first.kind = match first.site.action() {
+            Action::Catch => HopKind::Caught,
+            Action::Discard => HopKind::Discarded,
+            Action::Unwrap => HopKind::Unwrapped,
+            _ if differ(before.last.error_type, self.known_type)
+                && first.kind != HopKind::Received =>
+            {
+                HopKind::Converted
             }
-            earlier.steps.push(first);
+            _ if first.site.has(Flags::CONVERTED | Flags::WRAPS) => HopKind::Converted,
+            _ => HopKind::Propagated,
+        };
+        if let Some(later) = self.earlier.take() {
+            let earlier = before
+                .earlier
+                .get_or_insert_with(|| boxed(Earlier::default()));
+            earlier.append(Boxed::into_inner(later), before.start);
         }
-        earlier.steps.extend(later);
-        earlier.shorten();
+        let place = before.steps.len();
+        before.steps.extend(self.steps.drain(index..));
         *self = Self {
             last: self.last,
-            known_type: self.known_type.or(earlier.known_type),
-            untraced_crate: earlier.untraced_crate,
-            stack: earlier.stack.take().or(self.stack.take()),
-            ..earlier
+            known_type: self.known_type.or(before.known_type),
+            stack: before.stack.take().or(self.stack.take()),
+            open_junction: None,
+            ..before
         };
+        place
+    }
+
+    /// Drops the steps before `index`, which are another error's.
+    pub(crate) fn cut(&mut self, index: usize, start: Moment) {
+        self.steps.drain(..index);
+        (self.start, self.stack, self.earlier, self.open_junction) = (start, None, None, None);
+        let first = &mut self.steps[0];
+        first.is_inferred = false;
+        if first.kind != HopKind::Unwrapped {
+            first.kind = HopKind::Received;
+        }
     }
 
     /// The same path for another error, whose first event is at `start`.
     #[inline]
-    pub(crate) fn outline(&self, start: Position) -> Self {
+    pub(crate) fn outline(&self, start: Moment) -> Self {
         let mut steps = list();
         steps.reserve_exact(self.steps.len());
         self.steps.iter().for_each(|step| {
             steps.push(Step {
                 values: None,
+                junction: None,
                 ..*step
             })
         });
         let last = Sighting {
             error_type: self.last.error_type,
-            fingerprint: None,
+            ..Sighting::default()
         };
         Self {
             steps,
@@ -342,22 +378,42 @@ impl History {
             last,
             known_type: self.known_type,
             untraced_crate: self.untraced_crate,
+            has_left: self.has_left,
             ..Self::default()
         }
     }
 
     /// Whether two histories would read the same.
     pub(crate) fn has_path_of(&self, other: &Self) -> bool {
-        let sites = |history| Self::sites(history).map(std::ptr::from_ref);
-        sites(self).eq(sites(other))
+        self.sites().eq(other.sites())
     }
 
-    /// `twin` has the same path.
-    pub(crate) fn keep_only_shared_values(&mut self, twin: &Self) {
-        for (own, other) in self.steps.iter_mut().zip(&twin.steps) {
-            if let Some(values) = &mut own.values {
-                values.keep_only_shared(other.values.as_deref());
+    /// Whether the error's type is of a wholly traced crate on its path. No dependency can name that.
+    pub(crate) fn is_own_type(&self, error_type: Option<&str>) -> bool {
+        let home = error_type.map(names::crate_of);
+        (self.sites())
+            .any(|site| site.has(Flags::WHOLE_CRATE) && Some(site.function().crate_name()) == home)
+    }
+
+    pub(crate) fn path_hash(&self) -> u64 {
+        let mix = |hash: u64, site: &Site| {
+            (hash.rotate_left(23) ^ std::ptr::from_ref(site).addr() as u64)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        self.sites().fold(0, mix)
+    }
+
+    /// Gives up the values that `rival`, which may as well be this error, does not have too.
+    pub(crate) fn keep_only_shared_values(&mut self, rival: &Self) {
+        let mut others = rival.steps.iter();
+        for step in &mut self.steps {
+            let other = others.next().filter(|other| other.site == step.site);
+            if let Some(values) = &mut step.values {
+                values.keep_only_shared(other.and_then(|other| other.values.as_deref()));
             }
+        }
+        if rival.start != self.start {
+            self.earlier = None;
         }
     }
 
@@ -368,16 +424,22 @@ impl History {
     /// About how many bytes it takes.
     pub(crate) fn weight(&self) -> usize {
         let values = self.steps.iter().filter_map(|step| step.values.as_deref());
-        let values = values.map(|values| size_of_val(values) + size_of_val(&values.arguments[..]));
+        let values = values.map(Values::weight);
+        let junctions = self.steps.iter().filter(|step| step.junction.is_some());
         let stack = self.stack.as_deref().map_or(0, size_of_val);
         size_of::<Self>()
+            + junctions.count() * size_of::<Junction>()
+            + self
+                .earlier
+                .as_ref()
+                .map_or(0, |earlier| earlier.paths.len() * size_of::<Argument>() * 2)
             + self.steps.capacity() * size_of::<Step>()
             + values.sum::<usize>()
             + stack
     }
 
     #[inline]
-    fn shorten(&mut self) {
+    pub(crate) fn shorten(&mut self) {
         let end = self.steps.len().saturating_sub(LAST_STEPS);
         if end <= FIRST_STEPS {
             return;
@@ -393,14 +455,27 @@ impl History {
         self.steps[FIRST_STEPS].gap = gap;
         self.steps[FIRST_STEPS].is_inferred |= is_inferred;
         self.steps.shrink_to_fit();
+        self.open_junction = self
+            .open_junction
+            .and_then(|index| Some(FIRST_STEPS + index.checked_sub(end)?));
     }
 }
 
-/// Whether both types are known, and are not the same.
-#[inline]
-fn differ(one: Option<&str>, other: Option<&str>) -> bool {
-    one.zip(other)
-        .is_some_and(|(one, other)| !std::ptr::eq(one, other) && one != other)
+/// What the link alone says of the hop.
+fn first_kind(event: &Event, link: Link, is_first: bool) -> Option<HopKind> {
+    let source = event.site.source();
+    match link {
+        Link::Raised => Some(HopKind::Raised),
+        Link::Evicted => None,
+        // That is an `Err(..)` of traced code.
+        Link::Stored if source.has(Flags::MAYBE_OLDER) && !event.is_changed() => {
+            Some(HopKind::Raised)
+        }
+        _ if link.bypasses_handler(event) => Some(HopKind::Propagated),
+        // What it continues was a handler with no error.
+        _ if link.previous().is_some() => is_first.then_some(HopKind::Raised),
+        _ => Some(HopKind::Received),
+    }
 }
 
 fn merged(earlier: Option<Boxed<Values>>, later: Option<Boxed<Values>>) -> Option<Boxed<Values>> {

@@ -11,15 +11,21 @@
 //! no inner site has taken is *open*, and only an open exit can be the origin. `rules` says when
 //! that is proof.
 
+mod earlier;
 mod history;
+mod junction;
 mod rules;
+mod sighting;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use history::{History, Sighting, Whence};
+pub(crate) use earlier::Earlier;
+pub(crate) use history::History;
+pub(crate) use junction::{Junction, Question, last_error_before};
+pub(crate) use sighting::Sighting;
 
-use crate::event::{Event, Position, STEP};
-use crate::fingerprint::Fingerprint;
+use crate::event::{Event, Moment, Position, STEP};
+use crate::fingerprint::{Fingerprint, Likeness};
 use crate::names;
 use crate::notes::Notes;
 use crate::site::{Action, Flags, Origin, own_site};
@@ -29,6 +35,8 @@ use rules::Fit;
 
 /// One thread's events, as far as they are still known.
 pub(crate) trait Events {
+    /// A number that no other thread's events have.
+    fn thread(&self) -> usize;
     /// `None` if it has been overwritten.
     fn get(&self, position: Position) -> Option<Event>;
     /// The position of the thread's first event.
@@ -45,12 +53,19 @@ pub(crate) trait Events {
     /// Those of the call that failed.
     fn arguments(&self, position: Position) -> &[Argument];
     fn notes(&self, position: Position) -> Option<&Notes>;
+
+    fn moment(&self, position: Position) -> Moment {
+        Moment {
+            thread: self.thread(),
+            position,
+        }
+    }
 }
 
 /// Where an event's error came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Link {
-    /// The site may have run with no error, and nothing says that there was one.
+    /// There is no error: the site may have run without one, or its `Err` is an ordinary answer.
     Nothing,
     Raised,
     /// From a call that left no event.
@@ -60,14 +75,22 @@ pub(crate) enum Link {
     Evicted,
     Proven(Position),
     Guessed(Position),
+    /// A guess, and a rival that fits as well.
+    Chosen(Position, Position),
 }
 
 impl Link {
     pub(crate) fn previous(self) -> Option<Position> {
         match self {
-            Self::Proven(position) | Self::Guessed(position) => Some(position),
+            Self::Proven(position) | Self::Guessed(position) | Self::Chosen(position, _) => {
+                Some(position)
+            }
             _ => None,
         }
+    }
+
+    pub(crate) fn is_guess(self) -> bool {
+        matches!(self, Self::Guessed(_) | Self::Chosen(..))
     }
 
     /// Whether a macro in a handler passed on the error of a call, and so raised none of its own.
@@ -108,22 +131,31 @@ pub(crate) fn unsettled(
 pub(crate) fn link(events: &impl Events, event: &Event) -> Link {
     let source = event.site.source();
     let link = match source.origin() {
-        _ if source.has(Flags::MAYBE_KEPT) => Link::Stored,
-        Origin::New => cause_of_none(events, event).map_or(Link::Raised, Link::Guessed),
+        _ if source.action() == Action::Wait => Link::Nothing,
         Origin::Variable => match event.held.event() {
-            Some(held) => Link::Proven(held)
-                .doubted(event.held.is_doubtful() || !rules::has_std_receiver(event)),
+            Some(held) => from_hold(events, event, held).doubted(!rules::has_std_receiver(event)),
             None if source.has(Flags::REPLACED) => Link::Raised,
-            None if source.has(Flags::CALLBACK) => {
-                just_passed(events, event).map_or(Link::Stored, Link::Guessed)
-            }
             // A filter leaves a hold empty.
             None => barrier_before(events, event).map_or(Link::Stored, Link::Guessed),
         },
-        Origin::Parameter => just_passed(events, event).map_or(Link::Stored, Link::Guessed),
         _ => in_call(events, event),
     };
     link.doubted(source.has(Flags::DOUBTFUL))
+}
+
+/// The link to the event that a variable or a handler holds.
+fn from_hold(events: &impl Events, event: &Event, held: Position) -> Link {
+    let is_swapped = || {
+        let mut since = unsettled(events, held + STEP, event.position);
+        events.get(held).is_none() || since.any(|other| is_loose(&other))
+    };
+    Link::Proven(held)
+        .doubted(event.held.is_doubtful() || event.site.source().has(Flags::OPAQUE) && is_swapped())
+}
+
+/// Whether code may still have the error of an unsettled event, and give it in place of another.
+fn is_loose(event: &Event) -> bool {
+    event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES)
 }
 
 /// Whether a filter hides the event's error. A handler that does not name its error cannot ask, but
@@ -142,96 +174,177 @@ fn barrier_before(events: &impl Events, event: &Event) -> Option<Position> {
     (last.is_filtered && last.site == own_site()).then_some(last.position)
 }
 
-fn in_call(events: &impl Events, call: &Event) -> Link {
-    let site = call.site.source();
-    let mut chosen: Option<(Event, Fit)> = None;
-    let (mut guess, mut exits, mut has_rival) = (None, 0, false);
-    for open in unsettled(events, call.mark, call.position) {
-        if !open.site.passes_on() {
-            // After a barrier, the callee may have been left again with a filtered error.
-            has_rival |= open.is_filtered && chosen.is_none();
-            continue;
-        }
-        let is_exit = open.site.action() == Action::Exit;
-        exits += usize::from(is_exit);
-        let fit = rules::fit(call, &open);
-        if fit == Fit::No && (chosen.is_some() || guess.is_some() || !is_exit)
-            || is_other_error(events, call, &open)
-        {
-            continue;
-        }
-        match &chosen {
-            None if fit == Fit::No => {
-                guess = rules::may_pass_through(call, &open).then_some(open.position)
+/// What the unsettled events of a call say about the error that came out of it.
+#[derive(Default)]
+struct Exits {
+    /// The newest exit that fits the callee.
+    fitting: Option<(Event, Fit)>,
+    /// Failing that, the likeliest whose error may have come through untraced code.
+    guess: Option<Event>,
+    /// Another that fits as well as the one that is taken.
+    rival: Option<Position>,
+    count: usize,
+    /// Another error came loose after the one that is taken.
+    is_followed: bool,
+}
+
+impl Exits {
+    fn of(events: &impl Events, call: &Event) -> Self {
+        let (mut exits, mut other_guess) = (Self::default(), None);
+        for open in unsettled(events, call.mark, call.position) {
+            let is_newer = exits.fitting.is_none();
+            if !open.site.passes_on() {
+                // After a barrier, the callee may have been left again with a filtered error.
+                exits.rival = exits
+                    .rival
+                    .or((is_newer && open.is_filtered).then_some(open.position));
+                exits.is_followed |= is_newer && is_loose(&open);
+                continue;
             }
-            None => chosen = Some((open, fit)),
-            // A destructor or a conversion may have made the same call again.
-            Some((newer, _)) => has_rival |= newer.site.action() == open.site.action(),
+            let is_exit = open.site.action() == Action::Exit;
+            exits.count += usize::from(is_exit);
+            match (rules::fit(call, &open), &exits.fitting) {
+                (Fit::No, Some(_)) => {}
+                _ if is_other_error(events, call, &open) => exits.is_followed |= is_newer,
+                (Fit::No, None) => {
+                    exits.is_followed |= is_exit;
+                    if is_exit && may_pass_through(events, call, &open) {
+                        other_guess = other_guess.or(exits.prefer(call, open));
+                    }
+                }
+                (fit, None) => exits.fitting = Some((open, fit)),
+                // A destructor or a conversion may have made the same call again.
+                (_, Some((newer, _))) if newer.site.action() == open.site.action() => {
+                    exits.rival = exits.rival.or(Some(open.position));
+                }
+                _ => {}
+            }
         }
+        if exits.fitting.is_none() && exits.guess.is_some() {
+            exits.rival = other_guess.or(exits.rival);
+        }
+        exits
     }
+
+    /// Takes `older` for the guess if it is likelier than the one so far. Returns the loser.
+    fn prefer(&mut self, call: &Event, older: Event) -> Option<Position> {
+        let Some(newer) = self.guess else {
+            self.guess = Some(older);
+            return None;
+        };
+        let takes_first = call.site.source().has(Flags::CONSUMES);
+        let is_likelier = older.site.is_confirmed() && (takes_first || !newer.site.is_confirmed());
+        let (winner, loser) = if is_likelier {
+            (older, newer)
+        } else {
+            (newer, older)
+        };
+        self.guess = Some(winner);
+        Some(loser.position)
+    }
+}
+
+fn in_call(events: &impl Events, call: &Event) -> Link {
+    let (site, exits) = (call.site.source(), Exits::of(events, call));
     let is_incomplete = events.may_have_forgotten(call);
     // A handler that also runs on success proves nothing, whereas a later use of a variable does.
     let may_be_ok = call.site.has(Flags::MAYBE_OK)
         && matches!(call.site.action(), Action::Catch | Action::Discard);
-    if let Some((open, fit)) = chosen {
-        let is_proven =
-            fit == Fit::Callee || fit == Fit::IfAlone && exits == 1 && !site.has(Flags::STALE_MARK);
-        return Link::Proven(open.position)
-            .doubted(!is_proven || has_rival || is_incomplete || may_be_ok);
+    let linked = |exit: Event, is_proven: bool| match exits.rival {
+        Some(rival) => Link::Chosen(exit.position, rival),
+        None if is_incomplete => Link::Chosen(exit.position, exit.position),
+        None => Link::Proven(exit.position).doubted(!is_proven),
+    };
+    if let Some((exit, fit)) = exits.fitting {
+        let is_callee = fit == Fit::Callee
+            || fit == Fit::IfAlone && exits.count == 1 && !site.has(Flags::STALE_MARK);
+        // A function that was given the error may give back another, which it has just met.
+        let may_be_swapped = site.has(Flags::OPAQUE) && exits.is_followed;
+        return linked(exit, is_callee && !may_be_ok && !may_be_swapped);
     }
     // The site's own closure would have left an exit, but for a filter.
-    let barrier = || barrier_before(events, call).filter(|_| has_rival && site.from_body() != 0);
-    match (guess.or_else(barrier), site.origin()) {
+    let barrier =
+        || barrier_before(events, call).filter(|_| exits.rival.is_some() && site.from_body() != 0);
+    match (exits.guess, barrier()) {
         _ if may_be_ok => Link::Nothing,
-        (Some(guess), _) => Link::Guessed(guess),
+        (Some(exit), _) => linked(exit, false),
+        (None, Some(barrier)) => Link::Guessed(barrier),
         _ if is_incomplete => Link::Evicted,
-        (None, Origin::Macro) => match call.held.event() {
-            Some(held) => Link::Proven(held).doubted(call.held.is_doubtful()),
-            None => match lost_error(events, call.held.mark(call.position), call) {
-                Some(lost) => Link::Guessed(lost),
-                // Its input is one call, whose error it may only have passed on.
-                None if site.has(Flags::CALLBACK) && site.callee_name() != 0 => Link::Received,
-                None => Link::Raised,
-            },
-        },
-        (None, Origin::Stored) => Link::Stored,
-        _ if site.has(Flags::WRAPS) => match (call.types)().callee().map(names::peel_references) {
-            Some(receiver) if receiver.starts_with(names::OPTION) => {
-                lost_error(events, call.mark, call).map_or(Link::Raised, Link::Guessed)
-            }
+        _ => without_exit(events, call),
+    }
+}
+
+/// The link of a site whose call has left no exit.
+fn without_exit(events: &impl Events, call: &Event) -> Link {
+    let site = call.site.source();
+    let receiver = || (call.types)().callee().map(names::peel_references);
+    match site.origin() {
+        Origin::New | Origin::Parameter => Link::Raised,
+        Origin::Macro => {
+            (call.held.event()).map_or(Link::Raised, |held| from_hold(events, call, held))
+        }
+        Origin::Stored => Link::Stored,
+        _ if site.has(Flags::WRAPS) => match receiver() {
+            Some(receiver) if receiver.starts_with(names::OPTION) => Link::Raised,
             Some(receiver) if receiver.starts_with(names::RESULT) => Link::Stored,
             _ => Link::Received,
         },
-        _ => cause_of_none(events, call)
-            .or_else(|| in_receiver(events, call))
-            .map_or(Link::Received, Link::Guessed),
+        _ if is_answer(call) => Link::Nothing,
+        _ => in_receiver(events, call).map_or(Link::Received, Link::Guessed),
     }
 }
 
-/// Whether the fingerprints show that the error of `open` is not the one that `call` saw.
-fn is_other_error(events: &impl Events, call: &Event, open: &Event) -> bool {
-    let both = events
+/// Whether a handler has an `Err` that is no failure. std fails with types of its own, so a bare
+/// number from it is an answer, as that of `binary_search` or `compare_exchange` is.
+fn is_answer(call: &Event) -> bool {
+    let is_std = |callee: &str| {
+        let callee = names::peel_pointers(callee);
+        names::is_std(callee) || callee.starts_with('[')
+    };
+    let is_number = |error: &str| names::is_primitive(error) && !["str", "()"].contains(&error);
+    !call.site.passes_on()
+        && call.site.action() != Action::Unwrap
+        && call.incoming().is_some_and(|error| {
+            error == "usize"
+                || is_number(error)
+                    && !call.calls_carrier()
+                    && (call.types)().callee().is_some_and(is_std)
+        })
+}
+
+fn sighting(events: &impl Events, event: &Event, error_type: Option<&'static str>) -> Sighting {
+    Sighting {
+        error_type,
+        fingerprint: events.fingerprint(event.position).copied(),
+        is_converted: error_type != (event.types)().seen(),
+    }
+}
+
+/// Whether the fingerprints show that the error of `exit` is not the one that `call` saw.
+fn is_other_error(events: &impl Events, call: &Event, exit: &Event) -> bool {
+    let has_both = events
         .fingerprint(call.position)
-        .zip(events.fingerprint(open.position));
-    both.is_some_and(|(new, old)| {
-        let arrived = call.incoming();
-        arrived.is_some()
-            && [(open.types)().seen(), open.outgoing()] == [arrived; 2]
-            && new.differs_from(old)
-    })
+        .and(events.fingerprint(exit.position))
+        .is_some();
+    has_both && {
+        let (new, old) = (
+            sighting(events, call, call.incoming()),
+            sighting(events, exit, exit.outgoing()),
+        );
+        new.error_type.is_some()
+            && new.error_type == old.error_type
+            && new.likeness(&old) == Likeness::None
+    }
 }
 
-/// The error that has just been turned into the `None` which this site turns into a failure.
-fn cause_of_none(events: &impl Events, event: &Event) -> Option<Position> {
-    let takes_none = event.site.source().origin() == Origin::New
-        || event.site.action() == Action::Unwrap && event.incoming().is_none();
-    lost_error(events, event.mark, event).filter(|_| takes_none)
-}
-
-/// The last error between `mark` and `event`, if it became a `None`.
-fn lost_error(events: &impl Events, mark: Position, event: &Event) -> Option<Position> {
-    let last = unsettled(events, mark, event.position).next()?;
-    (last.site.action() == Action::Discard && last.site.has(Flags::NESTED)).then_some(last.position)
+/// Whether the error of `exit` could have reached `call` by way of untraced code.
+fn may_pass_through(events: &impl Events, call: &Event, exit: &Event) -> bool {
+    let is_wrapped = || {
+        let new = sighting(events, call, (call.types)().seen());
+        new.holds(&sighting(events, exit, exit.outgoing()))
+            .is_some()
+    };
+    rules::may_call_back(call, exit) && (rules::may_convert(call, exit) || is_wrapped())
 }
 
 /// In a method of an extension trait, the error that was on its way in the `Result` that is `self`.
@@ -244,16 +357,9 @@ fn in_receiver(events: &impl Events, call: &Event) -> Option<Position> {
     (last.site.action() == Action::Exit && last.outgoing() == Some(error)).then_some(last.position)
 }
 
-/// The error that was on its way when the function began.
-fn just_passed(events: &impl Events, event: &Event) -> Option<Position> {
-    let last = unsettled(events, 0, event.position).next()?;
-    let is_loose = last.site.action() == Action::Exit || last.site.has(Flags::ESCAPES);
-    // A `From` impl gets the error that a `?` saw.
-    let has_type = event.incoming().is_none_or(|arrived| {
-        last.outgoing().is_none_or(|left| left == arrived) || (last.types)().seen() == Some(arrived)
-    });
-    // What this site received on an earlier turn is seldom what it receives now.
-    let is_own = last.site.shares_function(event.site) && last.site.body() == event.site.body();
-    (is_loose && has_type && !is_own && !is_other_error(events, event, &last))
-        .then_some(last.position)
+/// Whether both types are known, and are not the same.
+#[inline]
+fn differ(one: Option<&str>, other: Option<&str>) -> bool {
+    one.zip(other)
+        .is_some_and(|(one, other)| !std::ptr::eq(one, other) && one != other)
 }

@@ -1,7 +1,7 @@
 //! The rules by which an open exit is proven to be the origin of a site's error. `docs/identity.md`
 //! lists them; every other link is a guess.
 
-use crate::event::Event;
+use crate::event::{Event, STEP};
 use crate::names::{self, FunctionPath};
 use crate::site::{Action, Flags, Origin, Site};
 use smartcatch_protocol::name_hash;
@@ -98,71 +98,73 @@ fn given_function(call: &Event) -> Fit {
 /// Whether a method that forwards an error is std's own, and not one that has its name.
 pub(super) fn has_std_receiver(call: &Event) -> bool {
     let site = call.site.source();
-    let receiver = || {
-        let callee = (call.types)().callee()?;
-        Some(if site.origin() == Origin::Call {
-            names::pair(callee)?.0
-        } else {
-            callee
-        })
-    };
     !site.has(Flags::FORWARDS)
-        || receiver().is_some_and(|name| names::is_std(names::peel_pointers(name)))
+        || (call.types)()
+            .callee()
+            .is_some_and(|name| names::is_std(names::peel_pointers(name)))
 }
 
 fn by_callee(call: &Event, exit: &Event) -> Fit {
-    let site = call.site.source();
-    let is_own_body = exit.site.body() == 0;
-    let name = exit.site.function().last_name();
-    if exit.site.has(Flags::ASYNC) != site.has(Flags::AWAITED) && site.origin() != Origin::Macro {
+    let (site, types) = (call.site.source(), (call.types)());
+    let name = name_hash(exit.site.function().last_name());
+    if exit.site.has(Flags::ASYNC) != site.has(Flags::AWAITED) {
         return Fit::No;
     }
-    match (site.origin(), (call.types)().callee()) {
-        (Origin::Call, Some(callee)) if site.has(Flags::FORWARDS) => {
-            let given =
-                names::pair(callee).map_or(Fit::No, |(_, given)| of_function(given, site, exit));
-            if given == Fit::Callee {
-                given_function(call)
-            } else {
-                given
+    let fit = match (site.origin(), types.callee(), types.beside_callee()) {
+        (Origin::Method, _, Some(given)) if site.has(Flags::FORWARDS) => {
+            match of_function(given, site, exit) {
+                Fit::Callee => given_function(call),
+                fit => fit,
             }
         }
-        (Origin::Call, Some(callee)) => match of_function(callee, site, exit) {
+        (Origin::Call, Some(callee), _) => match of_function(callee, site, exit) {
             Fit::No => of_conversion(callee, exit),
             fit => fit,
         },
-        (Origin::Method, Some(receiver)) => match of_method(receiver, site, exit) {
+        (Origin::Method, Some(receiver), result) => match of_method(receiver, site, exit) {
             Fit::No if site.has(Flags::CONSUMES) => of_iterator(receiver, site, exit),
-            Fit::No => of_std_forwarder(receiver, site, exit),
+            Fit::No => result.map_or(Fit::No, |result| {
+                of_std_forwarder(receiver, result, site, exit)
+            }),
             fit => fit,
         },
-        (Origin::UnitMethod, _) => {
-            let owner = owner_of(exit).map(names::short);
-            let is_owner = |owner| name_hash(owner) ^ name_hash(name) == site.callee_name();
-            Fit::Callee.when(is_own_body && owner.is_some_and(is_owner))
+        (Origin::UnitMethod, ..) => {
+            let is_owner =
+                |owner: &str| name_hash(names::short(owner)) ^ name == site.callee_name();
+            Fit::Callee.when(exit.site.body() == 0 && owner_of(exit).is_some_and(is_owner))
         }
-        (Origin::Macro, _) => {
-            in_macro(call, exit).when(is_own_body && name_hash(name) == site.callee_name())
+        (Origin::Unknown, ..) => {
+            Fit::IfAlone.when(name == site.callee_name() && is_private_to_traced_code(site, exit))
         }
         _ => Fit::No,
+    };
+    match may_have_namesake(site, exit.site) {
+        true => fit.at_most_likely(),
+        false => fit,
     }
 }
 
-/// `exit` leaves a namesake of what the macro's input calls. No type of that call is known, and an
-/// untraced method often calls a namesake on another type.
-fn in_macro(call: &Event, exit: &Event) -> Fit {
-    let site = call.site.source();
-    let is_closed = site.has(Flags::WHOLE_CRATE)
-        && site.function().crate_name() == exit.site.function().crate_name();
-    let is_callee = match site.has(Flags::ON_SELF) {
-        true => owner_of(call).is_some() && owner_of(call) == owner_of(exit),
-        false => !site.has(Flags::ON_OTHER),
+/// Whether `exit` leaves a method that is no trait's, in the wholly traced crate of `site`. Untraced
+/// code cannot name it, so a call of that name has reached it, whatever the receiver's type is.
+fn is_private_to_traced_code(site: &Site, exit: &Event) -> bool {
+    let is_inherent = |path: FunctionPath<'_>| {
+        path.implemented_trait().is_none() && owner_of(exit) == Some(path.owner())
     };
-    if is_callee || is_closed {
-        Fit::IfAlone
-    } else {
-        Fit::Likely
-    }
+    site.has(Flags::WHOLE_CRATE)
+        && exit.site.body() == 0
+        && site.function().crate_name() == exit.site.function().crate_name()
+        && declaration(exit).is_some_and(is_inherent)
+}
+
+/// A binary has the name of its package's library, so one path may name a function in each. The
+/// binary's may be untraced, unless the call spells out the library's name.
+fn may_have_namesake(site: &Site, exit: &Site) -> bool {
+    let name = site.function().crate_name();
+    site.has(Flags::BINARY)
+        && !exit.has(Flags::BINARY)
+        && !site.has(Flags::WHOLE_CRATE)
+        && name == exit.function().crate_name()
+        && (site.origin() != Origin::Call || site.callee_name() != name_hash(name))
 }
 
 fn declaration(exit: &Event) -> Option<FunctionPath<'static>> {
@@ -184,7 +186,7 @@ fn of_function(callee: &str, site: &Site, exit: &Event) -> Fit {
     let is_own_body = exit.site.body() == 0;
     let has_shape = is_own_body != callee.is_inner || callee.is_inner && site.has(Flags::AWAITED);
     // All closures of a function have one name.
-    let fit = if callee.is_inner && exit.site.has(Flags::LOOKALIKE) {
+    let fit = if callee.is_inner && !is_own_body && exit.site.has(Flags::LOOKALIKE) {
         Fit::Likely
     } else {
         Fit::Callee
@@ -216,7 +218,13 @@ fn of_receiver(receiver: &str, site: &Site, exit: &Event) -> Fit {
             || (exit.site.function().marker)().starts_with(object),
             |name| name == object,
         );
-        return Fit::IfAlone.when(is_closed && is_member);
+        // Another `impl` may give a future that awaits this one, and then fails in its own way.
+        let fit = if exit.site.has(Flags::LOOKALIKE) {
+            Fit::Likely
+        } else {
+            Fit::IfAlone
+        };
+        return fit.when(is_closed && is_member);
     }
     let mut pointees = std::iter::successors(Some(receiver), |name| names::pointee(name));
     // A smart pointer may have an `impl` of the trait of its own.
@@ -268,53 +276,58 @@ fn alone(fit: Fit) -> Fit {
     }
 }
 
-/// `text.parse()` and `value.try_into()`, which std forwards to the target type's own `impl`.
-fn of_std_forwarder(receiver: &str, site: &Site, exit: &Event) -> Fit {
+/// `text.parse()` and `value.try_into()`, which std forwards to the `impl` of the type in their `result`.
+fn of_std_forwarder(receiver: &str, result: &str, site: &Site, exit: &Event) -> Fit {
     let is_text = matches!(
         names::peel_pointers(receiver),
         "str" | "alloc::string::String" | "alloc::borrow::Cow<'_, str>" | "alloc::borrow::Cow<str>"
     );
     let wanted = match site.callee_name() {
-        name if name == name_hash("parse") && is_text => "core::str::traits::FromStr",
-        name if name == name_hash("try_into") => "core::convert::TryFrom",
+        name if name == name_hash("parse") && is_text => FROM_STR,
+        name if name == name_hash("try_into") => TRY_FROM,
         _ => return Fit::No,
     };
-    Fit::IfAlone.when(implements(exit, wanted))
+    Fit::IfAlone.when(implements(exit, wanted, names::arguments(result).next()))
 }
 
 /// The same forwarders, called as functions.
 fn of_conversion(callee: &str, exit: &Event) -> Fit {
-    let is_parse = callee.starts_with("core::str::<impl str>::parse<")
-        && implements(exit, "core::str::traits::FromStr");
-    let is_try_into = callee.contains(" as core::convert::TryInto<")
-        && implements(exit, "core::convert::TryFrom");
-    Fit::IfAlone.when(is_parse || is_try_into)
+    let parsed = callee
+        .strip_prefix("core::str::<impl str>::parse<")
+        .and_then(|rest| rest.strip_suffix('>'));
+    let converted = callee
+        .split_once(" as core::convert::TryInto<")
+        .and_then(|(_, rest)| rest.strip_suffix(">>::try_into"));
+    Fit::IfAlone.when(implements(exit, FROM_STR, parsed) || implements(exit, TRY_FROM, converted))
 }
 
-fn implements(exit: &Event, name: &str) -> bool {
+const FROM_STR: &str = "core::str::traits::FromStr";
+const TRY_FROM: &str = "core::convert::TryFrom";
+
+fn implements(exit: &Event, name: &str, target: Option<&str>) -> bool {
     exit.site.body() == 0
         && declaration(exit).and_then(|path| path.implemented_trait()) == Some(name)
+        && target.is_some()
+        && owner_of(exit) == target
 }
 
-/// Whether the error of `exit` could have reached `call` by way of untraced code.
-pub(super) fn may_pass_through(call: &Event, exit: &Event) -> bool {
+/// Whether the untraced code that `call` calls could have called the function of `exit`.
+pub(super) fn may_call_back(call: &Event, exit: &Event) -> bool {
     let site = call.site.source();
-    let callee = (call.types)().callee();
     // `parse` and `try_into` look as if they ran only std's code.
     let is_conversion = matches!(exit.site.function().last_name(), "from_str" | "try_from");
     // A method on one of std's types may be any trait's.
-    let is_closed = site.origin() == Origin::Call
-        && !site.has(Flags::CALLBACK)
-        && !is_conversion
-        && callee.is_some_and(names::is_plain_std);
-    let is_foreign = callee
-        .is_some_and(|callee| !names::is_std(names::peel_pointers(callee).trim_start_matches('<')));
-    // A macro's input and body are both unread, and either may convert.
-    let may_convert = site.origin() == Origin::Macro && site.has(Flags::CALLBACK)
-        || is_foreign && exit.position + crate::event::STEP == call.position;
-    !is_closed
-        && exit
-            .outgoing()
-            .zip(call.incoming())
-            .is_none_or(|(left, arrived)| left == arrived || may_convert)
+    site.origin() != Origin::Call
+        || site.has(Flags::CALLBACK)
+        || is_conversion
+        || !(call.types)().callee().is_some_and(names::is_plain_std)
+}
+
+/// Whether the two errors may have one type, or the code between them may have converted it.
+pub(super) fn may_convert(call: &Event, exit: &Event) -> bool {
+    let is_foreign =
+        |callee: &str| !names::is_std(names::peel_pointers(callee).trim_start_matches('<'));
+    !super::differ(exit.outgoing(), call.incoming())
+        || call.site.source().origin() == Origin::Macro
+        || exit.position + STEP == call.position && (call.types)().callee().is_some_and(is_foreign)
 }

@@ -11,7 +11,7 @@ use crate::notes::Notes;
 use crate::site::{Action, Flags, Origin, Site, Sites, Table};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
-use crate::types::{Describe, Signature, Unnamed, describe};
+use crate::types::{Describe, Pair, Signature, Unnamed, describe};
 use crate::value::Argument;
 use Link::{Evicted, Nothing, Raised, Received, Stored};
 use smartcatch_protocol::{Row, name_hash};
@@ -337,6 +337,10 @@ impl Journal {
 }
 
 impl Events for Journal {
+    fn thread(&self) -> usize {
+        0
+    }
+
     fn get(&self, position: Position) -> Option<Event> {
         let index = Some(position / STEP).filter(|&index| index >= self.overwritten.0)?;
         Some(self.events.get(index as usize)?.0)
@@ -390,6 +394,10 @@ fn guessed(index: u64) -> Link {
     Link::Guessed(index * STEP)
 }
 
+fn chosen(index: u64, rival: u64) -> Link {
+    Link::Chosen(index * STEP, rival * STEP)
+}
+
 mod brackets {
     use super::*;
 
@@ -429,7 +437,7 @@ mod brackets {
     #[test]
     fn a_second_exit_of_the_callee_is_a_doubt_but_another_functions_is_not() {
         let (own, other) = (exit_of_load(), exit_of_save());
-        assert_eq!(linked(&[own, own, call(load)]), guessed(1));
+        assert_eq!(linked(&[own, own, call(load)]), chosen(1, 0));
         assert_eq!(linked(&[own, other, call(load)]), proven(0));
         assert_eq!(linked(&[other, own, call(load)]), proven(1));
     }
@@ -446,7 +454,7 @@ mod brackets {
             journal.link()
         };
         assert_eq!(link(&[0], false), proven(0));
-        assert_eq!(link(&[0], true), guessed(0));
+        assert_eq!(link(&[0], true), chosen(0, 0));
         assert_eq!(link(&[], true), Evicted);
         assert_eq!(link(&[], false), Received);
     }
@@ -465,7 +473,6 @@ mod brackets {
     fn a_doubt_in_the_source_outweighs_any_proof() {
         let with = |flags| linked(&[exit_of_load(), call(load).with(flags)]);
         assert_eq!(with(Flags::DOUBTFUL), guessed(0));
-        assert_eq!(with(Flags::MAYBE_KEPT), Stored);
     }
 
     #[test]
@@ -627,15 +634,10 @@ mod callees {
     }
 
     #[test]
-    fn a_macro_needs_the_callees_name_a_fresh_mark_and_no_other_exit() {
-        let (own, other) = (exit_of_load(), exit_of_save());
+    fn a_macro_may_do_anything_with_the_error_of_a_call_in_it() {
         let site = site::<Unnamed>(Origin::Macro).named("load");
-        assert_eq!(linked(&[own, site]), proven(0));
-        assert_eq!(linked(&[other, site]), guessed(0));
-        assert_eq!(linked(&[own.with(Flags::ASYNC), site]), proven(0));
-        assert_eq!(linked(&[own.in_body(1), site]), guessed(0));
-        assert_eq!(linked(&[other, own, site]), guessed(1));
-        assert_eq!(linked(&[own, site.with(Flags::STALE_MARK)]), guessed(0));
+        assert_eq!(linked(&[exit_of_load(), site]), guessed(0));
+        assert_eq!(linked(&[exit_of_save(), site]), guessed(0));
     }
 
     #[test]
@@ -674,10 +676,13 @@ mod adapters {
 
     #[test]
     fn a_given_function_is_proof_only_on_a_receiver_of_std() {
-        let on = |site: Draft| linked(&[exit_of_load(), site.with(Flags::FORWARDS)]);
-        assert_eq!(on(call((Outcome::Ok(1), load))), proven(0));
-        assert_eq!(on(call((Outcome::Ok(1), save))), guessed(0));
-        assert_eq!(on(call((Disk, load))), guessed(0));
+        fn on<Receiver, Given>(_: Receiver, _: Given) -> Link {
+            let site = method::<Pair<Receiver, Given>>("and_then");
+            linked(&[exit_of_load(), site.with(Flags::FORWARDS)])
+        }
+        assert_eq!(on(Outcome::Ok(1), load), proven(0));
+        assert_eq!(on(Outcome::Ok(1), save), guessed(0));
+        assert_eq!(on(Disk, load), guessed(0));
     }
 
     #[test]
@@ -695,7 +700,7 @@ mod adapters {
         let relay = plain(Origin::Stored).doing(Action::Relay).in_body(1);
         let site = call(load).naming(relay);
         assert_eq!(linked(&[exit_of_load(), relay, site]), proven(1));
-        assert_eq!(linked(&[relay, relay, site]), guessed(1));
+        assert_eq!(linked(&[relay, relay, site]), chosen(1, 0));
     }
 
     fn fails() -> Marker {
@@ -708,7 +713,7 @@ mod adapters {
         assert_eq!(linked(&[exit, collect(failing())]), proven(0));
         let narrowed = failing().filter(|_| true).take(2).peekable();
         assert_eq!(linked(&[exit, collect(narrowed)]), proven(0));
-        assert_eq!(linked(&[exit, exit, collect(failing())]), guessed(1));
+        assert_eq!(linked(&[exit, exit, collect(failing())]), chosen(1, 0));
         let beside = [exit_of_load(), exit, collect(failing())];
         assert_eq!(linked(&beside), guessed(1));
     }
@@ -741,10 +746,18 @@ mod adapters {
         let from_str = exit_of_disk("<Disk as FromStr>::from_str", || {
             "".parse::<Disk>().err().unwrap()
         });
-        let parse = method::<&String>("parse");
+        let parse = method::<Pair<&String, Result<Disk, Marker>>>("parse");
+        let as_other = method::<Pair<&String, Result<Tape, Marker>>>("parse");
+        assert_eq!(linked(&[from_str, as_other]), guessed(0));
         assert_eq!(linked(&[from_str, parse]), proven(0));
         assert_eq!(linked(&[from_str, call(str::parse::<Disk>)]), proven(0));
-        assert_eq!(linked(&[from_str, method::<Tape>("parse")]), guessed(0));
+        assert_eq!(
+            linked(&[
+                from_str,
+                method::<Pair<Tape, Result<Disk, Marker>>>("parse")
+            ]),
+            guessed(0)
+        );
         assert_eq!(linked(&[exit_of_load(), from_str, parse]), guessed(1));
         let inherent = exit("Tape::from_str", Tape::from_str);
         assert_eq!(linked(&[inherent, parse]), guessed(0));
@@ -756,7 +769,10 @@ mod adapters {
             Disk::try_from(0).err().unwrap()
         });
         let as_function = call(<u8 as TryInto<Disk>>::try_into);
-        for site in [method::<u8>("try_into"), as_function] {
+        for site in [
+            method::<Pair<u8, Result<Disk, Marker>>>("try_into"),
+            as_function,
+        ] {
             assert_eq!(linked(&[try_from, site]), proven(0));
             assert_eq!(linked(&[try_from.in_body(1), site]), guessed(0));
         }
@@ -790,57 +806,36 @@ mod values {
         let with = |flags| linked(&[exit_of_load(), plain(Origin::Variable).with(flags)]);
         assert_eq!(with(Flags::NONE), Stored);
         assert_eq!(with(Flags::REPLACED), Raised);
-        assert_eq!(with(Flags::CALLBACK), guessed(0));
     }
 
     #[test]
     fn a_kept_error_is_not_raised_where_it_is_returned() {
         let link = |site| linked(&[exit_of_load(), site]);
         assert_eq!(link(plain(Origin::New)), Raised);
-        assert_eq!(link(plain(Origin::New).with(Flags::MAYBE_KEPT)), Stored);
         assert_eq!(link(plain(Origin::Stored)), Stored);
         assert_eq!(link(site::<Unnamed>(Origin::Stored)), guessed(0));
     }
 
     #[test]
-    fn a_parameter_may_be_the_error_that_was_just_on_its_way() {
-        let parameter = plain(Origin::Parameter);
-        let after = |last| linked(&[exit_of_save(), last, parameter]);
-        assert_eq!(after(exit_of_load()), guessed(1));
-        let handler = call(save).doing(Action::Catch);
-        assert_eq!(after(handler), Stored);
-        assert_eq!(after(handler.with(Flags::ESCAPES)), guessed(1));
-        let other = describe::<Returns<Other>, Unnamed, Other, false>;
-        assert_eq!(after(exit_of_load().types(other)), Stored);
-        let before_from = describe::<Returns<Other>, Unnamed, Missing, false>;
-        assert_eq!(after(exit_of_load().types(before_from)), guessed(1));
-        assert_eq!(after(parameter), Stored);
-    }
-
-    #[test]
-    fn a_parameter_with_another_fingerprint_is_another_error() {
-        let (some, none) = (Some(1u8), None::<u8>);
-        let after = |error| {
-            let parameter = plain(Origin::Parameter).seeing(&some);
-            linked(&[exit_of_load().seeing(error), parameter])
-        };
-        assert_eq!(after(&some), guessed(0));
-        assert_eq!(after(&none), Stored);
-    }
-
-    #[test]
-    fn an_error_that_became_a_none_is_only_the_likely_cause_of_the_next() {
+    fn an_error_that_came_first_is_no_cause_of_a_new_one() {
         let discard = call(load).doing(Action::Discard);
-        let ok = discard.with(Flags::NESTED);
-        let link = |discard, site| linked(&[exit_of_load(), discard, site]);
-        let raise = site::<Unnamed>(Origin::New);
-        assert_eq!(link(ok, raise), guessed(1));
-        assert_eq!(link(discard, raise), Raised);
-        assert_eq!(link(ok, raise.since(2)), Raised);
-        let unwrap = call(untraced).doing(Action::Unwrap);
-        assert_eq!(link(ok, unwrap), Received);
-        let of_none = unwrap.types(describe::<(), Unnamed, Unnamed, false>);
-        assert_eq!(link(ok, of_none), guessed(1));
+        for origin in [Origin::New, Origin::Parameter] {
+            assert_eq!(
+                linked(&[exit_of_load(), discard, site::<Unnamed>(origin)]),
+                Raised
+            );
+        }
+    }
+
+    #[test]
+    fn code_that_is_given_the_error_may_swap_it_for_one_that_it_has_met() {
+        let handler = call(load).doing(Action::Catch);
+        let site = plain(Origin::Variable).holding(1).with(Flags::OPAQUE);
+        assert_eq!(linked(&[exit_of_load(), handler, site]), proven(1));
+        assert_eq!(
+            linked(&[exit_of_load(), handler, exit_of_save(), site]),
+            guessed(1)
+        );
     }
 }
 

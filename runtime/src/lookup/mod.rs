@@ -1,39 +1,35 @@
 //! From an error, or from its last event, to its [`Trace`]. Recording must be paused throughout.
 
+mod describe;
 pub(crate) mod hint;
 mod items;
+mod resolve;
 mod search;
+mod wanted;
 
 pub(crate) use items::items;
 pub(crate) use search::refresh;
 
-use crate::config::{self, Mode};
-use crate::event::Position;
+use crate::event::{Moment, Position};
 use crate::fingerprint::{Erased, Likeness};
 use crate::journal::{self, Journal, Pause};
-use crate::link::{History, Sighting, Whence};
+use crate::link::{Events, History, Sighting, last_error_before};
 use crate::names;
-use crate::notes::Values;
 use crate::site::Flags;
-use crate::stack::NativeStack;
-use crate::trace::{Details, Gap, Hop, Place, Stack, Trace};
+use crate::trace::Trace;
 use crate::types::Traits;
-use crate::value::Screen;
-use search::Search;
+use describe::describe;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// How often an error can have been stored or sent and still be followed back.
-const MOST_TRANSFERS: usize = 16;
+use wanted::Wanted;
 
 /// An error's history, and how sure that is.
 #[derive(Clone, Default)]
 pub(crate) struct Found {
     pub(crate) history: History,
-    /// Where the history's first event is.
-    journal: Option<&'static Journal>,
+
     /// Other histories that fit.
-    candidates: Vec<History>,
+    pub(crate) candidates: Vec<History>,
     /// The candidates are runners-up to `history`, and not what may have come before it.
     has_favourite: bool,
     is_guessed: bool,
@@ -87,7 +83,7 @@ fn look_up(error: Erased<'_>) -> Trace {
     if let Some(trace) = held.and_then(Held::known_trace) {
         return trace;
     }
-    let mut found = held.map_or_else(|| by_value(error, Likeness::None), Held::found);
+    let mut found = held.map_or_else(|| by_value(error, Likeness::ANY_TYPE), Held::found);
     found.resolve(Some(error));
     LAST_LOOKED_UP.store(found.identity(), Relaxed);
     found.trace()
@@ -101,7 +97,7 @@ pub(crate) fn printed(value: Erased<'_>) -> Option<Found> {
     let least = if is_common || name.starts_with("dyn ") {
         Likeness::SameAllocation
     } else {
-        Likeness::Partial(std::cmp::Reverse(16))
+        Likeness::Possible(std::cmp::Reverse(16))
     };
     let mut found =
         match journal::own().and_then(|journal| in_handler(journal, value, search::NEAR)) {
@@ -130,7 +126,7 @@ fn in_handler(journal: &'static Journal, error: Erased<'_>, reach: usize) -> Opt
     Some(Held {
         journal,
         position: handler.position,
-        is_guessed: handler.site.has(Flags::ESCAPES | Flags::MUTABLE),
+        is_guessed: handler.site.has(Flags::ESCAPES),
     })
 }
 
@@ -154,48 +150,61 @@ impl Held {
             .filter(|own| own.is(self.journal) && !self.is_guessed)?
             .read()?;
         let (history, start) = window.known_path(self.position)?;
-        LAST_LOOKED_UP.store(identity(Some(self.journal), start), Relaxed);
+        LAST_LOOKED_UP.store(identity(window.moment(start)), Relaxed);
         Some(describe(history))
     }
 }
 
-fn identity(journal: Option<&Journal>, start: Position) -> u64 {
-    let address = journal.map_or(0, |journal| std::ptr::from_ref(journal).addr());
-    (address as u64).rotate_left(32) ^ start
+fn identity(start: Moment) -> u64 {
+    (start.thread as u64).rotate_left(32) ^ start.position
 }
 
 fn by_value(error: Erased<'_>, least: Likeness) -> Found {
-    let wanted = Sighting {
-        error_type: Some(names::peel_references(error.name)),
-        fingerprint: None,
-    };
-    let matches = Search {
-        error: wanted,
+    let name = names::peel_references(error.name);
+    let mut at_hand = None;
+    if let Some(mut window) = journal::own().and_then(Journal::read) {
+        let last = last_error_before(&window, window.end()).and_then(|last| window.get(last));
+        at_hand = last.map(|last| window.moment(last.position));
+        // The `From` impl that a `?` calls has the error as the `?` saw it.
+        if let Some(last) = last.filter(|last| {
+            last.site.has(Flags::QUESTION)
+                && (last.types)().seen() == Some(name)
+                && last.outgoing() != Some(name)
+        }) {
+            let seen = Sighting {
+                error_type: Some(name),
+                fingerprint: window.fingerprint(last.position).copied(),
+                is_converted: false,
+            };
+            if Sighting::default()
+                .with_value(Some(error), &seen)
+                .likeness(&seen)
+                >= least
+            {
+                return Found::from_copy(window.path_to(last.position)).doubted(true);
+            }
+        }
+    }
+    let matches = search::search(&Wanted {
+        error: Sighting {
+            error_type: Some(name),
+            ..Sighting::default()
+        },
         value: Some(error),
-        arrival: None,
-        whence: Whence::Anywhere,
-    }
-    .run();
-    let mut candidates = matches
-        .candidates
-        .into_iter()
-        .filter(|candidate| candidate.likeness() >= least);
-    let favourite = matches.has_favourite.then(|| candidates.next()).flatten();
-    let mut found = Found {
-        has_favourite: matches.has_favourite,
+        junction: None,
+        at_hand,
+        giver: None,
+        start: None,
+        least,
+    });
+    Found {
+        has_favourite: matches.favourite.is_some(),
+        is_guessed: !matches.is_proven,
+        has_twins: matches.has_twins,
         maybe_evicted: matches.maybe_evicted,
-        candidates: candidates
-            .map(|candidate| candidate.error.history)
-            .collect(),
-        ..Found::default()
-    };
-    if let Some(favourite) = favourite {
-        favourite.claim();
-        found.has_twins = favourite.has_twins;
-        (found.history, found.journal, found.is_guessed) =
-            (favourite.error.history, Some(favourite.error.journal), true);
+        history: matches.favourite.unwrap_or_default(),
+        candidates: matches.others,
     }
-    found
 }
 
 impl Found {
@@ -204,14 +213,12 @@ impl Found {
         Self::unresolved(journal, position).resolved()
     }
 
-    /// The same for a history that was copied from `journal` earlier.
-    pub(crate) fn from_copy(journal: &'static Journal, history: History) -> Self {
+    /// A history that was copied earlier, with its questions still open.
+    pub(crate) fn from_copy(history: History) -> Self {
         Self {
             history,
-            journal: Some(journal),
             ..Self::default()
         }
-        .resolved()
     }
 
     pub(crate) fn doubted(self, is_doubtful: bool) -> Self {
@@ -223,67 +230,29 @@ impl Found {
 
     #[inline]
     fn unresolved(journal: &'static Journal, position: Position) -> Self {
-        let history = journal
-            .read()
-            .map(|mut window| window.path_to(position))
-            .unwrap_or_default();
+        let read = |mut window: journal::Window| {
+            (window.path_to(position), window.get(position).is_none())
+        };
+        let (history, is_overwritten) = journal.read().map_or((History::default(), true), read);
         Self {
-            maybe_evicted: history.steps.is_empty(),
-            history,
-            journal: Some(journal),
-            ..Self::default()
+            maybe_evicted: is_overwritten && history.steps.is_empty(),
+            ..Self::from_copy(history)
         }
     }
 
-    fn resolved(mut self) -> Self {
+    pub(crate) fn resolved(mut self) -> Self {
         self.resolve(None);
         self
     }
 
-    /// Follows the history back through any storing or sending.
-    #[inline]
-    fn resolve(&mut self, mut value: Option<Erased<'_>>) {
-        for _ in 0..MOST_TRANSFERS {
-            let (Some(arrival), Some(journal), Some(first)) = (
-                self.history.arrival.take(),
-                self.journal,
-                self.history.steps.first(),
-            ) else {
-                return;
-            };
-            let search = Search {
-                error: arrival.error,
-                value: value
-                    .take()
-                    .filter(|_| arrival.is_unchanged && arrival.error.fingerprint.is_none()),
-                arrival: Some((first.site, journal, self.history.start)),
-                whence: arrival.whence,
-            };
-            let mut matches = search.run();
-            self.maybe_evicted |= matches.maybe_evicted && arrival.whence != Whence::OtherThread;
-            if matches.candidates.is_empty() && arrival.may_wrap_caught {
-                matches = search.among_own_handlers().run();
-                self.maybe_evicted |= matches.maybe_evicted;
-            }
-            let mut candidates = matches.candidates.into_iter();
-            if matches.has_favourite
-                && let Some(earlier) = candidates.next()
-            {
-                earlier.claim();
-                self.has_twins |= earlier.has_twins;
-                self.journal = Some(earlier.error.journal);
-                self.history.prepend(earlier.error.history);
-            } else if self.candidates.is_empty() {
-                self.has_favourite = false;
-                self.candidates
-                    .extend(candidates.map(|candidate| candidate.error.history));
-            }
-        }
-    }
-
     /// A number that is the same for all traces of one error.
     pub(crate) fn identity(&self) -> u64 {
-        identity(self.journal, self.history.start)
+        identity(self.history.start)
+    }
+
+    /// Whether there is an error, but its history is not known.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.history.steps.is_empty() && (self.maybe_evicted || !self.candidates.is_empty())
     }
 
     /// Where each of the other histories that fit begins.
@@ -298,20 +267,9 @@ impl Found {
 
     pub(crate) fn trace(&self) -> Trace {
         let mut trace = describe(&self.history);
-        // Two candidates may be one error, seen before and after it was stored again.
-        let is_earlier_part = |part: &History| {
-            let start = part.steps.first().map(|step| step.site);
-            self.has_favourite
-                && part.start == self.history.start
-                && start == self.history.sites().next()
-        };
-        let others = self
-            .candidates
-            .iter()
-            .filter(|other| !is_earlier_part(other));
         trace
             .candidates
-            .extend(others.map(|history| describe(history).hops));
+            .extend(self.candidates.iter().map(|history| describe(history).hops));
         trace.has_favourite = self.has_favourite;
         trace.matched_by_guess |= self.is_guessed && !trace.hops.is_empty();
         trace.maybe_evicted = self.maybe_evicted;
@@ -331,56 +289,4 @@ pub(crate) fn declared_traits(id: TypeId) -> Option<Traits> {
                 .filter_map(|event| Some((event.types)().traits?()));
             declared.find(|traits| traits.id == id)
         })
-}
-
-#[inline]
-fn describe(history: &History) -> Trace {
-    let mode = config::mode();
-    let mut trace = Trace {
-        disabled: mode == Mode::Off,
-        untraced_crate: history.untraced_crate,
-        stack: match &history.stack {
-            Some(stack) => Stack::Captured(NativeStack::new(stack)),
-            None if mode == Mode::Stacks => Stack::Missing,
-            None => Stack::Off,
-        },
-        ..Trace::default()
-    };
-    // A step that is left out passes its doubt on to the next.
-    let (mut inferred, mut gap, mut hops) =
-        (false, Gap::None, Vec::with_capacity(history.steps.len()));
-    for step in &history.steps {
-        inferred |= step.is_inferred && !hops.is_empty();
-        if !matches!(step.gap, Gap::None) {
-            gap = step.gap;
-        }
-        if step.is_hidden {
-            trace.filtered += 1;
-        } else if !step.site.has(Flags::UNLISTED) {
-            let details = step
-                .values
-                .as_deref()
-                .map(|values| details(values, history));
-            hops.push(Hop {
-                place: Place::Site(step.site),
-                kind: step.kind,
-                inferred,
-                gap,
-                details,
-            });
-            (inferred, gap) = (false, Gap::None);
-        }
-    }
-    trace.hops = hops;
-    trace.matched_by_guess = inferred;
-    trace
-}
-
-#[cold]
-fn details(values: &Values, history: &History) -> Box<Details> {
-    let all = history
-        .steps
-        .iter()
-        .filter_map(|step| step.values.as_deref());
-    Box::new(values.details(&Screen::new(all.flat_map(|values| &values.arguments))))
 }

@@ -6,7 +6,9 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Report;
-use crate::trace::{Details, Gap, Hop, HopKind, Place, Spelled, Stack, Trace};
+use crate::trace::{
+    Await, Before, Details, EarlierError, Gap, Hop, HopKind, Place, Spelled, Stack, Trace,
+};
 
 const VERSION: u32 = 1;
 
@@ -25,6 +27,26 @@ struct TraceRecord {
     disabled: bool,
     stacks_on: bool,
     stack: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    earlier: Option<EarlierRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    cancelled_at: Vec<Await>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename = "Earlier")]
+struct EarlierRecord {
+    paths: Vec<PathRecord>,
+    more: u32,
+    partial: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Path")]
+struct PathRecord {
+    error_type: Option<String>,
+    count: u32,
+    origin: HopRecord,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,8 +109,8 @@ fn known_version<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
     }
 }
 
-fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
-    let record = |hop: &Hop| {
+impl From<&Hop> for HopRecord {
+    fn from(hop: &Hop) -> Self {
         let (place, details) = (hop.place.spelled(), hop.details.clone().unwrap_or_default());
         HopRecord {
             kind: hop.kind,
@@ -115,45 +137,85 @@ fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
                 message,
             }),
         }
+    }
+}
+
+fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
+    hops.iter().map(HopRecord::from).collect()
+}
+
+fn from_record(record: HopRecord) -> Result<Hop, String> {
+    let details = Details {
+        values: record
+            .values
+            .into_iter()
+            .map(|value| (value.source, value.value))
+            .collect(),
+        dropped: record
+            .dropped
+            .map(|dropped| (dropped.error_type, dropped.message)),
     };
-    hops.iter().map(record).collect()
+    Ok(Hop {
+        place: Place::Read(Box::new(Spelled {
+            file: record.file,
+            line: record.line,
+            column: record.column,
+            function: record.function,
+            code: record.code.parse()?,
+            line_hash: record.line_hash,
+            call_distance: record
+                .call_line
+                .map_or(0, |call| record.line.wrapping_sub(call).cast_signed()),
+        })),
+        kind: record.kind,
+        inferred: record.inferred,
+        gap: match record.evicted_before {
+            Some(0) => Gap::None,
+            Some(count) => Gap::Hops(count),
+            None => Gap::Unknown,
+        },
+        details: (details != Details::default()).then(|| Box::new(details)),
+    })
 }
 
 fn from_records(records: Vec<HopRecord>) -> Result<Vec<Hop>, String> {
-    let hop = |record: HopRecord| {
-        let details = Details {
-            values: record
-                .values
-                .into_iter()
-                .map(|value| (value.source, value.value))
-                .collect(),
-            dropped: record
-                .dropped
-                .map(|dropped| (dropped.error_type, dropped.message)),
+    records.into_iter().map(from_record).collect()
+}
+
+impl From<&Before> for EarlierRecord {
+    fn from(before: &Before) -> Self {
+        let path = |error: &EarlierError| PathRecord {
+            error_type: error.error_type.clone(),
+            count: error.count,
+            origin: HopRecord::from(&error.origin),
         };
-        Ok(Hop {
-            place: Place::Read(Box::new(Spelled {
-                file: record.file,
-                line: record.line,
-                column: record.column,
-                function: record.function,
-                code: record.code.parse()?,
-                line_hash: record.line_hash,
-                call_distance: record
-                    .call_line
-                    .map_or(0, |call| record.line.wrapping_sub(call).cast_signed()),
-            })),
-            kind: record.kind,
-            inferred: record.inferred,
-            gap: match record.evicted_before {
-                Some(0) => Gap::None,
-                Some(count) => Gap::Hops(count),
-                None => Gap::Unknown,
-            },
-            details: (details != Details::default()).then(|| Box::new(details)),
+        Self {
+            paths: before.errors.iter().map(path).collect(),
+            more: before.more_errors,
+            partial: before.is_partial,
+        }
+    }
+}
+
+fn from_earlier(earlier: EarlierRecord, awaits: Vec<Await>) -> Result<Option<Box<Before>>, String> {
+    let error = |path: PathRecord| {
+        Ok(EarlierError {
+            error_type: path.error_type,
+            origin: from_record(path.origin)?,
+            count: path.count,
         })
     };
-    records.into_iter().map(hop).collect()
+    let before = Before {
+        errors: earlier
+            .paths
+            .into_iter()
+            .map(error)
+            .collect::<Result<_, String>>()?,
+        more_errors: earlier.more,
+        is_partial: earlier.partial,
+        awaits,
+    };
+    Ok((!before.errors.is_empty() || !before.awaits.is_empty()).then(|| Box::new(before)))
 }
 
 impl Serialize for Trace {
@@ -178,6 +240,16 @@ impl Serialize for Trace {
                 Stack::Captured(stack) => Some(stack.to_string()),
                 Stack::Printed(text) => Some(text.clone()),
             },
+            earlier: self
+                .before
+                .as_deref()
+                .filter(|before| !before.errors.is_empty())
+                .map(EarlierRecord::from),
+            cancelled_at: self
+                .before
+                .iter()
+                .flat_map(|before| before.awaits.clone())
+                .collect(),
         };
         record.serialize(out)
     }
@@ -198,6 +270,8 @@ impl<'de> Deserialize<'de> for Trace {
             maybe_evicted: record.maybe_evicted,
             disabled: record.disabled,
             untraced_crate: None,
+            before: from_earlier(record.earlier.unwrap_or_default(), record.cancelled_at)
+                .map_err(D::Error::custom)?,
             stack: match record.stack {
                 Some(text) => Stack::Printed(text),
                 None if record.stacks_on => Stack::Missing,

@@ -12,7 +12,7 @@ use super::look::Look;
 use super::source_line::source_line;
 use crate::config;
 use crate::escape::push_escaped;
-use crate::trace::{Gap, Hop, HopKind, Spelled, Stack, Trace};
+use crate::trace::{Before, Gap, Hop, HopKind, Spelled, Stack, Trace};
 
 /// The parameters of an ANSI colour sequence.
 type Ink = &'static str;
@@ -106,6 +106,10 @@ impl Printer {
                 "earlier history may have been evicted to bound memory",
             );
         }
+        trace
+            .before
+            .as_deref()
+            .inspect(|before| self.before(before));
         if trace.has_favourite || trace.candidates.is_empty() {
             self.hops(1, &trace.hops);
             self.runners_up(trace);
@@ -132,6 +136,57 @@ impl Printer {
                 &count(trace.filtered, "left out by a `filter` or `skip`"),
             );
         }
+    }
+
+    fn before(&mut self, before: &Before) {
+        let least = if before.is_partial { "at least " } else { "" };
+        if before.more_errors > 0 {
+            self.line(1, FAINT, "earlier: ");
+            self.put(
+                FAINT,
+                &format!("{least}{} more on other paths", before.more_errors),
+            );
+        }
+        for error in &before.errors {
+            let Spelled {
+                file, line, column, ..
+            } = error.origin.place.spelled();
+            let dropped = error
+                .origin
+                .details
+                .as_ref()
+                .and_then(|details| details.dropped.as_ref());
+            let error_type = error.error_type.as_ref().or(dropped.map(|(name, _)| name));
+            self.line(1, FAINT, "earlier: ");
+            self.put(
+                NORMAL,
+                &format!("{} from ", error_type.map_or("an error", String::as_str)),
+            );
+            self.place(&file, line, column);
+            for (source, value) in error.origin.values() {
+                self.put(NORMAL, &format!(", {source}: "));
+                self.put(BOLD, value);
+            }
+            if let Some((_, text)) = dropped.filter(|(_, text)| !text.is_empty()) {
+                self.put(NORMAL, ", which said: ");
+                self.put(BOLD, text);
+            }
+            if error.count > 1 {
+                self.put(BOLD, &format!(" ({least}{} times)", error.count));
+            }
+        }
+        for waiting in &before.awaits {
+            self.line(1, FAINT, "cancelled while waiting at ");
+            self.place(&waiting.file, waiting.line, waiting.column);
+            self.put(NORMAL, &format!(" in {}", waiting.function));
+        }
+    }
+
+    fn place(&mut self, file: &str, line: u32, column: u32) {
+        let file = dependencies::within(file)
+            .filter(|_| self.look.is_brief)
+            .unwrap_or(file);
+        self.put(PLACE, &format!("{file}:{line}:{column}"));
     }
 
     fn candidates(&mut self, trace: &Trace) {
@@ -243,15 +298,18 @@ impl Printer {
         self.put(ink, hop.kind.words());
         self.put(NORMAL, " at ");
         let place = hop.place.spelled();
-        let file = dependencies::within(&place.file)
-            .filter(|_| self.look.is_brief)
-            .unwrap_or(&place.file);
-        self.put(PLACE, &format!("{file}:{}:{}", place.line, place.column));
+        self.place(&place.file, place.line, place.column);
         self.put(NORMAL, " in ");
         self.put(NORMAL, &place.function);
         self.put(FAINT, &format!(" [{}]", place.code));
         if hop.inferred {
-            self.put(DOUBT, " (link inferred)");
+            self.put(
+                DOUBT,
+                match hop.kind {
+                    HopKind::Raised | HopKind::Received => " (inferred)",
+                    _ => " (link inferred)",
+                },
+            );
         }
     }
 

@@ -1,18 +1,18 @@
 //! Copying to the table the errors that no site has taken, and that may have been stored or sent.
 
-use super::table::{Kept, TABLE};
-use crate::event::{Event, STEP};
+use super::table::{Claim, Kept, TABLE};
+use crate::event::{Event, Position};
 use crate::journal::{Noisy, Window};
-use crate::link::History;
+use crate::link::{Events, History, last_error_before, link};
 use crate::memory::{List, list};
 use crate::site::{Action, Flags, Site};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Copying a history costs far more than recording it, so a program that loses errors all the time
 /// must not do it for each. A thread may copy this many of its errors that have a destructor, or a
-/// sixteenth as many others, before anyone searches the table.
+/// sixteenth as many that have none or that come with earlier errors, before anyone searches the table.
 const ALLOWANCE: u32 = 1 << 14;
-const COST_WITHOUT_DESTRUCTOR: u32 = 16;
+const HIGHER_COST: u32 = 16;
 /// Beyond that, each sweep copies this many for each site, unless the site has become noisy.
 const ALWAYS_PER_SITE: usize = 2;
 
@@ -25,36 +25,55 @@ pub(super) fn may_be_stored(event: &Event) -> bool {
     !event.is_filtered && (event.site.action() == Action::Exit || event.site.has(Flags::ESCAPES))
 }
 
-/// Adds to the table each error that no site has taken since the last time, looking at every event.
-/// The newest event may still be on its way, so it waits, unless it `ends_thread`.
-pub(crate) fn index(window: &mut Window, ends_thread: bool) {
+/// Adds to the table each error before `end` that no site has taken since the last time, looking at every event.
+pub(crate) fn index(window: &mut Window, end: Position) {
     let start = window.journal.indexed.load(Relaxed);
-    let end = window
-        .end()
-        .saturating_sub(if ends_thread { 0 } else { STEP });
-    let (mut loose, mut next): (_, Option<Event>) = (list(), None);
+    let (mut loose, mut taken) = (list(), list::<Position>());
     for event in window.events().take_while(|event| event.position >= start) {
-        let is_taken = event.site.passes_on() && next.is_some_and(|next| takes(&next, &event));
+        let is_taken = taken.last() == Some(&event.position);
+        while taken.last().is_some_and(|&exit| exit >= event.position) {
+            taken.pop();
+        }
         if event.position < end && may_be_stored(&event) && !is_taken {
             loose.push(event);
         }
-        next = Some(event);
+        if let Some(exit) = take_exit(window, &event) {
+            taken.insert(taken.partition_point(|&other| other < exit), exit);
+        }
     }
-    add_to_table(window, &loose, ends_thread);
+    add_to_table(window, &loose);
     window.journal.indexed.store(end.max(start), Relaxed);
 }
 
-/// Whether `next`, the event after `exit`, took its error, as nearly every such event does.
-fn takes(next: &Event, exit: &Event) -> bool {
-    next.mark <= exit.position
-        && (next.types)()
-            .seen()
-            .zip(exit.outgoing())
-            .is_none_or(|(seen, left)| seen == left || next.is_changed())
+/// The exit whose error `event` has taken. If that was on its way when it went to the table, it is taken there too.
+pub(super) fn take_exit(window: &Window, event: &Event) -> Option<Position> {
+    let position = (event.mark < event.position).then(|| link(window, event).previous())??;
+    let exit = window
+        .get(position)
+        .filter(|exit| exit.site.action() == Action::Exit)?;
+    if position < window.journal.indexed.load(Relaxed) {
+        TABLE
+            .lock()?
+            .find(exit.site, window.moment(position))?
+            .claim = Claim::Moved;
+    }
+    Some(position)
+}
+
+/// Notes that the thread has ended with the error of its last event, if that is an open exit.
+pub(super) fn note_end(window: &Window) -> Option<()> {
+    let last = window.get(last_error_before(window, window.end())?)?;
+    let mut table = TABLE
+        .lock()
+        .filter(|_| last.site.action() == Action::Exit)?;
+    table
+        .find(last.site, window.moment(last.position))?
+        .ends_thread = true;
+    Some(())
 }
 
 /// `loose` has the newest first.
-pub(super) fn add_to_table(window: &mut Window, loose: &[Event], ends_thread: bool) {
+pub(super) fn add_to_table(window: &mut Window, loose: &[Event]) {
     let (mut copies, mut left_out) = (list(), list());
     let mut beyond_allowance: List<(&'static Site, usize)> = list();
     for event in loose {
@@ -73,15 +92,18 @@ pub(super) fn add_to_table(window: &mut Window, loose: &[Event], ends_thread: bo
                 continue;
             }
         }
-        let history = History::of(window, event.position);
+        let history = match window.past.allowance {
+            0 => History::path(window, event.position),
+            _ => History::of(window, event.position),
+        };
         let has_destructor = history
             .last
             .fingerprint
             .is_some_and(|error| error.has_destructor());
-        let cost = if has_destructor {
+        let cost = if has_destructor && history.earlier.is_none() {
             1
         } else {
-            COST_WITHOUT_DESTRUCTOR
+            HIGHER_COST
         };
         let may_be_noise =
             window.past.allowance == 0 && !has_destructor && !event.site.has(Flags::STALE_MARK);
@@ -94,22 +116,10 @@ pub(super) fn add_to_table(window: &mut Window, loose: &[Event], ends_thread: bo
     let Some(mut table) = (!loose.is_empty()).then(|| TABLE.lock()).flatten() else {
         return;
     };
-    let round = table.round;
     for (event, history) in copies.into_iter().rev() {
-        let ends_thread = ends_thread
-            && event.position + STEP == window.end()
-            && event.site.action() == Action::Exit;
-        let (journal, position) = (window.journal, event.position);
         table.add(
             event.site,
-            Kept {
-                history,
-                journal,
-                position,
-                round,
-                ends_thread,
-                is_claimed: window.past.claimed == Some(position),
-            },
+            Kept::new(history, window.journal, window.moment(event.position)),
         );
     }
     for event in left_out {

@@ -9,4 +9,4 @@ mod table;
 pub(crate) use loose::{index, refill};
 pub(crate) use saved::release;
 pub(crate) use sweep::{note_escape, sweep};
-pub(crate) use table::{Kept, TABLE};
+pub(crate) use table::{Claim, Group, Kept, TABLE};

@@ -3,7 +3,8 @@
 use crate::event::{Event, Position, STEP};
 use crate::journal::{HALF, Noisy, Past, Saved, Window};
 use crate::link::History;
-use crate::memory::{List, boxed, list};
+use crate::memory::{Boxed, List, boxed, list};
+use crate::site::{Action, Flags};
 
 /// How many open events are remembered, in all and for one site. Two of one site make a doubt.
 const MOST_OPEN: usize = 128;
@@ -32,7 +33,7 @@ pub(super) fn save(
                 event,
                 history: None,
             } if is_wanted(event) && !is_noise(&window.past.noisy, event) => {
-                window.past.saved[index].history = Some(boxed(History::of(window, event.position)))
+                window.past.saved[index].history = Some(copy(window, event))
             }
             _ => {}
         }
@@ -42,12 +43,19 @@ pub(super) fn save(
     for (index, &event) in wanted.iter().enumerate().rev() {
         let is_open =
             event.site.passes_on() && is_among_newest(&event, wanted[..index].iter().rev());
+        // The value that a `match` tests is held only for its arms.
+        let is_taken_over = !event.site.has(Flags::NAMED)
+            && event.site.action() == Action::Keep
+            && wanted[..index].last().is_some_and(|arm| {
+                arm.is_held
+                    && arm.site.action() == Action::Catch
+                    && arm.held.event() == Some(event.position)
+            });
         if let (true, Err(place)) = (
-            event.is_held || is_open,
+            event.is_held && !is_taken_over || is_open,
             window.past.find_saved(event.position),
         ) {
-            let history = (ends_thread || !can_wait(window, event))
-                .then(|| boxed(History::of(window, event.position)));
+            let history = (ends_thread || !can_wait(window, event)).then(|| copy(window, &event));
             window.past.saved.insert(place, Saved { event, history });
             has_new_open |= is_open;
         }
@@ -60,6 +68,14 @@ pub(super) fn save(
     if has_new_open && past.saved.len() > MOST_OPEN {
         thin_out_open(past);
     }
+}
+
+/// Open exits are many in a program that backtracks, and most are never asked for.
+fn copy(window: &Window, event: &Event) -> Boxed<History> {
+    boxed(match event.is_held {
+        true => History::of(window, event.position),
+        false => History::path(window, event.position),
+    })
 }
 
 /// Whether an open event is among the newest of its site.

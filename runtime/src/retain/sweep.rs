@@ -1,10 +1,10 @@
 //! Saving what is still wanted of the events that a ring is about to overwrite.
 
-use super::loose::{add_to_table, index, may_be_stored};
+use super::loose::{add_to_table, index, may_be_stored, note_end, take_exit};
 use super::saved::save;
 use crate::event::{Event, STEP};
 use crate::journal::Window;
-use crate::link::unsettled;
+use crate::link::{Events, unsettled};
 use crate::memory::list;
 use crate::site::Flags;
 use std::cell::Cell;
@@ -47,17 +47,24 @@ pub(crate) fn sweep(window: &mut Window, ends_thread: bool) {
         }
         end = event.start();
     }
-    if ends_thread || HAS_ESCAPE.try_with(Cell::take).unwrap_or(true) {
-        index(window, ends_thread);
+    // The newest event may still be on its way.
+    let range = indexed..window.end().saturating_sub(STEP);
+    if ends_thread {
+        index(window, window.end());
+        note_end(window);
+    } else if HAS_ESCAPE.try_with(Cell::take).unwrap_or(true) {
+        index(window, range.end);
     } else {
-        let range = indexed..window.end().saturating_sub(STEP);
+        window
+            .get(indexed)
+            .and_then(|first| take_exit(window, &first));
         let is_quiet = |event: &Event| !window.past.noisy.contains(event.site);
         let mut loose = list();
         loose.extend(wanted.iter().copied().filter(|event| {
             range.contains(&event.position) && may_be_stored(event) && is_quiet(event)
         }));
         if !loose.is_empty() {
-            add_to_table(window, &loose, false);
+            add_to_table(window, &loose);
         }
         window
             .journal

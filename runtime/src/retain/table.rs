@@ -1,6 +1,6 @@
 //! The histories of errors that left traced code, and may come back.
 
-use crate::event::Position;
+use crate::event::Moment;
 use crate::journal::Journal;
 use crate::link::History;
 use crate::lock::Lock;
@@ -19,7 +19,7 @@ pub(crate) static TABLE: Lock<Table> = Lock::new(Table {
 pub(crate) struct Table {
     groups: List<Group>,
     bytes: usize,
-    /// Counts the times that errors were added, which orders those of different threads.
+    /// Counts the times that all threads were read. Errors that are two rounds apart happened in that order.
     pub(crate) round: u64,
 }
 
@@ -29,8 +29,10 @@ pub(crate) struct Group {
     pub(crate) site: &'static Site,
     pub(crate) error_type: Option<&'static str>,
     pub(crate) errors: List<Kept>,
+    /// The key of each error's fingerprint, where a search can read them quickly.
+    pub(crate) keys: List<usize>,
     bytes: usize,
-    /// Some were dropped, or never added.
+    /// Some that nobody had taken were dropped, or never added.
     pub(crate) has_lost: bool,
 }
 
@@ -38,19 +40,42 @@ pub(crate) struct Group {
 pub(crate) struct Kept {
     pub(crate) history: History,
     pub(crate) journal: &'static Journal,
-    /// Of the last event.
-    pub(crate) position: Position,
+    /// The last event.
+    pub(crate) at: Moment,
     pub(crate) round: u64,
     /// It is the last thing that its thread did.
     pub(crate) ends_thread: bool,
-    /// A trace has been built on it.
-    pub(crate) is_claimed: bool,
+    pub(crate) claim: Claim,
+    /// An earlier search may have taken another error for this one.
+    pub(crate) is_confused: bool,
+    /// About how many bytes it took when it was added.
+    weight: usize,
+}
+
+/// What searches have made of an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Claim {
+    None,
+    /// The program has looked at it, and may still have it.
+    Seen,
+    /// It has come back at this event.
+    Taken(Moment),
+    /// It was only on its way to its caller.
+    Moved,
 }
 
 impl Kept {
-    /// Whether both are sightings of one error.
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        self.journal.is(other.journal) && self.history.start == other.history.start
+    pub(crate) fn new(history: History, journal: &'static Journal, at: Moment) -> Self {
+        Self {
+            weight: history.weight(),
+            history,
+            journal,
+            at,
+            round: 0,
+            ends_thread: false,
+            claim: Claim::None,
+            is_confused: false,
+        }
     }
 }
 
@@ -69,6 +94,7 @@ impl Table {
                 site,
                 error_type,
                 errors: list(),
+                keys: list(),
                 bytes: 0,
                 has_lost: false,
             });
@@ -77,10 +103,21 @@ impl Table {
         &mut self.groups[index]
     }
 
+    /// The error whose last event is `at`, among the newest of its site.
+    pub(super) fn find(&mut self, site: &Site, at: Moment) -> Option<&mut Kept> {
+        let groups = self.groups.iter_mut().filter(|group| group.site == site);
+        let mut newest = groups.flat_map(|group| group.errors.iter_mut().rev().take(64));
+        newest.find(|error| error.at == at)
+    }
+
     pub(super) fn add(&mut self, site: &'static Site, mut error: Kept) {
         error.history.steps.shrink_to_fit();
-        let bytes = error.history.weight();
+        error.round = self.round;
+        let bytes = error.weight;
         let group = self.group(site, error.history.last.error_type);
+        group
+            .keys
+            .push(error.history.last.fingerprint.map_or(0, |own| own.key()));
         group.errors.push(error);
         group.bytes += bytes;
         self.bytes += bytes;
@@ -88,10 +125,16 @@ impl Table {
             let Some(largest) = self.groups.iter_mut().max_by_key(|group| group.bytes) else {
                 return;
             };
-            let older_half = largest.errors.drain(..largest.errors.len().div_ceil(2));
-            let freed: usize = older_half.map(|error| error.history.weight()).sum();
+            let half = largest.errors.len().div_ceil(2);
+            let mut freed = 0;
+            for error in largest.errors.drain(..half) {
+                freed += error.weight;
+                largest.has_lost |= error.claim == Claim::None;
+            }
+            largest.keys.drain(..half);
             largest.errors.shrink_to_fit();
-            (largest.bytes, largest.has_lost) = (largest.bytes - freed, true);
+
+            largest.bytes -= freed;
             self.bytes -= freed;
         }
     }

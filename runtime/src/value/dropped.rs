@@ -45,7 +45,7 @@ impl Dropped {
             Said::Unknown => String::new(),
             Said::OsError(code) => io::Error::from_raw_os_error(*code).to_string(),
             Said::Message(text) => text.parts().0,
-            Said::Value(value) => screen.show(value),
+            Said::Value(value) => screen.show(&value.apart()),
         }
     }
 }

@@ -11,6 +11,7 @@ pub(crate) use dropped::Dropped;
 pub(crate) use screen::Screen;
 
 use crate::config::{self, Exposure};
+use crate::memory::{Boxed, boxed};
 use smartcatch_protocol::Role;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -26,13 +27,16 @@ const SHORTEST_TOKEN: usize = 8;
 pub struct Label(pub &'static str, pub Role);
 
 #[derive(Clone, PartialEq)]
-pub(crate) struct Argument {
+pub(crate) struct Argument<T = Text> {
     pub(crate) label: &'static Label,
-    pub(crate) value: Value,
+    pub(crate) value: Value<T>,
 }
 
+/// A call has its text in place, which is quick. A history has it apart, which keeps numbers small.
+pub(crate) type Apart = Boxed<Text>;
+
 #[derive(Clone, PartialEq)]
-pub(crate) enum Value {
+pub(crate) enum Value<T = Text> {
     /// Its name says that it is a secret.
     Hidden(Option<Digest>),
     /// Equal errors took the same path with other values, and this one may be any of them.
@@ -41,9 +45,9 @@ pub(crate) enum Value {
     /// The length of a text that was not read.
     UnreadText(usize),
     UnreadBytes(usize),
-    Text(Text),
-    Path(Text),
-    Bytes(Text),
+    Text(T),
+    Path(T),
+    Bytes(T),
     Signed(i128),
     Unsigned(u128),
     Bool(bool),
@@ -51,7 +55,7 @@ pub(crate) enum Value {
     Ip(IpAddr),
     Socket(SocketAddr),
     /// A host's name and a port, as `TcpStream::connect` takes them.
-    Host(Text, u16),
+    Host(T, u16),
     Duration(Duration),
 }
 
@@ -65,8 +69,29 @@ macro_rules! write_in_place {
     }};
 }
 
-/// What cannot be shown is not read: it may be large, or lie in a mapping that has no file behind it.
 impl Value {
+    pub(crate) fn apart(&self) -> Value<Apart> {
+        match *self {
+            Self::Hidden(digest) => Value::Hidden(digest),
+            Self::Missing => Value::Missing,
+            Self::None => Value::None,
+            Self::UnreadText(len) => Value::UnreadText(len),
+            Self::UnreadBytes(len) => Value::UnreadBytes(len),
+            Self::Text(text) => Value::Text(boxed(text)),
+            Self::Path(text) => Value::Path(boxed(text)),
+            Self::Bytes(text) => Value::Bytes(boxed(text)),
+            Self::Signed(number) => Value::Signed(number),
+            Self::Unsigned(number) => Value::Unsigned(number),
+            Self::Bool(truth) => Value::Bool(truth),
+            Self::Char(character) => Value::Char(character),
+            Self::Ip(address) => Value::Ip(address),
+            Self::Socket(address) => Value::Socket(address),
+            Self::Host(name, port) => Value::Host(boxed(name), port),
+            Self::Duration(duration) => Value::Duration(duration),
+        }
+    }
+
+    /// What cannot be shown is not read: it may be large, or lie in a mapping that has no file behind it.
     #[inline(never)]
     extern "C" fn set_text(&mut self, whole: &[u8], role: Role) {
         match config::exposure() {

@@ -1,7 +1,7 @@
 //! Which of the values that were copied a report shows.
 
 use super::text::{Digest, SHORTEST_PART, Text, scheme_length};
-use super::{Argument, LONGEST_LINE, Value};
+use super::{Apart, Argument, LONGEST_LINE, Value};
 use crate::config::{self, Exposure};
 use smartcatch_protocol::{
     Role, is_path_name, login_length, names_secret_in_data, secrecy, without_logins,
@@ -19,8 +19,8 @@ pub(crate) struct Screen {
 }
 
 impl Screen {
-    pub(crate) fn new<'a>(arguments: impl Iterator<Item = &'a Argument>) -> Self {
-        let secret = |argument: &Argument| match argument.value {
+    pub(crate) fn new<'a>(arguments: impl Iterator<Item = &'a Argument<Apart>>) -> Self {
+        let secret = |argument: &Argument<Apart>| match argument.value {
             Value::Hidden(digest) => digest,
             _ => None,
         };
@@ -31,7 +31,7 @@ impl Screen {
         }
     }
 
-    pub(crate) fn show(&self, value: &Value) -> String {
+    pub(crate) fn show(&self, value: &Value<Apart>) -> String {
         let is_full = self.exposure == Exposure::Full;
         match value {
             Value::Hidden(_) => HIDDEN.into(),
@@ -237,7 +237,7 @@ mod tests {
     }
 
     fn shown(exposure: Exposure, text: &str) -> String {
-        screen(exposure).show(&Value::Text(Text::new(text.as_bytes())))
+        screen(exposure).show(&Value::Text(Text::new(text.as_bytes())).apart())
     }
 
     #[test]
@@ -336,8 +336,9 @@ mod tests {
 
     #[test]
     fn a_path_is_shown_even_in_public_unless_it_is_none() {
-        let shown =
-            |path: &str| screen(Exposure::Public).show(&Value::Path(Text::new(path.as_bytes())));
+        let shown = |path: &str| {
+            screen(Exposure::Public).show(&Value::Path(Text::new(path.as_bytes())).apart())
+        };
         for path in ["secrets/a1b2c3d4e5f6a7/token=1.json", r"\\?\C:\a=b"] {
             assert_eq!(shown(path), format!("\"{path}\""));
         }

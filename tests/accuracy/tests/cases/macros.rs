@@ -1,6 +1,6 @@
 //! Exits that are hidden in macros.
 
-use crate::{Missing, Outcome, assert_honest, caught, foreign, left, right};
+use crate::{Missing, Outcome, assert_honest, assert_inferred, caught, foreign, left, right};
 use smartcatch::{Hop, HopKind, Trace, smartcatch};
 
 macro_rules! tri {
@@ -104,8 +104,9 @@ fn a_macro_returns_success_from_a_call_that_a_destructor_made() {
 
 #[track_caller]
 fn assert_not_raised_in_call(trace: Trace) {
-    let is_raised_here =
-        |hop: &Hop| hop.kind() == HopKind::Raised && hop.function().ends_with("call");
+    let is_raised_here = |hop: &Hop| {
+        hop.kind() == HopKind::Raised && !hop.is_inferred() && hop.function().ends_with("call")
+    };
     assert!(
         !trace.hops().is_empty() && !trace.hops().iter().any(is_raised_here),
         "{trace}"
@@ -140,7 +141,7 @@ fn a_macro_that_only_has_a_log_macros_name_is_a_hop() {
     fn call() -> Outcome {
         Ok(info!(left())) //~ info
     }
-    crate::assert_proven(caught!(call()), &["left", "info"]);
+    assert_inferred(caught!(call()), &["left", "info"]);
 }
 
 #[test]
@@ -174,7 +175,7 @@ fn a_macro_in_a_handler_passes_on_the_error_of_its_call() {
     }
     let trace = caught!(call());
     assert_eq!(trace.hops()[1].kind(), HopKind::Propagated, "{trace}");
-    crate::assert_proven(trace, &["right", "attempt"]);
+    assert_inferred(trace, &["right", "attempt"]);
 }
 
 #[test]
@@ -236,7 +237,7 @@ fn a_macro_that_is_given_no_call_continues_the_handled_error() {
             Err(_) => fail!("no {}", name.trim()), //~ fail
         }
     }
-    crate::assert_proven(caught!(call("a")), &["left", "fail"]);
+    assert_inferred(caught!(call("a")), &["left", "fail"]);
 }
 
 macro_rules! pass {
@@ -300,5 +301,5 @@ fn a_method_in_a_macro_is_not_known_by_its_name_alone() {
         Inner.own()
     }
     assert_honest(caught!(other(Outer)), &["other"]);
-    crate::assert_proven(caught!(own()), &["inner", "own"]);
+    assert_inferred(caught!(own()), &["inner", "own"]);
 }

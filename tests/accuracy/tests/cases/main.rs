@@ -88,6 +88,12 @@ fn assert_proven(trace: Trace, path: &[&str]) {
     );
 }
 
+/// The trace shows exactly this path, and says that it is a guess.
+#[track_caller]
+fn assert_inferred(trace: Trace, path: &[&str]) {
+    assert!(marks(&trace) == path && !trace.is_certain(), "{trace}");
+}
+
 /// The trace shows nothing off this path, or else states its doubt. It is empty only if the path is.
 #[track_caller]
 fn assert_honest(trace: Trace, path: &[&str]) {

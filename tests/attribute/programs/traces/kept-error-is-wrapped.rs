@@ -88,7 +88,7 @@ mod traced {
 #[smartcatch]
 fn main() {
     if let Err(error) = traced::getter() {
-        println!("== found: low getter\n{}", trace_of(&error));
+        println!("== proven: getter; earlier: low\n{}", trace_of(&error));
     }
     if let Err(error) = traced::given() {
         println!("== found: low wrap\n{}", trace_of(&error));

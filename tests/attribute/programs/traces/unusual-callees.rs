@@ -49,5 +49,5 @@ fn main() {
     if let Err(e) = app::capital() { println!("== found: open capital\n{}", trace_of(&e)) }
     if let Err(e) = app::kept(true) { println!("== proven: read kept\n{}", trace_of(&e)) }
     if let Err(e) = app::kept(false) { println!("== proven: next kept\n{}", trace_of(&e)) }
-    if let Err(e) = app::converted() { println!("== proven: read converted\n{}", trace_of(&e)) }
+    if let Err(e) = app::converted() { println!("== found: read converted\n{}", trace_of(&e)) }
 }

@@ -127,6 +127,9 @@ fn reports_name_the_right_lines() {
 fn holds(program: &Path, report: &str) -> bool {
     let (heading, report) = report.split_once('\n').unwrap();
     let (level, expected) = heading.split_once(':').unwrap();
+    let (expected, earlier) = expected
+        .split_once("; earlier:")
+        .map_or((expected, None), |(hops, earlier)| (hops, Some(earlier)));
     let expected: Vec<&str> = expected.split_whitespace().collect();
     let source = std::fs::read_to_string(program).unwrap();
     let marks: Vec<Option<&str>> = source
@@ -135,12 +138,20 @@ fn holds(program: &Path, report: &str) -> bool {
         .collect();
 
     let file = format!("{}:", program.file_name().unwrap().display());
-    let lines = report
-        .split(&file)
-        .skip(1)
-        .filter_map(|rest| rest.split(':').next()?.parse::<usize>().ok());
-    let mut named: Vec<&str> = lines.filter_map(|line| marks[line - 1]).collect();
-    named.dedup();
+    let named_in = |is_earlier: bool| {
+        let lines = report
+            .lines()
+            .filter(|line| line.trim_start().starts_with("earlier:") == is_earlier);
+        let places = lines.flat_map(|line| line.split(&file).skip(1));
+        let numbers = places.filter_map(|rest| rest.split(':').next()?.parse::<usize>().ok());
+        let mut named: Vec<&str> = numbers.filter_map(|line| marks[line - 1]).collect();
+        named.dedup();
+        named
+    };
+    if earlier.is_some_and(|names| !names.split_whitespace().eq(named_in(true))) {
+        return false;
+    }
+    let named = named_in(false);
     let doubts = report.contains("inferred") || report.contains("ambiguous");
     let mut remaining = expected.iter();
     match level {

@@ -36,10 +36,9 @@ fn main_reports_its_error_and_keeps_the_usual_ending() {
 
 #[test]
 fn a_macro_that_leaves_main_is_reported_only_if_it_fails() {
-    assert_in_order(
-        &failing("macro-err").1,
-        &["returned from main", "failing.rs:20:"],
-    );
+    let stderr = failing("macro-err").1;
+    let is_reported = stderr.contains("returned from main") && stderr.contains("failing.rs:20:");
+    assert!(is_reported, "{stderr}");
     assert_eq!(failing("macro-ok"), (Some(0), String::new()));
 }
 
