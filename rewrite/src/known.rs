@@ -214,13 +214,6 @@ pub(crate) fn is_query(name: &str) -> bool {
     )
 }
 
-/// Whether a variable, a field or a method is named as if it had an error.
-pub(crate) fn is_error_name(name: &str) -> bool {
-    name.split('_').any(|word| {
-        word.starts_with("err") || ["e", "why", "cause", "failure", "problem"].contains(&word)
-    })
-}
-
 /// Types that are no `Result` and hold none that the runtime would look at.
 pub(crate) fn is_plain_type(name: &str) -> bool {
     is_primitive(name)

@@ -44,7 +44,7 @@ impl Planner<'_> {
             let variable = self.declare(name);
             variable.is_parameter = true;
             variable.is_borrowed |= ty.is_some_and(shape::is_inert_type);
-            variable.may_be_error |= ty.is_none();
+
             if let Some(ty) = ty.filter(|_| whole.is_some()) {
                 variable.note_type(ty);
             }
@@ -88,15 +88,14 @@ impl Planner<'_> {
 
     pub(super) fn declare(&mut self, name: &PatIdent) -> &mut Variable {
         let (text, is_mutable) = (name.ident.to_string(), name.mutability.is_some());
-        let seems_error = crate::known::is_error_name(&text);
+
         let variable = Variable {
             level: self.level,
             is_mutable,
             is_borrowed: is_mutable
                 || name.by_ref.is_some()
                 || self.body.survey.borrowed.contains(&text),
-            seems_error,
-            may_be_error: seems_error,
+
             ..Variable::default()
         };
         let id = self.scope.declare(&name.ident, variable);
@@ -194,10 +193,6 @@ impl Variable {
     pub(super) fn note_type(&mut self, ty: &Type) {
         let text = ty.to_token_stream().to_string();
         let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
-        let names_error = self.seems_error || has_any(&["Err", "Report", "Result"]);
-        // An `ErrorKind` is what a new error is made from.
-        self.seems_error = names_error && !text.ends_with("Kind");
-        self.may_be_error |= names_error || has_any(&["Display", "Debug"]);
         self.may_be_text |= has_any(&["str", "String", "Display", "Arguments"]);
         self.is_stream |= text.split(' ').any(crate::known::is_stream_name);
         self.is_plain = is_plain_type(ty);

@@ -63,10 +63,6 @@ pub(super) struct Variable {
     /// For `codes`: it is counted as a new error, and a pattern has taken it out of a caught one.
     pub(super) counts_as_new: bool,
     pub(super) is_part: bool,
-    /// Its declaration suggests that it is an error, though it is not tracked.
-    pub(super) may_be_error: bool,
-    /// Its name or its type says so.
-    pub(super) seems_error: bool,
     pub(super) may_be_text: bool,
     /// Its declaration shows that what is written to it is printed or logged.
     pub(super) is_stream: bool,

@@ -92,9 +92,6 @@ impl Planner<'_> {
         let (mark, first) = (self.scope.mark(), self.scope.variables.len());
         self.declare_pattern(&each.pat);
         self.bind_parts(first, whole);
-        self.scope.variables[first..]
-            .iter_mut()
-            .for_each(|variable| variable.may_be_error = !matches!(*each.expr, Expr::Range(_)));
         let is_result =
             |name: &&PatIdent| self.body.survey.results.contains(&name.ident.to_string());
         if let Some(item) = simple_binding(&each.pat).0.filter(is_result) {
