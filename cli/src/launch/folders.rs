@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::Metadata;
 use tempfile::TempDir;
 
-use crate::args::{Options, Verb};
+use crate::args::Options;
 use crate::cargo_args::CargoArgs;
 use crate::layout;
 use crate::toolchain::Toolchain;
@@ -34,6 +34,7 @@ impl Folders {
     /// There is no `metadata` for a tool that cargo has yet to fetch.
     pub fn create(
         metadata: Option<&Metadata>,
+        reuses: bool,
         options: &Options,
         args: &CargoArgs,
         toolchain: &Toolchain,
@@ -60,8 +61,8 @@ impl Folders {
             // Cargo will say so if the folder cannot be made.
             let _ = create_tagged(&folder);
             folder.push(layout::OURS);
-            // These change every traced crate, so switching would otherwise rebuild them.
-            folder.extend((args.verb == Verb::Install).then_some("install"));
+            // A copy from the plain build could stand in there for a crate that must be changed.
+            folder.extend((!reuses).then_some("install"));
             folder.extend(options.stack.then_some("stack"));
             folder
         };

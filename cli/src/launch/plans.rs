@@ -71,7 +71,7 @@ impl Plans {
         if let Some(package) = selection.own_runtime {
             plans.add_package(package, &Plan::Serve)?;
         }
-        if !project.has_graph && (verb == Verb::Install || project.involves_dependencies()) {
+        if !project.has_graph && project.involves_dependencies() {
             let rules = Rules {
                 exclude: project.common_exclusions().to_vec(),
                 needs_std: true,

@@ -92,7 +92,10 @@ impl Launch {
         let toolchain = Toolchain::find(args)?;
         let project = load_project(options, args, &toolchain)?;
         let metadata = project.as_ref().map(|project| &project.metadata);
-        let folders = Folders::create(metadata, options, args, &toolchain)?;
+        // `cargo install` picks versions of its own, so what depends on what is known only of members.
+        let reusing = (project.as_ref())
+            .filter(|project| args.verb != Verb::Install || !project.involves_dependencies());
+        let folders = Folders::create(metadata, reusing.is_some(), options, args, &toolchain)?;
         let cache = Cache::open(&folders.build)?;
         let selected = match &project {
             Some(project) => Some((
@@ -116,8 +119,7 @@ impl Launch {
             wrapper: env::current_exe()?,
         };
 
-        // `cargo install` picks versions of its own.
-        let in_use = (project.as_ref().filter(|_| args.verb != Verb::Install))
+        let in_use = reusing
             .map(|project| reuse::arrange(&setup, project))
             .transpose()?;
         let mut runtimes = BTreeMap::new();

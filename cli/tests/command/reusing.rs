@@ -133,6 +133,18 @@ fn a_build_folder_a_target_and_a_profile_are_followed() {
 }
 
 #[test]
+fn install_reuses_too_but_never_for_a_traced_dependency() {
+    let project = Project::failing("[dependencies]\nitoa = '1'");
+    project.plain("build --offline").exits(0);
+    let install = |options: &str| {
+        let line = format!("{options} install --offline --debug --path . --root target/root");
+        project.run(&line).exits(0)
+    };
+    assert_eq!(install("").compiled(), ["app"]);
+    assert_eq!(install("--deps=itoa").compiled(), ["app", "itoa"]);
+}
+
+#[test]
 fn a_running_plain_build_is_left_alone_and_never_mixed_with_ours() {
     let project = layered();
     project.plain("test").exits(0);

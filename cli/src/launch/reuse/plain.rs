@@ -11,6 +11,7 @@ use fs4::fs_std::FileExt;
 
 use super::units::{self, Kind, Outputs, Unit};
 use super::variants::Variants;
+use crate::args::Verb;
 use crate::launch::rehearsal::Rehearsal;
 use crate::launch::setup::Setup;
 use crate::{layout, plan, status};
@@ -22,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 pub fn copy(setup: &Setup<'_>, variants: &Variants) -> Result<()> {
     let (plain, ours) = (&setup.folders.plain, &setup.folders.build);
-    let offered = |profiles: &[PathBuf]| offered(plain, profiles, ours, variants);
+    let offered = |profiles: &[PathBuf]| offered(setup, profiles, variants);
     let digest = |units: &[Unit]| {
         let names = Vec::from_iter(units.iter().map(|unit| &unit.fingerprint));
         let build = (&setup.args.command, setup.args.options());
@@ -62,17 +63,21 @@ pub fn copy(setup: &Setup<'_>, variants: &Variants) -> Result<()> {
 }
 
 /// The plain units that we lack, and could use.
-fn offered(plain: &Path, profiles: &[PathBuf], ours: &Path, variants: &Variants) -> Vec<Unit> {
-    let present = units::list(ours, profiles).into_iter();
+fn offered(setup: &Setup<'_>, profiles: &[PathBuf], variants: &Variants) -> Vec<Unit> {
+    let present = units::list(&setup.folders.build, profiles).into_iter();
     let present = BTreeMap::from_iter(present.map(|unit| (unit.fingerprint, unit.built)));
-    let mut units = units::list(plain, profiles);
+    let mut units = units::list(&setup.folders.plain, profiles);
     units.retain(|unit| variants.is_plain(unit));
     let (shared, mut missing): (Vec<_>, Vec<_>) =
         (units.into_iter()).partition(|unit| present.contains_key(&unit.fingerprint));
     // A crate fits only the very build of a dependency that it was compiled with.
     let rebuilt = (shared.iter()).filter(|unit| present[&unit.fingerprint] != unit.built);
     let unfit = variants.with_dependents(rebuilt.map(|unit| unit.package.as_str()));
-    missing.retain(|unit| !unfit.contains(unit.package.as_str()));
+    missing.retain(|unit| match setup.args.verb {
+        // The lock file may not know its versions' dependencies.
+        Verb::Install => unfit.is_empty(),
+        _ => !unfit.contains(unit.package.as_str()),
+    });
     missing.sort_by(|one, other| one.fingerprint.cmp(&other.fingerprint));
     missing
 }
