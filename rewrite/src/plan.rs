@@ -267,6 +267,8 @@ pub(crate) struct Catch {
     /// The variable that has the error.
     pub(crate) error: Option<Ident>,
     pub(crate) hold: usize,
+    /// The hold of the matched value, which is of no more use.
+    pub(crate) ended: Option<usize>,
     pub(crate) when: When,
 }
 

@@ -128,10 +128,10 @@ fn each_error_is_counted_once_with_its_true_fate() {
         .says("Profile: 303 errors (200 caught, 101 discarded, 0 uncaught, 2 untraced)")
         .says("The path of 1 error is inferred");
 
-    // A panic is no error. A cancelled future cannot be told from a macro that returned.
+    // Neither a panic nor a cancelled future is an error.
     profile(&project, "macros")
         .exits(0)
-        .says("Not counted: 1 exit through a macro");
+        .never_says("Not counted");
     let raised = [
         "1 untraced: bail",
         "1 untraced: ensure",

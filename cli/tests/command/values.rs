@@ -166,7 +166,7 @@ fn equal_errors_that_were_stored_never_show_each_others_values() {
 }
 
 #[test]
-fn an_error_that_became_a_none_is_the_likely_cause_of_a_raise_in_its_branch() {
+fn an_error_that_became_a_none_is_listed_as_earlier() {
     let main = r#"
         macro_rules! bail { () => { return Err(()) } }
         fn port(text: &str) -> Option<u16> { text.parse().ok() }
@@ -181,11 +181,12 @@ fn an_error_that_became_a_none_is_the_likely_cause_of_a_raise_in_its_branch() {
         }"#;
     let project = project(main);
     let run = |way| project.run(&format!("--strict run -q -- {way}")).exits(1);
-    run("arm").says("invalid digit").says("(link inferred)");
-    run("else").says("invalid digit").says("(link inferred)");
-    run("unrelated")
-        .never_says("invalid digit")
-        .never_says("inferred");
+    for way in ["arm", "else", "unrelated"] {
+        run(way)
+            .says("earlier: ")
+            .says("invalid digit")
+            .never_says("inferred");
+    }
 }
 
 #[test]

@@ -390,10 +390,11 @@ impl Planner<'_> {
             }),
         );
         let span = self.site(claim.site).span;
-        let mut type_key = None;
+        let (mut type_key, mut ended) = (None, None);
         if let Some(Subject::Value(value)) = claim.path.as_ref().map(|path| subject.at(path)) {
             let (arms, is_possible) = (&mut value.arms, !matches!(claim.when, When::Never));
             type_key.clone_from(&value.type_key);
+            ended = value.hold.filter(|_| claim.is_certain);
             arms.is_claimed = true;
             arms.is_followed |= is_followed;
             arms.is_printed |= is_printed && is_possible;
@@ -412,7 +413,7 @@ impl Planner<'_> {
                 ),
         );
         self.site(claim.site).row.action = match claim.is_certain {
-            _ if is_ignored && arm.is_trivial => Action::Discard,
+            _ if is_ignored && arm.is_trivial && !is_followed => Action::Discard,
             // It only gives the whole `Result` a name.
             false if !claim.variables.is_empty() && !is_replaced && !is_printed => Action::Keep,
             _ => Action::Catch,
@@ -444,6 +445,7 @@ impl Planner<'_> {
             matched: type_key.filter(|_| error.is_none()),
             error,
             hold: claim.hold,
+            ended,
             when,
         })
     }

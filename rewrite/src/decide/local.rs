@@ -190,6 +190,7 @@ impl Planner<'_> {
         );
         self.flag(site, Flags::NAMED);
         let catch = Catch {
+            ended: None,
             event: source.event(site),
             frame: self.filters(),
             matched: None,

@@ -329,7 +329,13 @@ impl Writer<'_> {
                     _ => look,
                 }
             }
-            Step::Catch(catch) => self.catch(catch),
+            Step::Catch(catch) => {
+                let (start, ended) = (
+                    self.catch(catch),
+                    catch.ended.map(|hold| numbered("held", hold)).into_iter(),
+                );
+                quote!(#start #(#ended.__end();)*)
+            }
             Step::Follow { event, hold } => declare(
                 "held",
                 hold,

@@ -187,6 +187,11 @@ pub struct Hold<const IN_FUTURE: bool>(pub(super) Appended);
 impl<const IN_FUTURE: bool> Hold<IN_FUTURE> {
     pub const EMPTY: Self = Self(Appended::NOWHERE);
 
+    #[inline]
+    pub fn __end(&mut self) {
+        *self = Self::EMPTY;
+    }
+
     #[inline(always)]
     pub fn __since(&self) -> Since {
         match self.0.ring {

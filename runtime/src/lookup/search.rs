@@ -110,7 +110,9 @@ fn among_handlers(wanted: &Wanted<'_>) -> Option<Matches> {
     let held = window
         .held(NEAR)
         .take(MOST_CANDIDATES)
-        .filter(|event| !event.site.has(Flags::ESCAPES));
+        .filter(|event| !event.site.has(Flags::ESCAPES))
+        // The hold of a matched value outlives it.
+        .filter(|event| event.site.action() != Action::Keep || event.site.has(Flags::NAMED));
     let mut of_type = held.filter(|event| wanted.may_have_type(event.outgoing()));
     let handler = of_type.find(|event| {
         let seen = History::path(&window, event.position).last;

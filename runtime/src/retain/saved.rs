@@ -4,7 +4,6 @@ use crate::event::{Event, Position, STEP};
 use crate::journal::{HALF, Noisy, Past, Saved, Window};
 use crate::link::History;
 use crate::memory::{Boxed, List, boxed, list};
-use crate::site::{Action, Flags};
 
 /// How many open events are remembered, in all and for one site. Two of one site make a doubt.
 const MOST_OPEN: usize = 128;
@@ -43,16 +42,8 @@ pub(super) fn save(
     for (index, &event) in wanted.iter().enumerate().rev() {
         let is_open =
             event.site.passes_on() && is_among_newest(&event, wanted[..index].iter().rev());
-        // The value that a `match` tests is held only for its arms.
-        let is_taken_over = !event.site.has(Flags::NAMED)
-            && event.site.action() == Action::Keep
-            && wanted[..index].last().is_some_and(|arm| {
-                arm.is_held
-                    && arm.site.action() == Action::Catch
-                    && arm.held.event() == Some(event.position)
-            });
         if let (true, Err(place)) = (
-            event.is_held && !is_taken_over || is_open,
+            event.is_held || is_open,
             window.past.find_saved(event.position),
         ) {
             let history = (ends_thread || !can_wait(window, event)).then(|| copy(window, &event));
