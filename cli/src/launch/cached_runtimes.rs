@@ -13,7 +13,6 @@ use crate::runtime;
 /// Adds those that `runtimes` lacks: it is empty, or has the project's own copy.
 pub fn complete(setup: &Setup<'_>, runtimes: &mut BTreeMap<String, Runtime>) -> Result<()> {
     let toolchain = setup.toolchain;
-    let is_target = |name: &str| toolchain.targets.iter().any(|target| target.name == name);
     let provide = |target: &str, rustflags: &[String], what: &str| {
         let request = runtime::Request {
             rustc: &toolchain.rustc,
@@ -25,7 +24,6 @@ pub fn complete(setup: &Setup<'_>, runtimes: &mut BTreeMap<String, Runtime>) -> 
             offline: toolchain.offline,
             wrapper: toolchain.wrapper.as_deref(),
             cache: &setup.cache,
-            is_executable: setup.is_executable() && is_target(target),
         };
         runtime::provide(&request, &|| rehearsal::check_arguments(setup))
             .map(Some)

@@ -23,7 +23,7 @@ pub struct Plans {
     pub traces_build_script: bool,
     /// Whether a build script or a macro may use a package that is not built as it is.
     pub overlaps_host: bool,
-    /// Whether it is known that the runtime is linked into executables alone.
+    /// Whether it is known that traced code is linked into executables alone.
     pub reaches_only_programs: bool,
 }
 

@@ -193,7 +193,7 @@ impl<'a> Selection<'a> {
         self.changes_any(&project.used_on_host())
     }
 
-    /// Whether it is known that no shared or static library links the runtime.
+    /// Whether it is known that no shared or static library links traced code.
     pub fn reaches_only_programs(&self, project: &Project) -> bool {
         (project.has_graph || !project.involves_dependencies())
             && !self.changes_any(&project.used_in_libraries())

@@ -52,7 +52,7 @@ impl Setup<'_> {
         }
     }
 
-    /// Whether traced code and the runtime can be compiled with [`plan::EXECUTABLE_CODE`].
+    /// Whether traced code can be compiled with [`plan::EXECUTABLE_CODE`].
     pub fn is_executable(&self) -> bool {
         let has_default_model = |target: &Target| {
             let is_model = |flag: &String| flag.replace('_', "-").contains("relocation-model");

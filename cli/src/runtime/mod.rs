@@ -36,6 +36,13 @@ const SHARED_FLAGS: &[&str] = &[
     "-Z",
 ];
 
+/// For the runtime alone, so that with and without `--stack` it has the same dependencies.
+const STACK_FLAGS: &[&str] = &[
+    "-Cforce-frame-pointers=yes",
+    "--cfg=smartcatch_frame_pointers",
+    "-Cdebuginfo=limited",
+];
+
 /// Given last on the command line, so that they override the user's profiles.
 const PROFILE: &[&str] = &[
     "opt-level=3",
@@ -60,22 +67,21 @@ pub struct Request<'a> {
     pub config: &'a Origin,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<&'a Path>,
-    /// It will be linked into executables alone.
-    pub is_executable: bool,
     pub cache: &'a Cache,
 }
 
 /// Finds the runtime in the cache, or calls `before_waiting` and builds it there.
 pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -> Result<Runtime> {
     let cache = request.cache.folder();
-    let (flags, own_flags) = (compiler_flags(request), own_flags(request));
+    let flags = compiler_flags(request);
+    let own_flags = if request.stack { STACK_FLAGS } else { &[] };
     let key = plan::digest((
         sources::FILES,
         PROFILE,
         request.compiler,
         request.target,
         &flags,
-        &own_flags,
+        own_flags,
     ));
     let entry = cache.join(format!("runtime-{key}"));
     if !is_complete(&entry) {
@@ -104,7 +110,7 @@ pub fn provide(request: &Request<'_>, before_waiting: &dyn Fn() -> Result<()>) -
                 start_afresh();
             }
             let libraries =
-                build(request, &flags, &own_flags, &workshop).inspect_err(|_| start_afresh())?;
+                build(request, &flags, own_flags, &workshop).inspect_err(|_| start_afresh())?;
             publish(&libraries, &entry)?;
         }
     }
@@ -149,19 +155,6 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
     }
     if !wants_stacks(request.stack) && has_symbol_table_reader(request.target) {
         flags.push("--cfg=smartcatch_symbol_table".to_owned());
-    }
-    flags
-}
-
-/// For the runtime alone, so that its variants share their dependencies.
-fn own_flags(request: &Request<'_>) -> Vec<&'static str> {
-    let mut flags = Vec::from_iter(request.is_executable.then_some(plan::EXECUTABLE_CODE));
-    if request.stack {
-        flags.extend([
-            "-Cforce-frame-pointers=yes",
-            "--cfg=smartcatch_frame_pointers",
-            "-Cdebuginfo=limited",
-        ]);
     }
     flags
 }

@@ -20,14 +20,10 @@ path = "lib.rs"
 [dependencies]
 smartcatch = { path = "../runtime" }
 
-[profile.release.package]
 # It handles every token of every traced crate.
-smartcatch-macros = { opt-level = 1, codegen-units = 1 }
-# Of these readers of debug information, `backtrace` uses little but generic code, which it compiles itself.
-addr2line.opt-level = 0
-gimli.opt-level = 0
-memchr.opt-level = 0
-object.opt-level = 0
+[profile.release.package.smartcatch-macros]
+opt-level = 1
+codegen-units = 1
 
 [workspace]
 resolver = "3"

@@ -51,8 +51,7 @@ fn offline_needs_no_package_that_the_build_does_not() {
     let project = Project::failing(
         "[dependencies]\nnear = { path = 'near' }\n[dev-dependencies]\nitoa = '1'",
     );
-    // With this, the first build leaves the runtime in the cache that one without a graph needs.
-    project.package("near", "near", "[lib]\ncrate-type = ['lib', 'cdylib']");
+    project.package("near", "near", "");
     project.write(
         "near/src/lib.rs",
         "pub fn f() -> Result<(), ()> {\n    Err(()) //~ near\n}\n",
@@ -62,7 +61,7 @@ fn offline_needs_no_package_that_the_build_does_not() {
         "\nfn main() -> Result<(), ()> {\n    near::f()?; //~ main\n    Ok(())\n}\n",
     );
     std::fs::copy(repository().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
-    project.run("--deps=near build").exits(0);
+    project.run("build").exits(0);
     // A cargo home that knows the registry's packages, and has none of them.
     let home = std::env::var_os("CARGO_HOME")
         .map_or(std::env::home_dir().unwrap().join(".cargo"), Into::into);
