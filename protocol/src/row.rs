@@ -115,6 +115,8 @@ flags! {
     IGNORED = 23,
     /// A `let` keeps the `Result` or its error for a later statement.
     NAMED = 24,
+    /// The function was built with values.
+    VALUES = 30,
 }
 
 impl Flags {

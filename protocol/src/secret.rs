@@ -15,6 +15,8 @@ pub enum Role {
     Secret,
     /// The user has listed its name as a secret's, so even a path is hidden.
     Listed,
+    /// The call may write to it, so it is taken for a buffer unless it is a file.
+    Lent,
 }
 
 /// These count anywhere in a name, once it has lost its case and its separators.

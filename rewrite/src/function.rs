@@ -65,6 +65,7 @@ pub(crate) fn rewrite(
     };
     let shared = Flags::BARE_NAME.when(context.parent.is_none())
         | Flags::WHOLE_CRATE.when(context.is_whole_crate)
+        | Flags::VALUES.when(context.values)
         | Flags::BINARY.when(context.host.is_binary());
     let located = table.locate(shared, context.host);
     emit::declare_table(block, &located, &name, &context.runtime);

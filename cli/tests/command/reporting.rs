@@ -167,7 +167,7 @@ fn a_built_program_is_quiet_until_it_fails_or_is_asked() {
     let failed = Ran::of(program().arg("xx"))
         .exits(2)
         .says("printed before the program failed")
-        .says("1 error was dropped on purpose; --report=all")
+        .never_says("dropped on purpose")
         .never_says("may be unrelated");
     project.assert_hops(&failed.stderr, LOGGED);
 
@@ -319,4 +319,38 @@ fn a_build_scripts_error_is_not_taken_for_the_programs() {
     );
     let ran = project.run("--strict run -q").never_says("smartcatch:");
     assert!(!ran.status.success());
+}
+
+#[test]
+fn a_failure_with_no_error_of_its_own_names_those_that_came_before() {
+    let main = r#"
+        struct Broken;
+        impl std::fmt::Display for Broken {
+            fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { Err(std::fmt::Error) }
+        }
+        fn receipt(path: &str) -> String { std::fs::read_to_string(path).unwrap_or_default() }
+        fn main() {
+            assert!(receipt("absent").is_empty());
+            match std::env::args().nth(1) {
+                Some(_) => drop(Broken.to_string()),
+                None => std::process::exit(3),
+            }
+        }
+        #[test]
+        fn is_paid() {
+            assert!("expected".parse::<u8>().is_err());
+            assert_eq!(receipt("absent"), "paid");
+        }"#;
+    let project = project(main);
+    (project.run("--strict run -q").exits(3)).says("1 error was dropped on purpose; --report=all");
+    (project.run("--strict run -q -- format").exits(101))
+        .says("std::fmt::Error, on which formatting panicked")
+        .says("raised at src/main.rs:4:")
+        .never_says("dropped on purpose");
+    let test = project.run("--strict test -q").exits(101);
+    let earlier = Vec::from_iter(test.stdout.lines().filter(|line| line.contains("earlier:")));
+    assert_eq!(
+        earlier,
+        ["  earlier: std::io::Error from src/main.rs:6:44, path: \"absent\""]
+    );
 }

@@ -221,3 +221,58 @@ fn a_host_and_its_port_are_shown_as_a_pair() {
     ran.says("= (loopback, address.1 + 1): 127.0.0.1:81")
         .says("= (host, 80): (\"db-5\", 80)");
 }
+
+#[test]
+fn fields_working_folders_and_open_files_are_shown_once_and_no_deref_runs() {
+    let main = r#"
+        use std::io::{BufReader, Read, Write};
+        struct Job { from: String, to: String }
+        struct Loud(Job);
+        impl std::ops::Deref for Loud {
+            type Target = Job;
+            fn deref(&self) -> &Job { println!("deref"); &self.0 }
+        }
+        fn copy(job: Job, _: bool, _: bool) -> std::io::Result<()> { std::fs::rename(job.from, job.to) }
+        fn retry(job: Job, _: &str, force: bool) -> std::io::Result<()> { copy(job, force, !force) }
+        fn fill(from: &mut dyn Read, into: &mut String) -> std::io::Result<()> {
+            into.clear();
+            from.read_exact(&mut [0; 9999])
+        }
+        macro_rules! job { () => { Job { from: format!("from-{}", 1), to: format!("to-{}", 2) } } }
+        fn main() -> std::io::Result<()> {
+            let (same, force) = (job!().to, true);
+            if let Err(error) = retry(job!(), &same, force) { eprintln!("{error}") }
+            let (shared, loud) = (&std::sync::Arc::new(Job { to: format!("port-{}", 3), ..job!() }), Loud(job!()));
+            if let Err(error) = shared.to.parse::<u8>() { eprintln!("{error}") }
+            if let Err(error) = loud.to.parse::<u8>() { eprintln!("{error}") }
+            let mut command = std::process::Command::new("cargo");
+            if let Err(error) = command.current_dir(format!("stage-{}", 4)).status() { eprintln!("{error}") }
+            let (manifest, mut buffer) = (std::fs::File::open("Cargo.toml")?, format!("buffer-{}", 5));
+            if let Err(error) = fill(&mut BufReader::new(&manifest), &mut buffer) { eprintln!("{error}") }
+            let mut reader = BufReader::new(manifest);
+            if let Err(error) = fill(&mut reader, &mut buffer) { eprintln!("{error}") }
+            let mut lock = std::fs::File::open("Cargo.lock")?;
+            writeln!(lock, "read-only")?;
+            Ok(())
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(1);
+    assert_eq!(ran.stdout, "deref\n");
+    assert_eq!(ran.stderr.matches("to-2").count(), 1, "{}", ran.stderr);
+    let ran = ran
+        .says("= job.from: \"from-1\"")
+        .says("= force: true, !force: false")
+        .says("= shared.to: \"port-3\"")
+        .says("= working folder: \"stage-4\"")
+        .never_says("buffer-5")
+        .never_says("no values");
+    if cfg!(unix) {
+        ran.says("/Cargo.toml\"").says("/Cargo.lock\"");
+    }
+}
+
+#[test]
+fn a_build_without_values_says_how_to_get_them() {
+    let main = "fn main() -> std::io::Result<()> { std::fs::read(\"absent\").map(drop) }";
+    let ran = project(main).run("--strict run --no-values -q").exits(1);
+    ran.says("no values; build with --values");
+}

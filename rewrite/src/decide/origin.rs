@@ -116,11 +116,13 @@ impl Planner<'_> {
                 self.macro_call(expr, &call.mac);
                 let is_try =
                     known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Try;
-                Source::new(if is_try {
+                let mut source = Source::new(if is_try {
                     Origin::Stored
                 } else {
                     Origin::Unknown
-                })
+                });
+                self.capture_destination(&mut source, &call.mac);
+                source
             }
             _ => {
                 let first_await = self.body.awaits.len();

@@ -3,12 +3,12 @@
 use super::planner::Planner;
 use super::source::Source;
 use crate::plan::{Argument, Dropping, Hook, Step};
-use crate::shape;
+use crate::{known, shape};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use smartcatch_protocol::{Role, is_path_name, secrecy, without_logins};
 use syn::punctuated::Punctuated;
-use syn::{Expr, ExprMethodCall, Member, Path, Token};
+use syn::{Expr, ExprMethodCall, Macro, Member, Path, Token};
 
 /// An argument's source text is cut after this many characters.
 const LONGEST_TEXT: usize = 80;
@@ -39,32 +39,32 @@ impl Planner<'_> {
             _ => {}
         }
         for (index, argument) in arguments.iter().enumerate() {
-            // In `f(v, v.len())`, a `&mut` is reborrowed late, which it would not be as the argument of a hook.
-            let root = self.scope.root_of(argument);
-            let is_used_later = || {
-                root.is_some_and(|root| {
-                    arguments.iter().skip(index + 1).any(|later| {
-                        shape::any_variable_name(&later.to_token_stream(), &mut |name| {
-                            self.scope.names[root] == name
-                        })
+            // A look comes before all operands, so those before it must not change the value or settle its type.
+            let may_look_at = |place: &Expr| {
+                let root = self.scope.root_of(place);
+                let mut earlier = receiver.into_iter().chain(arguments.iter().take(index));
+                self.may_look_at(place)
+                    && earlier.all(|operand| {
+                        let operand = borrowed(operand);
+                        (shape::is_place(operand) || matches!(operand, Expr::Lit(_)))
+                            && self.scope.named_by(operand) != root
                     })
-                })
             };
+            // In `f(v, v.len())`, a `&mut` is reborrowed late, which it would not be as the argument of a hook.
+            let mut later = arguments.iter().skip(index + 1);
             match shape::peel(argument) {
-                _ if !argument_may_be_shown(argument) => {}
-                place if !is_used_later() => self.pass(list, place, index < paths),
-                place
-                    if self.may_look_at(place)
-                        && receiver
-                            .into_iter()
-                            .chain(arguments.iter().take(index))
-                            .all(shape::is_place) =>
-                {
-                    looks.push(Step::Look(
-                        place.clone(),
-                        self.labelled(list, place, index < paths),
-                    ));
+                // A hook around it would see only the `dyn Read` that it is coerced to.
+                Expr::Reference(lent) if lent.mutability.is_some() && lent.attrs.is_empty() => {
+                    looks.extend(may_look_at(&lent.expr).then(|| self.lent(list, &lent.expr)))
                 }
+                _ if !argument_may_be_shown(argument) => {}
+                place if !later.any(|later| may_use(later, place)) => {
+                    self.pass(list, place, index < paths)
+                }
+                place if may_look_at(place) => looks.push(Step::Look(
+                    place.clone(),
+                    self.labelled(list, place, index < paths),
+                )),
                 _ => {}
             }
         }
@@ -75,17 +75,49 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether `place` can be read before the call. A longer path could run a `Deref` once more.
-    /// For a field of `self`, the generated code asks the compiler whether it would.
+    /// Has the file that `write!` or `writeln!` is given named, if it is a variable that may be one.
+    pub(super) fn capture_destination(&mut self, source: &mut Source, call: &Macro) {
+        let mut tokens = call.tokens.clone().into_iter();
+        if let Some(TokenTree::Ident(name)) = tokens.next()
+            && shape::is_punct(tokens.next().as_ref(), ',')
+            && matches!(&*known::macro_name(call), "write" | "writeln")
+            && self.has_values()
+            && (self.scope.find(&name)).is_some_and(|id| self.scope.variables[id].is_stream)
+            && let place = syn::parse_quote!(#name)
+            && self.may_look_at(&place)
+        {
+            let list = self.new_local();
+            source.arguments = Some(list);
+            source
+                .setup
+                .extend([Step::Arguments(list), self.lent(list, &place)]);
+        }
+    }
+
+    /// Whether `place` can be read before the call. For a field, the generated code asks the compiler
+    /// whether that would run a `Deref` of the user's. The question names what the field is in, and so
+    /// would make a closure capture more, unless that is `Self`.
     fn may_look_at(&self, place: &Expr) -> bool {
-        let is_self = |expr: &Expr| shape::as_name(expr).is_some_and(|name| name == "self");
-        let is_short = matches!(place, Expr::Path(_)) && !is_self(place)
-            || matches!(place, Expr::Field(field) if is_self(&field.base));
-        is_short
-            && self
-                .scope
-                .root_of(place)
-                .is_some_and(|id| self.may_borrow(id) && self.may_name(id))
+        let (base, fields) = shape::split_fields(place);
+        let is_self = shape::as_name(base).is_some_and(|name| name == "self");
+        self.scope.named_by(base).is_some_and(|id| {
+            let is_reachable = match fields.len() {
+                0 => !is_self,
+                1 if is_self => true,
+                _ => self.scope.variables[id].level == self.level,
+            };
+            is_reachable && self.may_borrow(id) && self.may_name(id)
+        })
+    }
+
+    /// A look at what the call is going to write to, which is of interest only if it is a file.
+    fn lent(&self, list: usize, place: &Expr) -> Step {
+        let mut label = self.labelled(list, place, false);
+        label.role = match label.role {
+            Role::Listed => Role::Listed,
+            _ => Role::Lent,
+        };
+        Step::Look(place.clone(), label)
     }
 
     fn pass(&mut self, list: usize, value: &Expr, is_path: bool) {
@@ -144,6 +176,49 @@ impl Planner<'_> {
             }),
         );
     }
+}
+
+fn borrowed(operand: &Expr) -> &Expr {
+    match shape::peel(operand) {
+        Expr::Reference(reference) => borrowed(&reference.expr),
+        other => other,
+    }
+}
+
+/// Whether `code` may use `place`, a part of it or what it is a part of.
+fn may_use(code: &Expr, place: &Expr) -> bool {
+    let Some(root) = shape::place_root(place) else {
+        return false;
+    };
+    let ((base, fields), tokens) = (shape::split_fields(place), code.to_token_stream());
+    // Before the 2021 edition, a closure or an async block captures a whole variable.
+    let may_capture = shape::has_word(&tokens, &["async"])
+        || shape::any_token(&tokens, &mut |_, token, _| {
+            shape::is_punct(Some(token), '|')
+        });
+    let is_other_field = |mut after: &[TokenTree]| {
+        for field in &fields {
+            let [dot, name, rest @ ..] = after else { break };
+            let is_call = matches!(rest, [TokenTree::Group(input), ..] if input.delimiter() == Delimiter::Parenthesis)
+                || shape::is_punct(rest.first(), ':');
+            if !shape::is_punct(Some(dot), '.') || shape::is_punct(Some(name), '.') || is_call {
+                break;
+            } else if name.to_string() != field.to_token_stream().to_string() {
+                return !may_capture && shape::as_name(base).is_some();
+            }
+            after = rest;
+        }
+        false
+    };
+    shape::any_token(&tokens, &mut |before, token, after| match token {
+        TokenTree::Ident(name) => {
+            name == root && !shape::is_punct(before, '.') && !is_other_field(after)
+        }
+        TokenTree::Literal(text) => {
+            shape::placeholders(&text.to_string()).contains(&root.to_string())
+        }
+        _ => false,
+    })
 }
 
 /// How many of a function's first arguments are paths, if it is a file operation.

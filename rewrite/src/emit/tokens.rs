@@ -7,6 +7,7 @@ use crate::plan::{
     Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude,
     Receiver, Since, Step, When,
 };
+use crate::shape;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use syn::Expr;
@@ -319,15 +320,20 @@ impl Writer<'_> {
                 let rest = self.argument(argument)?;
                 // SAFETY: it is the address of a place that the call is about to read.
                 let look = quote!(unsafe { __sc::look(&raw const #place, #(#rest),*) };);
-                match place {
-                    // The question is in dead code, where an `impl` that it finds cannot pin a lifetime.
-                    Expr::Field(_) => quote! {
-                        if if false && loop {} { __sc::Fields::<Self>::NEW.__kind() } else { __sc::Reach }.__is_direct() {
-                            #look
-                        }
-                    },
-                    _ => look,
-                }
+                let bases = std::iter::successors(Some(place), |place| match shape::peel(place) {
+                    Expr::Field(field) => Some(shape::peel(&field.base)),
+                    _ => None,
+                });
+                bases.skip(1).fold(look, |look, base| {
+                    let fields = match shape::as_name(base) {
+                        Some(name) if name == "self" => quote!(__sc::Fields::<Self>::NEW),
+                        _ => quote!(__sc::Fields::of(&raw const #base).__pointee().__pointee()),
+                    };
+                    // The question is in dead code, where it borrows nothing, and an `impl` that it finds cannot pin a lifetime.
+                    quote! {
+                        if if false && loop {} { #fields.__kind() } else { __sc::Reach }.__is_direct() { #look }
+                    }
+                })
             }
             Step::Catch(catch) => {
                 let (start, ended) = (

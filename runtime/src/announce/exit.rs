@@ -124,11 +124,12 @@ pub(crate) fn end_of_program(has_failed: bool, is_explained: bool) {
 
 fn last_report(is_explained: bool) -> String {
     let told = TOLD.lock().map(|told| told.clone()).unwrap_or_default();
+    let has_told = !told.is_empty();
     let causes: Vec<(Found, Heading)> = match being_handled("the program exited") {
         _ if is_explained => Vec::new(),
         Some((found, what)) => vec![(found, what.into())],
         // Programs that ship often fail for reasons of their own, and must not cry wolf.
-        None if told.is_empty() && config::level() > Level::Uncaught => {
+        None if !has_told && config::level() > Level::Uncaught => {
             let what = "the last one caught before the program failed, which may be unrelated";
             Vec::from_iter(last_caught().map(|found| (found, what.into())))
         }
@@ -142,7 +143,11 @@ fn last_report(is_explained: bool) -> String {
     if !test_run::is_test_process() {
         report += &untaken::report(&untaken::may_have_ended_work);
     }
-    report + &dropped()
+    if report.is_empty() && !has_told {
+        dropped()
+    } else {
+        report
+    }
 }
 
 fn last_caught() -> Option<Found> {
@@ -167,7 +172,7 @@ fn last_caught() -> Option<Found> {
         })
 }
 
-/// A line that counts the errors which were dropped on purpose.
+/// A line that counts the errors which were dropped on purpose, for a failure that no trace explains.
 fn dropped() -> String {
     let (mut count, mut is_partial) = (0, false);
     for window in journal::all().filter_map(Journal::read) {

@@ -6,6 +6,7 @@ mod exit;
 mod output;
 mod panic;
 mod repeats;
+mod swallowed;
 mod test_run;
 mod untaken;
 
@@ -14,6 +15,7 @@ pub(crate) use exit::{chose_failure, end_of_program, returned, set_printing, wat
 pub use output::EXIT_DIR;
 pub(crate) use output::write_to_stderr;
 pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
+pub(crate) use swallowed::swallowed_in_test;
 pub(crate) use test_run::Test;
 pub use test_run::{TESTS_DIR, TESTS_FILE};
 pub(crate) use untaken::in_failed_test;

@@ -4,8 +4,11 @@
 use super::{exit, output, text};
 use crate::event::Position;
 use crate::journal::{self, Pause};
+use crate::link::Events;
 use crate::lock::Once;
 use crate::lookup::Found;
+use crate::site::Action;
+use std::any::type_name;
 use std::cell::Cell;
 use std::panic::{self, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -33,7 +36,8 @@ pub(crate) fn install_panic_hook() {
         }
         if !pause.is_nested()
             && !flush_expected_panic()
-            && let Some((found, what)) = exit::being_handled("the thread panicked")
+            && let Some((found, what)) =
+                failed_formatting(info).or_else(|| exit::being_handled("the thread panicked"))
         {
             exit::announce(found, &what);
         }
@@ -42,6 +46,22 @@ pub(crate) fn install_panic_hook() {
             earlier(info);
         }
     }));
+}
+
+/// The error of a `Display` on which `to_string`, `format!` or `println!` panics. No site gets it back
+/// from those, so it is the one that has just left a function.
+fn failed_formatting(info: &PanicHookInfo<'_>) -> Option<(Found, String)> {
+    let owned = info.payload().downcast_ref::<String>().map(String::as_str);
+    let message = owned.or(info.payload().downcast_ref::<&str>().copied())?;
+    let journal =
+        journal::own().filter(|_| message.contains("implementation returned an error"))?;
+    let (position, _) = journal.ring.newest()?;
+    let exit = journal.read()?.get(position)?;
+    let is_open = exit.site.action() == Action::Exit && !exit.is_filtered;
+    (is_open && exit.outgoing() == Some(type_name::<std::fmt::Error>())).then(|| {
+        let found = Found::at(journal, position).doubted(true);
+        (found, "on which formatting panicked".to_owned())
+    })
 }
 
 /// Names the error that a panic from now on would be about.

@@ -10,9 +10,9 @@
 
 use crate::journal::{self, OwnList, Ring};
 use crate::site::{Site, Sites, site};
-use crate::value::{Argument, Label, Readers, Value};
+use crate::value::{self, Argument, Label, Name, Readers, Value};
 use smartcatch_protocol::Role;
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr;
 
@@ -40,35 +40,36 @@ impl Arguments {
     }
 
     /// # Safety
-    /// `value` must point to a value whose type has that id, but for lifetimes. It need not be aligned.
+    /// `value` must point to a value whose type has that id and name, but for lifetimes. It need not be aligned.
     #[inline(never)]
-    unsafe fn add(&mut self, id: TypeId, value: *const (), label: &'static Label) {
+    unsafe fn add(&mut self, id: TypeId, name: Name, value: *const (), label: &'static Label) {
         let Some(readers) = Readers::if_made() else {
             // SAFETY: the caller's promise.
-            return unsafe { self.make_room_and_add(id, value, label) };
+            return unsafe { self.make_room_and_add(id, name, value, label) };
         };
-        let Some(read) = readers.get(id) else { return };
+        let Some(read) = readers.get(id, name) else {
+            return;
+        };
         if self.list.is_none() {
             self.list = journal::ring().spare_list();
         }
         let list = self.list.as_mut().map(OwnList::get);
         let Some(list) = list.filter(|list| list.len() < list.capacity()) else {
             // SAFETY: the caller's promise.
-            return unsafe { self.make_room_and_add(id, value, label) };
+            return unsafe { self.make_room_and_add(id, name, value, label) };
         };
         // SAFETY: there is room. The reader was made for this type, and lifetimes do not matter, since
         // it keeps no reference.
         unsafe {
-            let last = list.as_mut_ptr().add(list.len());
-            last.write(Argument {
+            list.as_mut_ptr().add(list.len()).write(Argument {
                 label,
                 value: Value::None,
             });
             list.set_len(list.len() + 1);
-            read(value, &mut *last);
-            if !matches!(label.1, Role::Plain | Role::Path) {
-                (*last).hide();
-            }
+            read(value, list);
+        }
+        if !matches!(label.1, Role::Plain | Role::Path) {
+            value::hide_last(list);
         }
     }
 
@@ -76,12 +77,26 @@ impl Arguments {
     /// As for [`Self::add`].
     #[cold]
     #[inline(never)]
-    unsafe fn make_room_and_add(&mut self, id: TypeId, value: *const (), label: &'static Label) {
+    unsafe fn make_room_and_add(
+        &mut self,
+        id: TypeId,
+        name: Name,
+        value: *const (),
+        label: &'static Label,
+    ) {
         Readers::make();
         let list = self.list.get_or_insert_with(OwnList::new);
         list.get().reserve_exact(1);
         // SAFETY: the caller's promise.
-        unsafe { self.add(id, value, label) }
+        unsafe { self.add(id, name, value, label) }
+    }
+
+    /// The call is given the last argument for good, and may close it.
+    #[inline(never)]
+    extern "C" fn name_last_file(&mut self) {
+        if let Some(last) = self.list.as_mut().and_then(|list| list.get().last_mut()) {
+            last.value.name_file();
+        }
     }
 }
 
@@ -94,12 +109,17 @@ fn stamp(ring: &Ring) -> u64 {
 impl Drop for Arguments {
     #[inline(never)]
     fn drop(&mut self) {
-        let Some(list) = self.list.take() else { return };
+        let Some(mut list) = self.list.take() else {
+            return;
+        };
         let ring = journal::ring();
         let is_own =
             |(_, site): (_, &'static Site)| site == self.site || site.source() == self.site;
         match stamp(ring) != self.start && ring.newest().is_some_and(is_own) {
-            true => ring.attach(list),
+            true => {
+                (list.get().iter_mut()).for_each(|argument| argument.value.name_file());
+                ring.attach(list)
+            }
             false => ring.give_back(list),
         }
     }
@@ -109,7 +129,17 @@ impl Drop for Arguments {
 #[inline]
 pub fn pass<T>(value: T, arguments: &mut Arguments, label: &'static Label) -> T {
     // SAFETY: it is a `T`.
-    unsafe { arguments.add(typeid::of::<T>(), &raw const value as *const (), label) };
+    unsafe {
+        arguments.add(
+            typeid::of::<T>(),
+            type_name::<T>,
+            &raw const value as *const (),
+            label,
+        )
+    };
+    if const { std::mem::needs_drop::<T>() } {
+        arguments.name_last_file();
+    }
     value
 }
 
@@ -120,7 +150,7 @@ pub fn pass<T>(value: T, arguments: &mut Arguments, label: &'static Label) -> T 
 #[inline]
 pub unsafe fn look<T: ?Sized>(place: *const T, arguments: &mut Arguments, label: &'static Label) {
     // SAFETY: the caller's promise.
-    unsafe { arguments.add(typeid::of::<T>(), place as *const (), label) }
+    unsafe { arguments.add(typeid::of::<T>(), type_name::<T>, place as *const (), label) }
 }
 
 /// The call has ended, and its site has seen the `outcome`.

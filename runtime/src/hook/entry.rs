@@ -122,6 +122,10 @@ impl Drop for Entry {
                 || self.returns_failure
                 || self.returns_error == Some(true);
             if let (Role::Test(test) | Role::Main(Some(test)), true) = (&self.role, has_failed) {
+                // The report of a returned error has these among its own `earlier:` lines.
+                if is_panicking {
+                    announce::swallowed_in_test(self.function, self.since.0);
+                }
                 announce::in_failed_test(self.function, self.since.0);
                 test.fail();
             }

@@ -63,7 +63,23 @@ pub struct Fields<T: ?Sized>(PhantomData<T>);
 
 impl<T: ?Sized> Fields<T> {
     pub const NEW: Self = Self(PhantomData);
+
+    pub fn of(_: *const T) -> Self {
+        Self::NEW
+    }
 }
+
+macro_rules! std_pointers {
+    ($($pointer:ty),*) => {$(
+        impl<T: ?Sized> Fields<$pointer> {
+            pub fn __pointee(self) -> Fields<T> {
+                Fields::NEW
+            }
+        }
+    )*};
+}
+
+std_pointers!(&T, &mut T, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
 
 impl<T: Deref + ?Sized> Fields<T> {
     pub fn __kind(self) -> Reach<false> {
@@ -72,10 +88,22 @@ impl<T: Deref + ?Sized> Fields<T> {
 }
 
 impl<T: ?Sized> Deref for Fields<T> {
-    type Target = Neither;
+    type Target = NoPointer<T>;
 
-    fn deref(&self) -> &Neither {
-        &Neither
+    fn deref(&self) -> &NoPointer<T> {
+        &NoPointer(PhantomData)
+    }
+}
+
+pub struct NoPointer<T: ?Sized>(PhantomData<T>);
+
+impl<T: ?Sized> NoPointer<T> {
+    pub fn __pointee(&self) -> Fields<T> {
+        Fields::NEW
+    }
+
+    pub fn __kind(&self) -> Reach<true> {
+        Reach
     }
 }
 
@@ -93,8 +121,4 @@ pub struct Neither;
 impl Neither {
     #[inline(always)]
     pub fn __known(&self) {}
-
-    pub fn __kind(&self) -> Reach<true> {
-        Reach
-    }
 }

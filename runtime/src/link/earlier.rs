@@ -10,7 +10,7 @@
 //! These are facts, and claim no cause.
 
 use super::{Events, History, unsettled};
-use crate::event::{Moment, Position, STEP};
+use crate::event::{Event, Moment, Position, STEP};
 use crate::memory::{Boxed, List, list};
 use crate::notes::Values;
 use crate::site::{Action, Flags, Site};
@@ -75,19 +75,31 @@ impl Earlier {
         origin: Moment,
         function: Option<&Site>,
     ) {
-        let is_before =
-            |position: Position| origin.thread != events.thread() || position < origin.position;
+        let is_before = |event: &Event| {
+            (origin.thread != events.thread() || event.position < origin.position)
+                && function.is_none_or(|function| function.shares_function(event.site))
+        };
+        self.add_chosen(events, call, is_before, |other| other.start != origin);
+    }
+
+    /// Adds the errors of `span` whose last event and whose history are wanted.
+    pub(crate) fn add_chosen(
+        &mut self,
+        events: &impl Events,
+        span: Range<Position>,
+        wants_event: impl Fn(&Event) -> bool,
+        wants_error: impl Fn(&History) -> bool,
+    ) {
         let mut starts: List<Moment> = list();
         let unread = MOST_EVENTS.saturating_sub(self.events_read);
-        for event in unsettled(events, call.start, call.end).take(unread) {
+        for event in unsettled(events, span.start, span.end).take(unread) {
             self.events_read += 1;
-            let is_wanted = is_before(event.position)
-                && event.site.action() != Action::Wait
+            let is_wanted = event.site.action() != Action::Wait
                 && event.site.is_confirmed()
-                && function.is_none_or(|function| function.shares_function(event.site));
+                && wants_event(&event);
             let other = is_wanted.then(|| History::path(events, event.position));
             if let Some(other) =
-                other.filter(|other| other.start != origin && !starts.contains(&other.start))
+                other.filter(|other| wants_error(other) && !starts.contains(&other.start))
             {
                 starts.push(other.start);
                 self.add(other);

@@ -12,11 +12,13 @@ mod sources;
 #[cfg(test)]
 mod tests;
 mod text;
+mod type_name;
 
 pub use dependencies::UNTRACED_PACKAGES;
 pub use full::{Full, Report};
 
-use crate::trace::Trace;
+use crate::site::{Flags, Origin};
+use crate::trace::{HopKind, Place, Trace};
 use look::Look;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use text::Printer;
@@ -31,7 +33,32 @@ pub(crate) struct Announcement<'a> {
 
 /// Its text for standard error, ending in a newline.
 pub(crate) fn announcement(report: &Announcement<'_>) -> String {
-    report.render(Look::for_stderr(), names_stacks())
+    report.render(Look::for_stderr(), names_stacks()) + way_to_values(report.trace)
+}
+
+/// The `earlier:` lines of `trace` under a heading, for standard error.
+pub(crate) fn earlier_errors(heading: &str, trace: &Trace) -> String {
+    let mut printer = Printer::new(Look::for_stderr());
+    printer.heading(heading);
+    (trace.before.as_deref()).inspect(|before| printer.before(before));
+    printer.finish() + "\n"
+}
+
+/// Says once how to see what untraced code was given, if the error began there.
+fn way_to_values(trace: &Trace) -> &'static str {
+    static HAS_TOLD: AtomicBool = AtomicBool::new(false);
+    let origin = (trace.hops.first())
+        .filter(|hop| matches!(hop.kind, HopKind::Received | HopKind::Unwrapped));
+    let Some(Place::Site(site)) = origin.map(|hop| &hop.place) else {
+        return "";
+    };
+    let would_help =
+        matches!(site.origin(), Origin::Call | Origin::Method) && !site.has(Flags::VALUES);
+    match site.has(Flags::WHOLE_CRATE) {
+        _ if !would_help || HAS_TOLD.swap(true, Relaxed) => "",
+        true => "no values; build with --values to see the failed call's arguments\n",
+        false => "no values; #[smartcatch(values)] or --values shows the failed call's arguments\n",
+    }
 }
 
 /// Its text for a log: one line, and no source file is read for it.
@@ -56,7 +83,7 @@ impl Announcement<'_> {
         let mut printer = Printer::new(look);
         printer.heading(&format!(
             "{}, {}",
-            self.error_type.unwrap_or("an error"),
+            type_name::familiar(self.error_type.unwrap_or("an error")),
             self.what
         ));
         printer.trace(self.trace, names_stacks);

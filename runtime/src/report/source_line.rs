@@ -9,12 +9,17 @@ use smartcatch_protocol::{line_hash, logins, without_logins};
 const LARGEST_FILE: u64 = 16 << 20;
 /// Characters shown on each side of the site.
 const CONTEXT: usize = 90;
+const CLOSERS: [char; 3] = [')', ']', '}'];
+/// No statement starts with one of these.
+const CONTINUATIONS: [char; 5] = [')', ']', '}', '.', '?'];
 
 /// A line without its indentation, split around the token at the hop's column.
 #[derive(Default)]
 pub(super) struct SourceLine {
-    /// The line of the call, if that is another one, and how far above it is.
-    pub(super) call: Option<(String, i32)>,
+    /// The lines where the statement and the call start, and whether lines are left out after each.
+    pub(super) above: Vec<(String, bool)>,
+    /// The line of the call if that comes later, and whether lines are left out before it.
+    pub(super) below: Option<(String, bool)>,
     pub(super) before: String,
     pub(super) token: String,
     pub(super) after: String,
@@ -43,24 +48,51 @@ fn read(path: &Path, hop: &Spelled) -> Option<SourceLine> {
         return None;
     }
     let text = fs::read_to_string(path).ok()?;
-    let nth = |number: u32| {
-        text.strip_prefix('\u{feff}')
-            .unwrap_or(&text)
-            .lines()
-            .nth(number.checked_sub(1)? as usize)
+    let lines = Vec::from_iter(text.strip_prefix('\u{feff}').unwrap_or(&text).lines());
+    let site = hop.line.checked_sub(1)? as usize;
+    let line = lines
+        .get(site)
+        .filter(|line| line_hash(line) == hop.line_hash)?;
+    let quoted = |index: usize| {
+        let parts = split(lines[index].trim_start(), 0);
+        parts.token + &parts.after
     };
-    let line = nth(hop.line).filter(|line| line_hash(line) == hop.line_hash)?;
-    let call = nth(hop
-        .line
-        .saturating_add_signed(hop.call_distance.wrapping_neg()))
-    .filter(|_| hop.call_distance != 0);
-    let call = call
-        .map(|call| split(call.trim_start(), 0))
-        .map(|call| call.token + &call.after);
+    let mut parts = split(line, hop.column.saturating_sub(1) as usize);
+    // A line that closes a bracket is joined to the one that opens it.
+    let opening = start_of(&lines, site, &CLOSERS);
+    if opening < site {
+        parts.before = format!("{} ... {}", quoted(opening), parts.before);
+    }
+    let call = site.checked_add_signed(-hop.call_distance as isize);
+    let call = call.filter(|&call| call < lines.len()).unwrap_or(site);
+    let first = call.min(opening);
+    let mut shown = vec![start_of(&lines, first, &CONTINUATIONS), first, opening];
+    shown.dedup();
+    let above = shown
+        .windows(2)
+        .map(|pair| (quoted(pair[0]), pair[0] + 1 < pair[1]));
     Some(SourceLine {
-        call: call.map(|call| (call, hop.call_distance)),
-        ..split(line, hop.column.saturating_sub(1) as usize)
+        above: above.collect(),
+        below: (call > site).then(|| (quoted(call), call > site + 1)),
+        ..parts
     })
+}
+
+/// Goes up from a line for as long as it starts with one of `signs`, past those that are indented further.
+fn start_of(lines: &[&str], mut index: usize, signs: &[char]) -> usize {
+    let indentation = |index: usize| lines[index].find(|letter: char| !letter.is_whitespace());
+    let goes_on = |line: &str| line.starts_with(signs) && !line.starts_with("} else");
+    while goes_on(lines[index].trim_start()) {
+        let is_outer = |&above: &usize| {
+            indentation(above).is_some_and(|own| Some(own) <= indentation(index))
+                && !lines[above].trim_start().starts_with("//")
+        };
+        let Some(above) = (0..index).rfind(is_outer) else {
+            break;
+        };
+        index = above;
+    }
+    index
 }
 
 fn split(line: &str, mut site: usize) -> SourceLine {

@@ -10,6 +10,7 @@ use super::dependencies;
 use super::fold::first_run;
 use super::look::Look;
 use super::source_line::source_line;
+use super::type_name::familiar;
 use crate::config;
 use crate::escape::push_escaped;
 use crate::trace::{Before, Gap, Hop, HopKind, Spelled, Stack, Trace};
@@ -27,12 +28,14 @@ const PLACE: Ink = "36";
 pub(super) struct Printer {
     out: String,
     look: Look,
+    /// The names and values that the hops so far have shown.
+    shown: Vec<(String, String)>,
 }
 
 impl Printer {
     pub(super) fn new(look: Look) -> Self {
-        let out = String::new();
-        Self { out, look }
+        let (out, shown) = (String::new(), Vec::new());
+        Self { out, look, shown }
     }
 
     pub(super) fn finish(self) -> String {
@@ -138,7 +141,7 @@ impl Printer {
         }
     }
 
-    fn before(&mut self, before: &Before) {
+    pub(super) fn before(&mut self, before: &Before) {
         let least = if before.is_partial { "at least " } else { "" };
         if before.more_errors > 0 {
             self.line(1, FAINT, "earlier: ");
@@ -160,7 +163,10 @@ impl Printer {
             self.line(1, FAINT, "earlier: ");
             self.put(
                 NORMAL,
-                &format!("{} from ", error_type.map_or("an error", String::as_str)),
+                &format!(
+                    "{} from ",
+                    familiar(error_type.map_or("an error", String::as_str))
+                ),
             );
             self.place(&file, line, column);
             for (source, value) in error.origin.values() {
@@ -195,6 +201,7 @@ impl Printer {
         for (index, candidate) in trace.candidates.iter().enumerate() {
             self.line(1, BOLD, &format!("candidate {}:", index + 1));
             self.hops(2, candidate);
+            self.shown.clear();
         }
         if !trace.hops.is_empty() {
             self.line(1, BOLD, "then:");
@@ -318,28 +325,54 @@ impl Printer {
             return;
         }
         if let Some(line) = source_line(&hop.place.spelled()) {
-            if let Some((call, distance @ 1..)) = &line.call {
+            for (text, is_cut) in &line.above {
                 self.line(depth + 1, FAINT, "| ");
-                self.put(NORMAL, call);
-                self.put(FAINT, if *distance > 1 { " ..." } else { "" });
+                self.put(NORMAL, text);
+                self.put(FAINT, if *is_cut { " ..." } else { "" });
             }
             self.line(depth + 1, FAINT, "| ");
             self.put(NORMAL, &line.before);
             self.put(FAILURE, &line.token);
             self.put(NORMAL, &line.after);
-            if let Some((call, distance @ ..0)) = &line.call {
-                self.put(FAINT, if *distance < -1 { " ..." } else { "" });
+            if let Some((call, is_cut)) = &line.below {
+                self.put(FAINT, if *is_cut { " ..." } else { "" });
                 self.line(depth + 1, FAINT, "| ");
                 self.put(NORMAL, call);
             }
         }
     }
 
+    /// Leaves out what an earlier hop has shown. Only text is telling enough to be known under another name.
+    fn new_values<'a>(&mut self, hop: &'a Hop) -> Vec<(&'a str, &'a str)> {
+        let name = |source: &str| source.trim_start_matches('&').to_owned();
+        let is_new = |&(source, value): &(&str, &str)| {
+            !(self.shown.iter()).any(|shown| {
+                shown.1 == value && (value.starts_with('"') || shown.0 == name(source))
+            })
+        };
+        let new = Vec::from_iter(hop.values().filter(is_new));
+        (self.shown).extend(
+            new.iter()
+                .map(|&(source, value)| (name(source), value.to_owned())),
+        );
+        new
+    }
+
     fn details(&mut self, depth: usize, hop: &Hop) {
-        for (source, value) in hop.values() {
+        let (flags, values): (Vec<_>, Vec<_>) = (self.new_values(hop).into_iter())
+            .partition(|(_, value)| ["true", "false", "None"].contains(value));
+        for (source, value) in values {
             self.line(depth, FAINT, "= ");
             self.put(NORMAL, &format!("{source}: "));
             self.put(BOLD, value);
+        }
+        if !flags.is_empty() {
+            let flags = Vec::from_iter(
+                flags
+                    .iter()
+                    .map(|(source, value)| format!("{source}: {value}")),
+            );
+            self.line(depth, FAINT, &format!("= {}", flags.join(", ")));
         }
         if let Some((error_type, text)) = hop
             .details
@@ -350,7 +383,8 @@ impl Printer {
             self.put(
                 NORMAL,
                 &format!(
-                    "dropped {error_type}{}",
+                    "dropped {}{}",
+                    familiar(error_type),
                     if text.is_empty() { "" } else { ": " }
                 ),
             );

@@ -1,12 +1,15 @@
 //! Copying a value whose type is one of those that reports show.
 
-use super::{Argument, Text, Value};
+use super::{Argument, Label, Text, Value};
 use crate::lock::Once;
-use crate::memory::list;
+use crate::memory::{List, list};
+use smartcatch_protocol::Role;
 use std::any::TypeId;
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::ffi::{CStr, CString, OsStr, OsString};
+use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
+use std::io::{BufReader, BufWriter, LineWriter};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -35,7 +38,9 @@ shown! {
     Path, PathBuf => |path, into| into.value.set_path(path.as_os_str().as_encoded_bytes());
     OsStr, OsString => |text, into| into.value.set_text(text.as_encoded_bytes(), into.label.1);
     CStr, CString => |text, into| into.value.set_text(text.to_bytes(), into.label.1);
-    Command => |command, into| Path::new(command.get_program()).write(into);
+    File => |file, into| into.value = Value::of_file(file);
+    BufReader<File>, BufReader<&File>, BufWriter<File>, BufWriter<&File>, LineWriter<File>
+        => |buffer, into| Shown::write(buffer.get_ref(), into);
     [u8], Vec<u8> => |bytes, into| into.value.set_bytes(bytes);
     i8, i16, i32, i64, i128, isize => |number, into| into.value = Value::Signed(*number as _);
     u8, u16, u32, u64, u128, usize => |number, into| into.value = Value::Unsigned(*number as _);
@@ -77,16 +82,65 @@ impl<T: Shown> Shown for Option<T> {
     }
 }
 
-type Reader = unsafe extern "C" fn(*const (), &mut Argument);
+/// Writes a value to the last of the arguments.
+type Reader = unsafe extern "C" fn(*const (), &mut List<Argument>);
+
+/// Gives the name of a type.
+pub(crate) type Name = fn() -> &'static str;
 
 /// # Safety
 /// `value` must point to a `T`, with any lifetimes and at any alignment.
-unsafe extern "C" fn read<T: Shown>(value: *const (), into: &mut Argument) {
+#[inline(always)]
+unsafe fn with_copy<T>(value: *const (), look: impl FnOnce(&T)) {
     // SAFETY: the caller's promise. The copy is only read, and as a `MaybeUninit` it owns nothing.
     unsafe {
         let copy = value.cast::<std::mem::MaybeUninit<T>>().read_unaligned();
-        copy.assume_init_ref().write(into);
+        look(copy.assume_init_ref());
     }
+}
+
+/// # Safety
+/// As for [`with_copy`].
+unsafe extern "C" fn read<T: Shown>(value: *const (), into: &mut List<Argument>) {
+    if let Some(last) = into.last_mut() {
+        // SAFETY: the caller's promise.
+        unsafe { with_copy(value, |value: &T| value.write(last)) }
+    }
+}
+
+/// The system gives the same error for a missing program and a missing working folder.
+///
+/// # Safety
+/// As for [`with_copy`].
+unsafe extern "C" fn read_command<T: Borrow<Command>>(value: *const (), into: &mut List<Argument>) {
+    let write = |command: &T| {
+        let (command, Some(last)) = (command.borrow(), into.last_mut()) else {
+            return;
+        };
+        Path::new(command.get_program()).write(last);
+        let is_shown = !matches!(last.label.1, Role::Listed | Role::Lent);
+        if let Some(folder) = command.get_current_dir().filter(|_| is_shown) {
+            into.push(Argument {
+                label: &Label("working folder", Role::Path),
+                value: Value::Path(Text::new(folder.as_os_str().as_encoded_bytes())),
+            });
+        }
+    };
+    // SAFETY: the caller's promise.
+    unsafe { with_copy(value, write) }
+}
+
+/// camino declares its paths `repr(transparent)` around std's, so they can be read as those.
+#[inline]
+fn of_camino(name: &str) -> Option<Reader> {
+    Some(match name {
+        "camino::Utf8PathBuf" => read::<PathBuf>,
+        "&camino::Utf8PathBuf" => read::<&PathBuf>,
+        "&&camino::Utf8PathBuf" => read::<&&PathBuf>,
+        "&camino::Utf8Path" => read::<&Path>,
+        "&&camino::Utf8Path" => read::<&&Path>,
+        _ => return None,
+    })
 }
 
 /// A `TypeId` is a hash already.
@@ -143,8 +197,11 @@ impl Readers {
 
     /// `None` if reports do not show values of the type `id`.
     #[inline]
-    pub(crate) fn get(self, id: TypeId) -> Option<Reader> {
-        Some(self.0[find(self.0, id)]?.1)
+    pub(crate) fn get(self, id: TypeId, name: Name) -> Option<Reader> {
+        match self.0[find(self.0, id)] {
+            Some((_, reader)) => Some(reader),
+            None => of_camino(name()),
+        }
     }
 
     fn all() -> Self {
@@ -203,7 +260,23 @@ impl Readers {
             (Ipv4Addr, u16),
             (Ipv6Addr, u16)
         );
-        add!(Command, &Command, &mut Command);
+        macro_rules! add_files {
+            ($($kind:ty),*) => { add!($($kind, &$kind, &mut $kind),*) };
+        }
+        add_files!(
+            File,
+            BufReader<File>,
+            BufReader<&File>,
+            BufWriter<File>,
+            BufWriter<&File>,
+            LineWriter<File>
+        );
+        let commands: [Row; 3] = [
+            (TypeId::of::<Command>, read_command::<Command>),
+            (TypeId::of::<&Command>, read_command::<&Command>),
+            (TypeId::of::<&mut Command>, read_command::<&mut Command>),
+        ];
+        insert(places, &commands);
         Self(places)
     }
 }

@@ -3,15 +3,16 @@
 
 mod capture;
 mod dropped;
+mod file;
 mod screen;
 mod text;
 
-pub(crate) use capture::Readers;
+pub(crate) use capture::{Name, Readers};
 pub(crate) use dropped::Dropped;
 pub(crate) use screen::Screen;
 
 use crate::config::{self, Exposure};
-use crate::memory::{Boxed, boxed};
+use crate::memory::{Boxed, List, boxed};
 use smartcatch_protocol::Role;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -47,6 +48,8 @@ pub(crate) enum Value<T = Text> {
     UnreadBytes(usize),
     Text(T),
     Path(T),
+    /// An open file, by its descriptor. It becomes a path if the call fails and the system can tell.
+    File(file::Descriptor),
     Bytes(T),
     Signed(i128),
     Unsigned(u128),
@@ -79,6 +82,7 @@ impl Value {
             Self::UnreadBytes(len) => Value::UnreadBytes(len),
             Self::Text(text) => Value::Text(boxed(text)),
             Self::Path(text) => Value::Path(boxed(text)),
+            Self::File(descriptor) => Value::File(descriptor),
             Self::Bytes(text) => Value::Bytes(boxed(text)),
             Self::Signed(number) => Value::Signed(number),
             Self::Unsigned(number) => Value::Unsigned(number),
@@ -117,14 +121,26 @@ impl Value {
     }
 }
 
+/// The source says that the last of `arguments` may be one not to show.
+#[inline(never)]
+pub(crate) fn hide_last(arguments: &mut List<Argument>) {
+    match arguments.last_mut() {
+        Some(last) if last.label.1 != Role::Lent => last.hide(),
+        Some(Argument {
+            value: Value::File(_),
+            ..
+        }) => {}
+        _ => drop(arguments.pop()),
+    }
+}
+
 impl Argument {
     /// Its name says that it is a secret, or a token.
-    #[inline(never)]
-    pub(crate) fn hide(&mut self) {
+    fn hide(&mut self) {
         let is_token = self.label.1 == Role::Token;
         let is_count = |number: u128| is_token && number < 10_u128.pow(SHORTEST_TOKEN as u32 - 1);
         self.value = Value::Hidden(match &self.value {
-            Value::Path(_) if self.label.1 != Role::Listed => return,
+            Value::Path(_) | Value::File(_) if self.label.1 != Role::Listed => return,
             Value::Text(text) if is_token && text.len() < SHORTEST_TOKEN => return,
             Value::Char(_) | Value::Bool(_) | Value::None if is_token => return,
             Value::Unsigned(number) if is_count(*number) => return,

@@ -37,6 +37,7 @@ impl Screen {
             Value::Hidden(_) => HIDDEN.into(),
             Value::Missing => "missing, since equal errors had different values".into(),
             Value::None => "None".into(),
+            Value::File(_) => "<File>".into(),
             Value::UnreadText(len) => length("str", *len),
             Value::UnreadBytes(len) => length("[u8]", *len),
             Value::Text(text) | Value::Bytes(text) | Value::Host(text, _)

@@ -53,24 +53,25 @@ fn the_login_of_a_url_is_hidden_in_a_source_line() {
 }
 
 #[test]
-fn a_call_on_another_line_is_shown() {
-    let source = "    retry(|| {\n        open(path)\n    })?;\n    .open()";
-    let shown = |call_distance| {
+fn a_statement_of_several_lines_shows_its_start_and_its_call() {
+    let source = "fn f() {\n  let file = pool\n    .get()\n    .retry(|| {\n      open(path)\n    })?\n    .open();";
+    let shown = |line: u32, call_distance| {
         let place = Spelled {
-            column: 7,
-            line_hash: line_hash("    })?;"),
+            line_hash: line_hash(source.lines().nth(line as usize - 1).unwrap()),
             call_distance,
-            ..place("read", 3)
+            ..place("read", line)
         };
         let report = report_at(source, place, WITH_SOURCE);
         let lines = report.lines().filter_map(|line| line.split_once("| "));
         Vec::from_iter(lines.map(|(_, source)| source.to_owned()))
     };
-    assert_eq!(shown(0), ["})?;"]);
-    assert_eq!(shown(1), ["open(path)", "})?;"]);
-    assert_eq!(shown(2), ["retry(|| { ...", "})?;"]);
-    assert_eq!(shown(9), ["})?;"]);
-    assert_eq!(shown(-1), ["})?;", ".open()"]);
+    let joined = ".retry(|| { ... })?";
+    for call_distance in [0, 1, 2, 9] {
+        assert_eq!(shown(6, call_distance), ["let file = pool ...", joined]);
+    }
+    assert_eq!(shown(6, 3), ["let file = pool", ".get()", joined]);
+    assert_eq!(shown(5, 0), ["open(path)"]);
+    assert_eq!(shown(2, -5), ["let file = pool ...", ".open();"]);
 }
 
 #[test]
