@@ -23,7 +23,7 @@ pub use crate::hook::source::{
 };
 pub use crate::hook::traits::{Declares, Fields, Reach};
 
-pub use crate::site::{Sites, Table, site};
+pub use crate::site::{Rows, Sites, Table, site};
 pub use crate::types::Unnamed;
 pub use crate::value::Label;
 pub use smartcatch_protocol::{Role, SiteCode};

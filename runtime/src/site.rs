@@ -32,29 +32,30 @@ impl<const BYTES: usize> Table<BYTES> {
                 module,
                 name,
                 files,
-                count: BYTES / size_of::<Site>(),
             },
             rows: *rows,
         }
     }
 }
 
-/// The rows of a table, whatever its length.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Sites {
+/// The rows of a table, whatever its length. As a constant, its count is known in every crate.
+pub struct Rows {
     table: *const Function,
+    count: usize,
 }
 
-impl Sites {
+/// One word, since a debug build makes a copy for each use.
+pub type Sites = &'static Rows;
+
+impl Rows {
     pub const fn of<const BYTES: usize>(table: &'static Table<BYTES>) -> Self {
         Self {
             table: ptr::from_ref(table).cast(),
+            count: BYTES / size_of::<Site>(),
         }
     }
 
-    #[inline]
-    pub(crate) fn function(self) -> &'static Function {
+    pub(crate) fn function(&self) -> &'static Function {
         // SAFETY: a table starts with its function.
         unsafe { &*self.table }
     }
@@ -63,7 +64,7 @@ impl Sites {
 /// A row of the table.
 #[inline]
 pub extern "C" fn site(sites: Sites, index: usize) -> &'static Site {
-    assert!(index < sites.function().count);
+    assert!(index < sites.count);
     sites.table.expose_provenance();
     // SAFETY: the rows follow the function, and this is one of them.
     unsafe { &*sites.table.add(1).cast::<Site>().add(index) }
@@ -81,7 +82,7 @@ pub(crate) fn own_site() -> &'static Site {
             Row::OWN.pack().0.as_flattened().first_chunk().unwrap(),
         )
     };
-    site(Sites::of(&OWN), 0)
+    site(const { &Rows::of(&OWN) }, 0)
 }
 
 #[repr(align(32))]
@@ -93,8 +94,6 @@ pub(crate) struct Function {
     pub(crate) name: &'static str,
     /// The files that hold the sites, one per line. Macros can make them several.
     files: &'static str,
-    /// How many rows follow.
-    count: usize,
 }
 
 impl Function {

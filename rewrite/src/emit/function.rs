@@ -39,7 +39,7 @@ pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runt
         use #runtime::__private as __sc;
         enum __Here {}
         static __SMARTCATCH: __sc::Table<#bytes> = unsafe { __sc::Table::new::<__Here>(__sc::module_path!(), #name, #files, #rows) };
-        const __SITES: __sc::Sites = __sc::Sites::of(&__SMARTCATCH);
+        const __SITES: __sc::Sites = &__sc::Rows::of(&__SMARTCATCH);
         #refusal
     };
     build::prepend_to_block(block, vec![declarations]);

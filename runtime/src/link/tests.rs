@@ -8,7 +8,7 @@ use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::lock::Lock;
 use crate::notes::Notes;
-use crate::site::{Action, Flags, Origin, Site, Sites, Table};
+use crate::site::{Action, Flags, Origin, Rows, Site, Table};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
 use crate::types::{Describe, Pair, Signature, Unnamed, describe};
@@ -293,7 +293,8 @@ impl Journal {
                         )
                     };
                     table.function.marker = function.1;
-                    Sites::of(forever(table))
+                    let rows: &'static Rows = Box::leak(Box::new(Rows::of(forever(table))));
+                    rows
                 });
         }
         let events = drafts.iter().zip(0..).map(|(draft, index)| {
