@@ -57,7 +57,7 @@ pub(super) fn report(is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
         for history in newest.filter(is_untaken).map(|error| &error.history) {
             let is_visible = history.steps.iter().any(|step| !step.is_hidden);
             if is_visible && !untaken.iter().any(|other| other.has_path_of(history)) {
-                untaken.push(history.clone());
+                untaken.push(History::clone(history));
             }
         }
     }

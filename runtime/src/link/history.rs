@@ -43,8 +43,8 @@ pub(crate) struct History {
     pub(crate) stack: Option<Boxed<RawStack>>,
     pub(crate) earlier: Option<Boxed<Earlier>>,
     pub(crate) followed: Followed,
-    /// The step whose junction still takes the fingerprints of later events.
-    open_junction: Option<usize>,
+    /// The last junction still takes the fingerprints of later events.
+    has_open_junction: bool,
     /// The error has left the call that raised it.
     has_left: bool,
 }
@@ -60,7 +60,7 @@ impl Default for History {
             stack: None,
             earlier: None,
             followed: Followed::Nothing,
-            open_junction: None,
+            has_open_junction: false,
             has_left: false,
         }
     }
@@ -185,9 +185,7 @@ impl History {
         if event.is_changed() {
             self.convert();
         }
-        if has_junction {
-            self.open_junction = Some(self.steps.len() - 1);
-        }
+        self.has_open_junction |= has_junction;
         if !is_only_site {
             self.push(Step {
                 site: event.site,
@@ -216,10 +214,12 @@ impl History {
 
     /// The junction of the last step that has one, if the error is still as it was there.
     fn open_junction(&mut self) -> Option<&mut Junction> {
-        self.steps
-            .get_mut(self.open_junction?)?
-            .junction
-            .as_deref_mut()
+        let steps = self.has_open_junction.then_some(&mut self.steps)?;
+        steps
+            .iter_mut()
+            .rev()
+            .take(LAST_STEPS)
+            .find_map(|step| step.junction.as_deref_mut())
     }
 
     /// Carries the event's fingerprint forward to the last step, and back to the open junction.
@@ -240,7 +240,7 @@ impl History {
         if let Some(junction) = self.open_junction() {
             junction.is_unchanged = false;
         }
-        self.open_junction = None;
+        self.has_open_junction = false;
     }
 
     /// What happens at `site`, which is about to become the last step.
@@ -339,7 +339,7 @@ impl History {
             last: self.last,
             known_type: self.known_type.or(before.known_type),
             stack: before.stack.take().or(self.stack.take()),
-            open_junction: None,
+            has_open_junction: false,
             ..before
         };
         place
@@ -348,7 +348,7 @@ impl History {
     /// Drops the steps before `index`, which are another error's.
     pub(crate) fn cut(&mut self, index: usize, start: Moment) {
         self.steps.drain(..index);
-        (self.start, self.stack, self.earlier, self.open_junction) = (start, None, None, None);
+        (self.start, self.stack, self.earlier, self.has_open_junction) = (start, None, None, false);
         let first = &mut self.steps[0];
         first.is_inferred = false;
         if first.kind != HopKind::Unwrapped {
@@ -455,9 +455,6 @@ impl History {
         self.steps[FIRST_STEPS].gap = gap;
         self.steps[FIRST_STEPS].is_inferred |= is_inferred;
         self.steps.shrink_to_fit();
-        self.open_junction = self
-            .open_junction
-            .and_then(|index| Some(FIRST_STEPS + index.checked_sub(end)?));
     }
 }
 

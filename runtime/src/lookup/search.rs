@@ -226,7 +226,7 @@ fn choose(
     }
     chosen.is_confused |= !twins.is_empty();
     if matches.maybe_evicted || wanted.may_be_plain_value(&error, &chosen, best.rank.likeness) {
-        chosen.history = without_values(&chosen.history);
+        *chosen.history = without_values(&chosen.history);
     }
     matches.has_twins = chosen.is_confused;
     matches.is_proven = best.rank.is_at_hand
@@ -235,7 +235,7 @@ fn choose(
         && wanted.is_as_it_came()
         && error.is_copy_of(&chosen.history.last)
         && chosen.history.is_own_type(error.error_type);
-    matches.favourite = Some(chosen.history.clone());
+    matches.favourite = Some(History::clone(&chosen.history));
     chosen.claim = wanted.claim(chosen.claim);
     if let Some(fingerprint) = error
         .current()

@@ -4,7 +4,7 @@ use super::table::{Claim, Kept, TABLE};
 use crate::event::{Event, Position};
 use crate::journal::{Noisy, Window};
 use crate::link::{Events, History, last_error_before, link};
-use crate::memory::{List, list};
+use crate::memory::{List, boxed, list};
 use crate::site::{Action, Flags, Site};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -111,7 +111,7 @@ pub(super) fn add_to_table(window: &mut Window, loose: &[Event]) {
             left_out.push(*event);
         }
         window.past.allowance = window.past.allowance.saturating_sub(cost);
-        copies.extend((!history.steps.is_empty()).then_some((event, history)));
+        copies.extend((!history.steps.is_empty()).then(|| (event, boxed(history))));
     }
     let Some(mut table) = (!loose.is_empty()).then(|| TABLE.lock()).flatten() else {
         return;

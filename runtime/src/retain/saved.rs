@@ -63,10 +63,12 @@ pub(super) fn save(
 
 /// Open exits are many in a program that backtracks, and most are never asked for.
 fn copy(window: &Window, event: &Event) -> Boxed<History> {
-    boxed(match event.is_held {
+    let mut history = match event.is_held {
         true => History::of(window, event.position),
         false => History::path(window, event.position),
-    })
+    };
+    history.steps.shrink_to_fit();
+    boxed(history)
 }
 
 /// Whether an open event is among the newest of its site.

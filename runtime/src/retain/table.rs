@@ -4,7 +4,7 @@ use crate::event::Moment;
 use crate::journal::Journal;
 use crate::link::History;
 use crate::lock::Lock;
-use crate::memory::{List, list};
+use crate::memory::{Boxed, List, list};
 use crate::site::Site;
 
 /// Beyond this many bytes, the site with the most loses its older half.
@@ -38,7 +38,7 @@ pub(crate) struct Group {
 
 #[derive(Clone)]
 pub(crate) struct Kept {
-    pub(crate) history: History,
+    pub(crate) history: Boxed<History>,
     pub(crate) journal: &'static Journal,
     /// The last event.
     pub(crate) at: Moment,
@@ -65,7 +65,7 @@ pub(crate) enum Claim {
 }
 
 impl Kept {
-    pub(crate) fn new(history: History, journal: &'static Journal, at: Moment) -> Self {
+    pub(crate) fn new(history: Boxed<History>, journal: &'static Journal, at: Moment) -> Self {
         Self {
             weight: history.weight(),
             history,
