@@ -109,6 +109,8 @@ pub struct Rules {
     pub values: bool,
     pub secrets: BTreeSet<String>,
     pub traces_build_script: bool,
+    /// For a macro: what its derives generate is traced. For any other crate: that holds for some macro.
+    pub traces_derives: bool,
     /// Nothing is known of the crates around this one, so one without `std` is left alone.
     pub needs_std: bool,
 }

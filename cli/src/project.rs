@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{
-    CrateType, DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind,
+    CrateType, Dependency, DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind,
 };
 use serde::Deserialize;
 
@@ -188,6 +188,19 @@ impl Project {
             .any(|name| crate_name(name) == crate_name(&package.name))
     }
 
+    /// Whether the package defines derives, and `--deps` or `deps` asks for what they generate.
+    pub fn traces_derives_of(&self, package: &Package) -> bool {
+        let defines_derive = |target: &Target| {
+            let root = std::fs::read_to_string(&target.src_path);
+            root.is_ok_and(|text| text.contains("proc_macro_derive"))
+        };
+        let mut macros = package
+            .targets
+            .iter()
+            .filter(|target| target.is_proc_macro());
+        (self.deps.contains(ALL) || self.is_named(package)) && macros.any(defines_derive)
+    }
+
     /// The members and the chosen dependencies.
     pub fn traced(&self) -> Vec<&Package> {
         let is_chosen = |package: &Package| {
@@ -197,6 +210,31 @@ impl Project {
         packages
             .filter(|package| package.name != RUNTIME && is_chosen(package))
             .collect()
+    }
+
+    /// Whether only the dependency graph can tell the [`Self::derive_names`].
+    pub fn has_unknown_derives(&self) -> bool {
+        self.locked.is_empty() && self.declared().any(offers_derives)
+    }
+
+    fn declared(&self) -> impl Iterator<Item = &Dependency> {
+        let members = self.metadata.workspace_packages().into_iter();
+        members.flat_map(|member| &member.dependencies)
+    }
+
+    /// The derive crates that members use, spelled as crates. A lock file does not say which packages
+    /// are macros, so this goes by the custom of `serde`, its feature `derive`, and `serde_derive`.
+    pub fn derive_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for used in self.declared() {
+            let name = crate_name(&used.name);
+            if name.ends_with("_derive") {
+                names.insert(name);
+            } else if offers_derives(used) {
+                names.insert(name + "_derive");
+            }
+        }
+        names
     }
 
     /// The packages that `--deps` could add. Before the first build there may be no lock file, and
@@ -375,6 +413,10 @@ fn with_direct(package: &Package) -> impl Iterator<Item = &str> {
     let dependencies = package.dependencies.iter();
     let used = dependencies.filter(|dependency| dependency.kind != DependencyKind::Build);
     (used.map(|dependency| dependency.name.as_str())).chain([package.name.as_str()])
+}
+
+fn offers_derives(dependency: &Dependency) -> bool {
+    dependency.features.iter().any(|name| name == "derive")
 }
 
 pub fn is_macro(package: &Package) -> bool {

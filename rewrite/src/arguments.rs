@@ -1,7 +1,7 @@
 //! The attribute's arguments.
 
 use crate::filter::Filter;
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, LitStr, Path, Token};
@@ -19,6 +19,8 @@ pub(crate) struct Arguments {
     pub(crate) is_entry: bool,
     /// From `__whole`: the command traces all code of the crate.
     pub(crate) is_whole_crate: bool,
+    /// From `__derived = { .. }`: the item is a module around what a derive made of this type.
+    pub(crate) derived_from: Option<TokenStream>,
 }
 
 const EXPECTED: &str = "expected `filter`, `values`, `secret` or `crate`";
@@ -72,6 +74,7 @@ impl Arguments {
             "__namesake" => self
                 .namesakes
                 .push(value("name")?.call(Ident::parse_any)?.unraw().to_string()),
+            "__derived" => self.derived_from = Some(value("{}")?.parse::<Group>()?.stream()),
             "__entry" => self.is_entry = true,
             "__whole" => self.is_whole_crate = true,
             _ => {

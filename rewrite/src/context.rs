@@ -18,6 +18,8 @@ pub(crate) struct Context<'a> {
     pub(crate) secrets: Vec<String>,
     pub(crate) is_entry: bool,
     pub(crate) is_whole_crate: bool,
+    /// The user's type, if a derive has generated this code.
+    pub(crate) derived_for: Option<&'a str>,
     pub(crate) modules: Vec<String>,
     /// Names that are known to be those of structs.
     pub(crate) structs: &'a HashSet<String>,
@@ -52,6 +54,7 @@ impl<'a> Context<'a> {
             secrets: arguments.secrets,
             is_entry: arguments.is_entry,
             is_whole_crate: arguments.is_whole_crate,
+            derived_for: None,
             modules: Vec::new(),
             structs,
             parent,

@@ -67,7 +67,11 @@ pub(crate) fn rewrite(
         | Flags::WHOLE_CRATE.when(context.is_whole_crate)
         | Flags::VALUES.when(context.values)
         | Flags::BINARY.when(context.host.is_binary());
-    let located = table.locate(shared, context.host);
+    // Derived functions may share a name, but their sites must not share codes.
+    let namesake = |site: &&ListedSite| site.function == name;
+    let last = (context.derived_for).and_then(|_| listed.iter().rfind(namesake));
+    let first_ordinal = last.map_or(0, |site| site.ordinal + 1);
+    let located = table.locate(shared, first_ordinal, context.host);
     emit::declare_table(block, &located, &name, &context.runtime);
     listed.extend(
         located

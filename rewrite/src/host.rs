@@ -3,7 +3,7 @@
 use proc_macro2::Span;
 
 /// Where a token starts. Lines and columns count from 1; columns count characters.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Position {
     /// The path as `file!()` would give it.
     pub file: String,

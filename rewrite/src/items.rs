@@ -42,7 +42,12 @@ impl Marked {
         }
     }
 
-    pub(crate) fn rewrite(&mut self, arguments: Arguments, host: &dyn Host) -> Vec<ListedSite> {
+    pub(crate) fn rewrite(
+        &mut self,
+        arguments: Arguments,
+        derived_for: Option<&str>,
+        host: &dyn Host,
+    ) -> Vec<ListedSite> {
         let Self::Item(item) = self else {
             return Vec::new();
         };
@@ -50,11 +55,16 @@ impl Marked {
         let mut sites = Vec::new();
         Ungroup.visit_item_mut(item);
         let structs = decide::structs_in(item);
-        Finder {
+        let mut finder = Finder {
             context: Context::new(arguments, parent, &structs, host),
             sites: &mut sites,
+        };
+        finder.context.derived_for = derived_for;
+        match derived_for {
+            // The module around derived code is about to be taken away.
+            Some(_) => syn::visit_mut::visit_item_mut(&mut finder, item),
+            None => finder.visit_item_mut(item),
         }
-        .visit_item_mut(item);
         sites.sort_by_key(|site| (site.position.line, site.position.column));
         sites
     }
@@ -119,7 +129,10 @@ impl VisitMut for Finder<'_, '_> {
                 let Some(inner) = self.context.enter(&mut item.attrs) else {
                     return;
                 };
-                let owner = type_name(&item.self_ty);
+                // A type inside a derived function, such as a visitor, means nothing to the user.
+                let is_local = inner.parent.as_ref().is_some_and(|name| !name.is_empty());
+                let owner = (inner.derived_for.filter(|_| is_local))
+                    .map_or_else(|| type_name(&item.self_ty), str::to_owned);
                 let owner = match &item.trait_ {
                     Some((name, _)) => format!("<{owner} as {}>", last_name(name)),
                     None => owner,
@@ -159,6 +172,9 @@ impl VisitMut for Finder<'_, '_> {
                 };
                 let mut inner = self.with(inner.in_module(ident));
                 items.iter_mut().for_each(|item| inner.visit_item_mut(item));
+            }
+            Item::Const(item) if self.context.derived_for.is_some() => {
+                self.visit_expr_mut(&mut item.expr);
             }
             _ => {}
         }

@@ -7,6 +7,7 @@ mod arguments;
 mod chain;
 mod context;
 mod decide;
+mod derived;
 mod emit;
 mod filter;
 mod fragments;
@@ -34,7 +35,7 @@ pub use marks::without_marks;
 pub use namesakes::is_namesake;
 pub use syntax::parse;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
 /// A rewritten item.
@@ -56,6 +57,33 @@ pub fn rewrite(
 ) -> syn::Result<Rewritten> {
     let mut arguments = arguments::Arguments::parse(arguments)?;
     syntax::check_nesting(&item)?;
+    let Some(input) = arguments.derived_from.take() else {
+        return rewrite_item(arguments, item, None, host);
+    };
+    let rewritten = derived::Subject::new(input, host).map(|subject| {
+        let placed = derived::mark_reexports(subject.place(item.clone()));
+        rewrite_item(arguments, placed, Some(&subject.name), &subject)
+    });
+    let (module, sites) = match rewritten.transpose()? {
+        Some(Rewritten { tokens, sites }) if !sites.is_empty() => {
+            (derived::unmark_reexports(tokens), sites)
+        }
+        _ => (item, Vec::new()),
+    };
+    let tokens = match module.into_iter().last() {
+        Some(TokenTree::Group(content)) => content.stream(),
+        _ => TokenStream::new(),
+    };
+    Ok(Rewritten { tokens, sites })
+}
+
+/// `derived_for` is the name of the user's type, if a derive has generated the item.
+fn rewrite_item(
+    mut arguments: arguments::Arguments,
+    item: TokenStream,
+    derived_for: Option<&str>,
+    host: &dyn Host,
+) -> syn::Result<Rewritten> {
     arguments.namesakes.extend(namesakes::defined_in(&item));
     let has_namesakes = !arguments.namesakes.is_empty();
     let mut tokens = fragments::written_out(&item).unwrap_or_else(|| item.clone());
@@ -68,12 +96,16 @@ pub fn rewrite(
         parsed = items::Marked::parse(&archaic::spell_out(tokens, archaic::REVERSIBLE))?;
     }
     let Some(mut parsed) = parsed else {
+        if derived_for.is_some() {
+            // Only so can the command learn of it, and warn.
+            return Err(syn::Error::new(Span::call_site(), "its syntax is unknown"));
+        }
         return Ok(Rewritten {
             tokens: without_marks(item),
             sites: Vec::new(),
         });
     };
-    let sites = parsed.rewrite(arguments, host);
+    let sites = parsed.rewrite(arguments, derived_for, host);
     let mut tokens = parsed.into_token_stream();
     if is_archaic {
         tokens = archaic::as_written(tokens);

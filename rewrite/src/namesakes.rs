@@ -57,13 +57,22 @@ pub(crate) fn reveal(tokens: TokenStream) -> TokenStream {
 }
 
 fn rename_calls(tokens: TokenStream, rename: &dyn Fn(&str) -> Option<String>) -> TokenStream {
+    let is_call = |after: &[TokenTree]| {
+        is_punct(after.first(), '!') && matches!(after.get(1), Some(TokenTree::Group(_)))
+    };
+    rename_before(tokens, &is_call, rename)
+}
+
+/// Renames each name whose following tokens pass `test`.
+pub(crate) fn rename_before(
+    tokens: TokenStream,
+    test: &dyn Fn(&[TokenTree]) -> bool,
+    rename: &dyn Fn(&str) -> Option<String>,
+) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let renamed = tokens.iter().enumerate().map(|(at, token)| match token {
-        TokenTree::Group(group) => refilled(group, rename_calls(group.stream(), rename)),
-        TokenTree::Ident(name)
-            if is_punct(tokens.get(at + 1), '!')
-                && matches!(tokens.get(at + 2), Some(TokenTree::Group(_))) =>
-        {
+        TokenTree::Group(group) => refilled(group, rename_before(group.stream(), test, rename)),
+        TokenTree::Ident(name) if test(&tokens[at + 1..]) => {
             match rename(&name.unraw().to_string()) {
                 Some(new) if name.to_string().starts_with("r#") => {
                     Ident::new_raw(&new, name.span()).into()

@@ -228,7 +228,7 @@ pub(crate) fn variant(path: &Path) -> Option<Variant> {
         .rev()
         .map(|segment| segment.ident.to_string());
     let name = names.next()?;
-    let owner = names.next();
+    let owner = (names.next()).filter(|owner| !owner.starts_with(crate::derived::REEXPORT));
     let is_in = |expected: &str| owner.as_ref().is_none_or(|owner| owner.ends_with(expected));
     match &*name {
         "Ok" if is_in("Result") || is_in("anyhow") => Some(Variant::Ok),

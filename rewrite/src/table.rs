@@ -73,7 +73,7 @@ impl Site {
 
 impl Table {
     /// `shared` are the flags of every row.
-    pub(crate) fn locate(&self, shared: Flags, host: &dyn Host) -> Located {
+    pub(crate) fn locate(&self, shared: Flags, first_ordinal: u32, host: &dyn Host) -> Located {
         let spans = (self.sites.iter().map(|site| site.span))
             .chain(self.reserved.iter().copied())
             .chain(self.sites.iter().filter_map(|site| site.call));
@@ -129,7 +129,7 @@ impl Table {
                 file,
                 line,
                 column,
-                ordinal: ordinal((file, line, column)) as u32,
+                ordinal: first_ordinal + ordinal((file, line, column)) as u32,
                 line_hash: own[index].1.as_deref().map_or(0, line_hash),
                 call_distance: call
                     .and_then(|call| i8::try_from(i64::from(line) - i64::from(call.line)).ok())

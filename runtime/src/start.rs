@@ -16,13 +16,14 @@ use std::os::unix::ffi::OsStrExt;
 static AT_START: extern "C" fn() = note_all;
 
 /// Those that recording reads. Later only std can read one safely, and it would use the global allocator.
-const NAMES: [&str; 7] = [
+const NAMES: [&str; 8] = [
     config::TRACE,
     config::REPORT,
     config::REPORT_TO,
     config::VALUES,
     config::CI,
     announce::EXIT_DIR,
+    announce::TESTS_DIR,
     counts::layout::VARIABLE,
 ];
 

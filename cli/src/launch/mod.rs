@@ -4,6 +4,7 @@ mod audit;
 mod cached_runtimes;
 mod folders;
 mod gaps;
+mod hint;
 mod no_std;
 mod own_runtime;
 mod plans;

@@ -44,6 +44,8 @@ impl Plans {
             needs_std: selection.needs_std,
             ..project.common_rules()
         };
+        let has_derives = (selection.traced.iter()).any(|used| project.traces_derives_of(used))
+            || !project.has_graph && !project.deps.is_empty();
         // A later plan for the same package replaces this one.
         for package in project.metadata.workspace_packages() {
             plans.add_package(package, &Plan::Plain)?;
@@ -55,6 +57,10 @@ impl Plans {
             let rules = Rules {
                 exclude: project.exclusions(package),
                 traces_build_script,
+                traces_derives: match project::is_macro(package) {
+                    true => project.traces_derives_of(package),
+                    false => has_derives,
+                },
                 ..common.clone()
             };
             plans.add_package(package, &Plan::Trace(rules))?;
@@ -75,6 +81,7 @@ impl Plans {
             let rules = Rules {
                 exclude: project.common_exclusions().to_vec(),
                 needs_std: true,
+                traces_derives: has_derives,
                 ..common
             };
             let mut names = project.deps.clone();
@@ -96,6 +103,7 @@ impl Plans {
         let plan = Plan::Trace(Rules {
             values: options.shows_values(Verb::Install),
             needs_std: true,
+            traces_derives: !options.deps.is_empty(),
             ..Rules::default()
         });
         plans.add(Subject::Primary, &plan)?;

@@ -16,7 +16,7 @@ use super::plans::Plans;
 use super::reports::{ChildReports, ExitReports};
 use super::selection::Selection;
 use super::setup::{self, Setup};
-use super::{cached_runtimes, no_std, own_runtime, rehearsal, reuse};
+use super::{cached_runtimes, hint, no_std, own_runtime, rehearsal, reuse};
 use crate::args::{self, Options, Verb};
 use crate::cache::Cache;
 use crate::cargo_args::CargoArgs;
@@ -139,8 +139,7 @@ impl Launch {
         let session = setup.session(runtimes);
         let words = [args.command.clone(), args.without(&["--target-dir"])].concat();
         let mut command = setup.cargo(&words, &session)?;
-        let untraced = project.iter().flat_map(Project::untraced_names);
-        command.env(UNTRACED_PACKAGES, Vec::from_iter(untraced).join(","));
+        command.env(UNTRACED_PACKAGES, hint::text(project.as_ref(), options));
         let build = &setup.folders.build;
         let targets = toolchain.targets.iter();
         let for_targets = targets.map(|target| layout::target_folder(build, &target.name));
@@ -218,7 +217,11 @@ fn load_project(
     }
     let mut project = Project::load(args, &options.deps)?;
     // `cargo install` picks versions of its own, so no graph tells what it will build.
-    if !is_install && (project.involves_dependencies() || no_std::is_possible(&project.traced())) {
+    if !is_install
+        && (project.involves_dependencies()
+            || project.has_unknown_derives()
+            || no_std::is_possible(&project.traced()))
+    {
         // The graph needs packages that this build may not, which `--offline` cannot fetch. We can
         // do without it, and the build reports any real fault.
         let _ = project.load_graph(args, &toolchain.platforms());

@@ -48,10 +48,12 @@ impl<'a> Selection<'a> {
         Ok(selection)
     }
 
-    /// Macros, and what only they and build scripts use, are built as they are.
+    /// Macros other than derives, and what only they and build scripts use, are built as they are.
     fn leave_out_host_code(&mut self, project: &Project, options: &Options) -> Result<()> {
         let in_programs = project.used_in_programs();
-        let is_linked = |package: &Package| in_programs.contains(package.name.as_str());
+        let is_linked = |package: &Package| {
+            in_programs.contains(package.name.as_str()) || project.traces_derives_of(package)
+        };
         for &package in &self.traced {
             if project.is_named(package) && !is_linked(package) {
                 let name = &package.name;
@@ -212,7 +214,7 @@ impl<'a> Selection<'a> {
         let (members, dependencies): (Vec<&Package>, Vec<&Package>) = self
             .traced
             .iter()
-            .filter(|package| !project::is_macro(package))
+            .filter(|package| !project::is_macro(package) || project.traces_derives_of(package))
             .partition(|package| project.is_member(package));
         let describe = |packages: &[&Package], noun: &str| match packages.len() {
             0 => None,

@@ -1,10 +1,10 @@
 //! Finds the outermost functions, impls and traits in one file, and the files that it declares.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Delimiter, Group, TokenStream};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use super::extent::{body_index, call_start, has_loose_variable, is_repeated_items, start_index};
 use super::level::Level;
@@ -48,6 +48,8 @@ pub struct Child {
 #[derive(Default)]
 pub struct Outline {
     pub items: Vec<Item>,
+    /// The lines of each struct, enum and union that is not skipped.
+    pub types: Vec<RangeInclusive<usize>>,
     pub children: Vec<Child>,
     /// Each `use`, with the inline modules around it.
     pub imports: Vec<(Vec<String>, TokenStream)>,
@@ -133,6 +135,7 @@ impl Scanner<'_> {
             index = match level.word(index).filter(|_| !is_variable).as_deref() {
                 Some("fn" | "trait") if is_named => self.item(level, index, place),
                 Some("impl") => self.item(level, index, place),
+                Some("struct" | "enum" | "union") if is_named => self.data(level, index, place),
                 Some("use") => self.import(level, index, place),
                 Some("mod") if is_named => self.module(level, index, place),
                 _ => {
@@ -143,6 +146,18 @@ impl Scanner<'_> {
                 }
             } + 1;
         }
+    }
+
+    fn data(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {
+        let fragments = place.fragments.as_ref();
+        let end = body_index(level, keyword, fragments)
+            .or_else(|| (keyword..level.len()).find(|&index| level.is_punct(index, ';')));
+        if let Some((start, end)) = start_index(level, keyword, fragments).zip(end)
+            && !self.is_skipped(level, start..keyword + 1)
+        {
+            self.outline.types.push(lines(&level.trees[start..=end]));
+        }
+        keyword
     }
 
     fn import(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {
@@ -417,6 +432,17 @@ fn template_start(level: &Level, header: Range<usize>) -> Option<usize> {
             .is_some_and(runs_first)
     });
     last.map(|index| index + 2)
+}
+
+impl Item {
+    pub fn lines(&self) -> RangeInclusive<usize> {
+        lines(&Vec::from_iter(self.tokens.clone()))
+    }
+}
+
+fn lines(trees: &[TokenTree]) -> RangeInclusive<usize> {
+    let first = trees.first().map_or(0, |tree| tree.span().start().line);
+    first..=trees.last().map_or(0, |tree| tree.span().end().line)
 }
 
 fn file_name(module: &str) -> &str {

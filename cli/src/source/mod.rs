@@ -4,6 +4,7 @@
 
 mod attributes;
 pub mod columns;
+mod derives;
 mod entry;
 mod extent;
 mod items;

@@ -1,6 +1,7 @@
 //! Follows a crate's modules from its root file.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -19,6 +20,8 @@ pub struct File {
     pub modules: Vec<String>,
     pub text: Rc<Text>,
     pub items: Vec<Item>,
+    /// The lines of each traced struct, enum and union outside those items.
+    pub types: Vec<RangeInclusive<usize>>,
     /// Each `use`, with the inline modules around it.
     pub imports: Vec<(Vec<String>, TokenStream)>,
     /// Lines with a `// smartcatch:` comment that has no effect.
@@ -96,6 +99,7 @@ impl Reader<'_> {
             modules: modules.to_vec(),
             text,
             items: outline.items,
+            types: outline.types,
             imports: outline.imports,
             stray_comments: outline.stray_comments,
             leaves_out_code: outline.leaves_out_code,

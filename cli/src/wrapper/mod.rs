@@ -2,6 +2,7 @@
 
 mod call;
 mod dep_info;
+mod derives;
 mod gaps;
 mod messages;
 mod own_copy;
@@ -123,8 +124,15 @@ fn compile(session: &Session, call: &Call, package: &Package) -> Result<ExitStat
     };
     if is_left_alone {
         // Only a member's build script can come to be traced, and to run one again may take long.
-        let may_change = is_script && (call.input().is_relative() || package.is_primary);
-        let status = call.run()?;
+        let is_member = call.input().is_relative() || package.is_primary;
+        let is_macro = call.value("--crate-type") == Some("proc-macro");
+        let is_marking =
+            is_macro && matches!(&plan, Some(Plan::Trace(rules)) if rules.traces_derives);
+        let may_change = is_script && is_member || is_macro && !is_member || is_marking;
+        let status = match is_marking {
+            true => source::with_deep_stack(|| derives::compile(session, &call, &package.folder))?,
+            false => call.run()?,
+        };
         if status.success() {
             let variables = if may_change {
                 variables

@@ -16,7 +16,7 @@ use anyhow::{Result, bail};
 use super::call::{Call, Outcome};
 use super::messages::{self, Failure};
 use super::shadow::Shadow;
-use super::{dep_info, gaps, remap};
+use super::{dep_info, derives, gaps, remap};
 use crate::cfg;
 use crate::config::Excluded;
 use crate::filter::{Destination, Filter};
@@ -99,15 +99,7 @@ impl<'a> Job<'a> {
         rules: &'a Rules,
         package: &'a Path,
     ) -> Result<Self> {
-        let base = match call
-            .input()
-            .ancestors()
-            .last()
-            .filter(|top| top.is_absolute())
-        {
-            Some(top) => top.to_owned(),
-            None => working_folder(package)?,
-        };
+        let base = base(call, package)?;
         let root = base.join(call.input());
         // A fault of ours in reading the sources must not stop the build.
         let mut sources = std::panic::catch_unwind(|| source::read_crate(&root, package))
@@ -128,8 +120,12 @@ impl<'a> Job<'a> {
             .filter(|file| excluded.contains(&normalize(&file.path)))
         {
             file.items.clear();
+            file.types.clear();
             file.stray_comments.clear();
             file.leaves_out_code = true;
+        }
+        if !rules.traces_derives {
+            sources.files.iter_mut().for_each(|file| file.types.clear());
         }
         let unreadable = sources
             .unreadable
@@ -208,7 +204,11 @@ impl<'a> Job<'a> {
                 messages::relay(line);
             }
         };
-        let has_items = self.sources.files.iter().any(|file| !file.items.is_empty());
+        let has_items = self
+            .sources
+            .files
+            .iter()
+            .any(|file| !file.items.is_empty() || !file.types.is_empty());
         let mut failures = if has_items || self.recurses_deeper {
             match self.attempt_watching(&announce)? {
                 Ok(outcome) => return Ok(outcome),
@@ -332,7 +332,9 @@ impl<'a> Job<'a> {
         for failure in failures {
             for (path, line) in &failure.places {
                 let path = normalize(&self.base.join(path));
-                for File { text, items, .. } in self
+                for File {
+                    text, items, types, ..
+                } in self
                     .sources
                     .files
                     .iter_mut()
@@ -347,6 +349,14 @@ impl<'a> Job<'a> {
                         self.gaps.push(format!(
                             "the item at {}:{start}: {} (line {line})",
                             shown(self.call, &path),
+                            failure.message
+                        ));
+                    } else if let Some(index) = types.iter().position(|lines| lines.contains(line))
+                    {
+                        self.gaps.push(format!(
+                            "the code derived at {}:{}: {}",
+                            shown(self.call, &path),
+                            types.remove(index).start(),
                             failure.message
                         ));
                     }
@@ -503,10 +513,19 @@ impl<'a> Job<'a> {
             files
                 .entry(file.path.clone())
                 .or_insert_with(|| file.text.edited(edits));
+            files.extend((self.rules.traces_derives).then(|| derives::permit(file, &arguments)));
         }
         // The same path each time, for incremental builds.
         let root = (self.session.shadows).join(plan::digest(self.call.sibling("")));
         Shadow::create(root, &files, self.package, &names)
+    }
+}
+
+/// Where the path of the input of `call` starts.
+pub fn base(call: &Call, package: &Path) -> std::io::Result<PathBuf> {
+    match call.input().ancestors().last() {
+        Some(top) if top.is_absolute() => Ok(top.to_owned()),
+        _ => working_folder(package),
     }
 }
 

@@ -5,6 +5,8 @@ mod build_scripts;
 mod building;
 #[cfg(unix)]
 mod configuration;
+mod deriving;
+mod doctests;
 mod falling_back;
 mod first_run;
 #[cfg(unix)]

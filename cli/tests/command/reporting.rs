@@ -215,6 +215,12 @@ fn a_program_that_a_test_starts_reports_only_if_the_test_fails() {
         #[test]
         fn fails() {
             assert!(output().status.success());
+        }
+        #[test]
+        fn breaks_in_a_pipeline() {
+            let words = ["-c", "\"$0\" | cat", env!("CARGO_BIN_EXE_app")];
+            let shell = std::process::Command::new("/bin/sh").args(words).output();
+            assert!(!shell.unwrap().stdout.is_empty());
         }"#;
     project.write("tests/cli.rs", tests);
     let passed = project.run("--strict test --test cli passes").exits(0);
@@ -223,6 +229,10 @@ fn a_program_that_a_test_starts_reports_only_if_the_test_fails() {
     project.assert_hops(&failed.stdout, &["port", "main"]);
     assert!(failed.stdout.contains("a program that this test started"));
     assert!(!project.path("target/smartcatch/running-tests").exists());
+    if cfg!(target_os = "linux") {
+        let failed = project.run("--strict test --test cli pipeline").exits(101);
+        project.assert_hops(&failed.stdout, &["port", "main"]);
+    }
 
     let mut tests = project.command("--strict test -q --test cli waits");
     let mut tests = tests.stdout(Stdio::null()).spawn().unwrap();

@@ -205,7 +205,10 @@ fn dropped() -> String {
 /// `cargo smartcatch run` learns the exit code then, so the last report goes to a file, which the
 /// command prints if the program failed.
 pub(crate) fn watch_exit() {
-    if config::level() > Level::Uncaught || config::is_set(output::EXIT_DIR) {
+    if config::level() > Level::Uncaught
+        || config::is_set(output::EXIT_DIR)
+        || config::is_set(test_run::TESTS_DIR)
+    {
         call_at_exit();
     }
 }
@@ -228,12 +231,11 @@ fn call_at_exit() {
 extern "C" fn at_exit() {
     let _ = std::panic::catch_unwind(|| {
         let pause = journal::Pause::new();
-        if pause.is_nested()
-            || config::level() == Level::Off
-            || super::test_run::is_test_process()
-            || HAS_ENDED.load(Relaxed)
-        {
+        if pause.is_nested() || config::level() == Level::Off || HAS_ENDED.load(Relaxed) {
             return None;
+        }
+        if test_run::is_test_process() {
+            return test_run::is_doctest().then(untaken::in_doctest);
         }
         let has_failed = IS_PRINTING.try_with(Cell::get) == Ok(true);
         end_of_program(has_failed, false);

@@ -100,7 +100,13 @@ fn reports_of_children() -> Vec<PathBuf> {
 
 pub(super) fn is_test_process() -> bool {
     let program = || env::args_os().next().unwrap_or_default();
-    STARTED.load(Relaxed) > 0 || is_test_program(program().as_ref())
+    STARTED.load(Relaxed) > 0 || is_test_program(program().as_ref()) || is_doctest()
+}
+
+/// Whether the command has had rustdoc start this process, which then runs one doctest.
+pub(super) fn is_doctest() -> bool {
+    let program = || PathBuf::from(env::args_os().next().unwrap_or_default());
+    config::is_set(TESTS_DIR) && program().file_stem() == Some("rust_out".as_ref())
 }
 
 /// An unannotated test is known by where cargo puts it, or by the hash that ends its name.
@@ -117,6 +123,7 @@ fn is_test_program(program: &Path) -> bool {
 pub(super) fn is_captured() -> bool {
     is_test_process()
         && !LACKS_HARNESS.load(Relaxed)
+        && !is_doctest()
         && !env::args_os().any(|word| word == "--nocapture" || word == "--no-capture")
         && env::var_os("RUST_TEST_NOCAPTURE").is_none_or(|value| value == "0")
 }

@@ -40,8 +40,25 @@ pub(crate) fn in_failed_test(test: &Function, since: Position) {
     }
 }
 
+/// A doctest has ended, and rustdoc will show this if it has failed. Its own code is not traced, so
+/// nothing tells what it did with the errors that it got.
+pub(super) fn in_doctest() {
+    const WHAT: &str = "the last error that the doctest got, which may be unrelated";
+    let is_last = |_: &Site, error: &Kept| error.at.position + STEP == error.journal.ring.end();
+    let last = report_as(WHAT, &is_last);
+    output::print(&match last.is_empty() {
+        true => report(&|_, _| true),
+        false => last,
+    });
+}
+
 /// The reports of those that are wanted, one for each path.
 pub(super) fn report(is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
+    const WHAT: &str = "an earlier error that no traced code took, which may be unrelated";
+    report_as(WHAT, is_wanted)
+}
+
+fn report_as(what: &str, is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
     claim_fetched();
     lookup::refresh();
     let mut untaken: Vec<History> = Vec::new();
@@ -70,13 +87,7 @@ pub(super) fn report(is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
         .into_iter()
         .map(|history| Found::from_copy(history).resolved());
     let new = all.filter(|found| !exit::has_been_shown(found)).take(most);
-    new.map(|found| {
-        text(
-            &found,
-            "an earlier error that no traced code took, which may be unrelated",
-        )
-    })
-    .collect()
+    new.map(|found| text(&found, what)).collect()
 }
 
 /// Follows back the errors that traced code has recently fetched, which claims their histories.

@@ -102,19 +102,27 @@ impl Earlier {
                 other.filter(|other| wants_error(other) && !starts.contains(&other.start))
             {
                 starts.push(other.start);
-                self.add(other);
+                let first = Some(other.start).filter(|first| {
+                    first.thread == events.thread() && call.contains(&first.position)
+                });
+                self.add(other, first.and_then(|first| events.get(first.position)));
             }
         }
     }
 
-    fn add(&mut self, mut error: History) {
-        // What lies before a guess is no fact.
-        let first = error
-            .steps
-            .iter()
-            .rposition(|step| step.is_inferred)
-            .unwrap_or(0);
-        let steps = &mut error.steps[first..];
+    /// `start` is the error's first event, if that lies in the call.
+    fn add(&mut self, mut error: History, start: Option<Event>) {
+        // What lies on the two sides of a guess may be two errors. Where both are the call's, the
+        // first tells more.
+        let mut guesses = (0..error.steps.len()).filter(|&index| error.steps[index].is_inferred);
+        let (facts, error_type) = match (guesses.clone().next(), start) {
+            (Some(guess @ 1..), Some(start)) => (0..guess, start.outgoing()),
+            _ => (
+                guesses.next_back().unwrap_or(0)..error.steps.len(),
+                error.known_type,
+            ),
+        };
+        let steps = &mut error.steps[facts];
         let is_hop = |site: &Site| !site.has(Flags::UNLISTED);
         let Some((origin, kind)) = steps
             .iter()
@@ -138,7 +146,7 @@ impl Earlier {
             return;
         }
         self.push(EarlierPath {
-            error_type: error.known_type,
+            error_type,
             origin,
             kind,
             values,

@@ -2,16 +2,29 @@
 
 use crate::trace::{Gap, Hop};
 
-/// Set by the command: the names of the packages that it does not trace, with commas between.
+/// Set by the command, as in `csv,toml log: serde_json:serde_derive`: its own `--deps`, and then each
+/// package that it does not trace, with the untraced derives whose code that package may call.
 pub const UNTRACED_PACKAGES: &str = "__SMARTCATCH_UNTRACED";
 
-/// The name by which `--deps` would trace a crate. `None` unless the command runs the program.
-pub(super) fn untraced_package(crate_name: &str) -> Option<String> {
-    let packages = std::env::var(UNTRACED_PACKAGES).ok()?;
-    let package = packages
-        .split(',')
-        .find(|package| package.replace('-', "_") == crate_name)?;
-    Some(package.to_owned())
+/// Says which `--deps` would trace a crate too. `None` unless the command runs the program.
+pub(super) fn hint(crate_name: &str) -> Option<String> {
+    let text = std::env::var(UNTRACED_PACKAGES).ok()?;
+    let (traced, packages) = text.split_once(' ')?;
+    let (package, derives) = (packages.split(' '))
+        .filter_map(|entry| entry.split_once(':'))
+        .find(|(package, _)| package.replace('-', "_") == crate_name)?;
+    let option = |added: &str| match traced {
+        "" => format!("--deps={added}"),
+        _ => format!("--deps={added},{traced}"),
+    };
+    let mut hint = format!(
+        "it came through {package}, which is not traced; {} shows its hops",
+        option(package)
+    );
+    if !derives.is_empty() {
+        hint += &format!(", and {} those in derived code", option(derives));
+    }
+    Some(hint)
 }
 
 /// The path of a file that cargo has downloaded, from its package's folder on.

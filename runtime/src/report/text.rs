@@ -126,11 +126,8 @@ impl Printer {
                 ": control flow does not prove that this trace is this error's",
             );
         }
-        if let Some(package) = trace
-            .untraced_crate
-            .and_then(dependencies::untraced_package)
-        {
-            self.line(0, FAINT, &format!("it came through {package}, which is not traced; --deps={package} shows its hops"));
+        if let Some(hint) = trace.untraced_crate.and_then(dependencies::hint) {
+            self.line(0, FAINT, &hint);
         }
         if trace.filtered > 0 {
             self.line(

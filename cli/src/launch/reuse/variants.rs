@@ -22,7 +22,7 @@ pub struct Variants {
 impl Variants {
     pub fn new(setup: &Setup<'_>, project: &Project) -> Self {
         let members = project.metadata.workspace_packages();
-        let names = |is_wanted: fn(&cargo_metadata::Package) -> bool| {
+        let names = |is_wanted: &dyn Fn(&cargo_metadata::Package) -> bool| {
             let wanted = members.iter().filter(|member| is_wanted(member));
             (wanted.map(|member| project::crate_name(&member.name))).collect()
         };
@@ -39,8 +39,10 @@ impl Variants {
                 false => PLAIN.to_owned(),
             },
             dependents: project.dependents(),
-            members: names(|_| true),
-            member_macros: names(project::is_macro),
+            members: names(&|_| true),
+            member_macros: names(&|member| {
+                project::is_macro(member) && !project.traces_derives_of(member)
+            }),
         };
         let mut causes = BTreeMap::<String, Vec<_>>::new();
         for change @ (package, _) in changes {
