@@ -22,6 +22,7 @@ mod macro_input;
 mod marks;
 mod namesakes;
 mod patterns;
+mod pieces;
 mod plan;
 mod shape;
 mod survey;

@@ -5,7 +5,7 @@
 //!       Setting       Bare Field      Message         Argument
 //! ```
 
-use crate::macro_input::{Piece, parse_expression, take_tokens};
+use crate::pieces::{Piece, parse_expression, take_tokens};
 use crate::shape;
 use proc_macro2::{Delimiter, Group, Ident, TokenTree};
 use std::ops::Range;

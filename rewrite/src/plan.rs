@@ -4,7 +4,7 @@
 //! A `usize` here is a row of the table if it is called `site`, and otherwise the number of a
 //! generated variable.
 
-use crate::macro_input::Piece;
+use crate::pieces::Piece;
 use crate::table::Table;
 use proc_macro2::{Ident, Span, TokenStream};
 use std::collections::{HashMap, HashSet};

@@ -1,16 +1,11 @@
 //! The environment variables, each read once.
 
-use crate::announce::write_to_stderr;
 use crate::lock::Once;
 use crate::stack::keeping_errno;
+use crate::stderr;
+use crate::variables::{CI, REPORT, REPORT_TO, TRACE, VALUES};
 use std::ffi::OsStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-pub(crate) const TRACE: &str = "SMARTCATCH_TRACE";
-pub(crate) const REPORT: &str = "SMARTCATCH_REPORT";
-pub(crate) const REPORT_TO: &str = "SMARTCATCH_REPORT_TO";
-pub(crate) const VALUES: &str = "SMARTCATCH_VALUES";
-pub(crate) const CI: &str = "CI";
 
 /// What `SMARTCATCH_TRACE` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,7 +141,7 @@ impl<T: Copy> Setting<T> {
             self.values.iter().find(|(known, _)| value == *known)
         })?;
         if chosen.is_none() && !self.has_warned.swap(true, Relaxed) {
-            write_to_stderr(format_args!(
+            stderr::write(format_args!(
                 "warning: {name} is ignored: its values are {meanings}\n"
             ));
         }

@@ -95,6 +95,8 @@ mod stack;
 #[cfg(all(feature = "std", unix))]
 mod start;
 #[cfg(feature = "std")]
+mod stderr;
+#[cfg(feature = "std")]
 mod thread_end;
 #[cfg(feature = "std")]
 mod trace;
@@ -102,6 +104,8 @@ mod trace;
 mod types;
 #[cfg(feature = "std")]
 mod value;
+#[cfg(feature = "std")]
+mod variables;
 
 #[cfg(feature = "std")]
 #[doc(hidden)]

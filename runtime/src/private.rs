@@ -32,12 +32,13 @@ pub use std::{cfg, concat, format_args, module_path, stringify};
 
 /// The files and variables by which the command talks to the programs that it runs.
 pub mod command {
-    pub use crate::announce::{EXIT_DIR, TESTS_DIR, TESTS_FILE};
+    pub use crate::announce::TESTS_FILE;
     pub use crate::report::UNTRACED_PACKAGES;
+    pub use crate::variables::{EXIT_DIR, PROFILE_FILE, TESTS_DIR};
 }
 
 /// The file that `cargo smartcatch profile` shares with the program.
 pub mod profile {
-    pub use crate::counts::layout::{FILE_BYTES, Fate, VARIABLE};
+    pub use crate::counts::layout::{FILE_BYTES, Fate};
     pub use crate::counts::read::{Counts, Ending, Place, read};
 }

@@ -2,7 +2,7 @@
 
 use crate::lock::Once;
 use crate::memory::list;
-use crate::{announce, config, counts};
+use crate::variables;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
@@ -17,14 +17,14 @@ static AT_START: extern "C" fn() = note_all;
 
 /// Those that recording reads. Later only std can read one safely, and it would use the global allocator.
 const NAMES: [&str; 8] = [
-    config::TRACE,
-    config::REPORT,
-    config::REPORT_TO,
-    config::VALUES,
-    config::CI,
-    announce::EXIT_DIR,
-    announce::TESTS_DIR,
-    counts::layout::VARIABLE,
+    variables::TRACE,
+    variables::REPORT,
+    variables::REPORT_TO,
+    variables::VALUES,
+    variables::CI,
+    variables::EXIT_DIR,
+    variables::TESTS_DIR,
+    variables::PROFILE_FILE,
 ];
 
 static VALUES: [Once<&OsStr>; NAMES.len()] = [const { Once::new() }; NAMES.len()];

@@ -41,7 +41,9 @@ pub fn run(options: &Options, outputs: &Outputs, words: Vec<OsString>) -> Result
     let mut launch = Launch::prepare(&options, Verb::Run, words)?;
 
     let file = shared_file().context("cannot create a temporary file for the counts")?;
-    launch.command.env(shared::VARIABLE, &file);
+    launch
+        .command
+        .env(smartcatch::__private::command::PROFILE_FILE, &file);
     let status = launch.run_program()?;
     let counts = shared::read(&fs::read(&file)?).context("the program damaged its profile")?;
     drop(file);

@@ -1,10 +1,15 @@
 //! Assertions about a `Result`: if one fails, the error in it is reported.
+//!
+//! ```text
+//! assert!(load().is_ok())    { let a = asserting(NONE); assert!(asserted(load(), ..).is_ok()) }
+//! ```
 
 use super::planner::Planner;
 use super::scope::{Content, Use};
 use super::subject::result_variant;
 use crate::known::{self, MacroKind};
-use crate::macro_input::{Piece, parse_operands};
+use crate::macro_input::parse_operands;
+use crate::pieces::Piece;
 use crate::plan::{Dropping, Edit, Hook, Node, Since, Step};
 use crate::shape;
 use crate::table::Numbering;

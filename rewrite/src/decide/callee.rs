@@ -1,4 +1,9 @@
 //! Capturing who was called. Only types are captured, so it costs nothing at run time.
+//!
+//! ```text
+//! read(path)?       let c = Callee::NEW; question(tag_function(c, &read)(path), mark, c, ..)?
+//! self.file.sync()?  if false { c.__of(&self.file); loop {} } question(self.file.sync(), mark, c, ..)?
+//! ```
 
 use super::planner::Planner;
 use super::scope::{Holding, Use};

@@ -1,4 +1,9 @@
 //! Entering and leaving one handler: which errors its pattern has in hand, and what it needs of them.
+//!
+//! ```text
+//! Err(e) => retry(e)    Err(e) => { let held = catch(named(&e), mark, ..); retry(e) }
+//! Err(_) => 0           Err(_) => { let held = catch(UNNAMED, mark, ..); 0 }
+//! ```
 
 use super::ignoring;
 use super::planner::{Counts, Handling, Planner};

@@ -1,4 +1,9 @@
 //! Entering a body: the function's own, a closure or an async block.
+//!
+//! ```text
+//! |line| parse(line)     |line| exit(parse(line), mark, ..)
+//! async { get().await }  async { let mut m; exit(polled(get(), &mut m, ..).await, m, ..) }
+//! ```
 
 use super::planner::{Body, Planner, Setup, Sink};
 use super::returns::Returns;

@@ -1,5 +1,11 @@
 //! The ways out of a body: `?`, `return`, and the value of its last expression.
 //!
+//! ```text
+//! parse(text)?         question(parse(text), mark, ..)?
+//! return Err(Empty)    return Err(raise(Empty, ..))
+//! parse(text)          exit(parse(text), mark, ..)
+//! ```
+//!
 //! A body that hooks one exit hooks them all, so that a caller which finds no event knows that the
 //! error came from elsewhere.
 

@@ -1,5 +1,9 @@
 //! Functions that are given an error, as by `map_err`, `or_else` and `unwrap_or_else`.
 //!
+//! ```text
+//! read().map_err(|e| wrap(e))    take(read(), mark, ..).map_err(|e| { let held = catch(named(&e), given(..), ..); wrap(e) })
+//! ```
+//!
 //! A closure captures nothing new: it takes the error from the receiver's event, which comes just before it runs.
 
 use super::ignoring;

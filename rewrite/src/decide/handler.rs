@@ -1,4 +1,8 @@
 //! Handlers: `match` arms, `if let`, `while let` and `let else`.
+//!
+//! ```text
+//! if let Err(e) = save() { .. }    let m = mark(); if let Err(e) = save() { let held = catch(named(&e), m, ..); .. }
+//! ```
 
 use super::claim::Arm;
 use super::planner::{Planner, Sink};

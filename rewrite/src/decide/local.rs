@@ -1,4 +1,9 @@
 //! `let` and assignments, and the variables that keep a `Result`.
+//!
+//! ```text
+//! let r = load();    let mut held = Hold::EMPTY; let r = keep(load(), mark, .., &mut held);
+//! r?                 question(r, held.__since(), ..)?
+//! ```
 
 use super::codes;
 use super::planner::Planner;

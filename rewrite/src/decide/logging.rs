@@ -14,7 +14,7 @@ use super::printed::{Record, free_names, shows_error, subject};
 use super::scope::Content;
 use crate::known::{self, MacroKind};
 use crate::log_input::{LogInput, Part, Role};
-use crate::macro_input::Piece;
+use crate::pieces::Piece;
 use crate::plan::{Edit, Hook, Logging, Node, Printed, Repeat, Step, Watch};
 use crate::shape;
 use proc_macro2::{Ident, TokenTree};

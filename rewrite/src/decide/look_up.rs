@@ -1,4 +1,8 @@
 //! `trace_of(&e)` and `e.full()`: telling the runtime which error `e` is.
+//!
+//! ```text
+//! trace_of(&e)    trace_of(hinted(&e, held.__since()))
+//! ```
 
 use super::planner::Planner;
 use super::scope::Use;

@@ -1,10 +1,15 @@
 //! Macro calls, and the input of the known ones.
+//!
+//! ```text
+//! vec![load()?]    vec![question(load(), mark, ..)?]
+//! ```
 
 use super::assertion::matched_variant;
 use super::planner::{Await, Planner, Sink};
 use super::scope::{Use, Variable};
 use crate::known::{self, MacroKind};
-use crate::macro_input::{Piece, parse_operands, parse_select};
+use crate::macro_input::{parse_operands, parse_select};
+use crate::pieces::Piece;
 use crate::plan::Node;
 use crate::syntax::{self, Ungroup};
 use crate::{shape, survey};

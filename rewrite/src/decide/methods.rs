@@ -1,5 +1,10 @@
 //! `Result`'s methods: which pass an error on, which convert it and which end it.
 //!
+//! ```text
+//! load().ok()        take(load(), mark, ..).ok()
+//! load().unwrap()    unwrap(load(), mark, ..).unwrap()
+//! ```
+//!
 //! They are known here by name alone. The runtime checks the receiver's type before it trusts one.
 
 use super::planner::{Planner, Sink};

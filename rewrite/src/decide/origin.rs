@@ -1,4 +1,11 @@
 //! Working out the source of an expression's error.
+//!
+//! ```text
+//! load(path)       the exit of `load` after the mark
+//! result           the event that the variable holds
+//! Err(Empty)       a new error
+//! self.last        an error that existed before, which a search may find
+//! ```
 
 use super::local::extracted_from;
 use super::look_up::is_look_up;

@@ -2,7 +2,7 @@
 
 use crate::known::{self, MacroKind, MethodKind};
 use crate::log_input::{self, LogInput, Part, Reference, Role, Usage};
-use crate::macro_input::Piece;
+use crate::pieces::Piece;
 use crate::shape;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;

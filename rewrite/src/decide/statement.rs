@@ -1,4 +1,9 @@
 //! Blocks, statements, `for` loops and values that are thrown away.
+//!
+//! ```text
+//! let _ = remove(path);    let _ = take(remove(path), mark, ..);
+//! for line in lines {}     for line in items(lines, ..) { let held = follow(given(..), ..); }
+//! ```
 
 use super::planner::{Planner, Sink};
 use super::scope::Use;

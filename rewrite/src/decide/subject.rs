@@ -1,5 +1,10 @@
 //! The value that a handler matches.
 //!
+//! ```text
+//! match load() { .. }          let m = mark(); match load() { .. }
+//! match (load(), n) { .. }     match (keep(load(), mark, .., &mut held), n) { .. }
+//! ```
+//!
 //! The arms of a `match` on a call take the error themselves, with the mark from before the call,
 //! so the value goes through no hook. Where other code may run first, a hook fills a hold.
 

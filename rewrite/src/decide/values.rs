@@ -1,4 +1,8 @@
 //! In a build with values: the arguments of a call, and the text of an error that is about to be lost.
+//!
+//! ```text
+//! open(path)?    { let mut a = Arguments::new(..); passed(question(open(pass(path, &mut a, ..)), ..), a) }?
+//! ```
 
 use super::planner::Planner;
 use super::source::Source;

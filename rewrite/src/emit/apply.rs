@@ -4,7 +4,7 @@ use super::spans::{self, RestoreSpans};
 use super::tokens::Writer;
 use super::{build, logging};
 use crate::context::Context;
-use crate::macro_input::{self, Piece};
+use crate::pieces::{self, Piece};
 use crate::plan::{Edit, Node, Plan, Step};
 use crate::table::Table;
 use crate::{known, marks, shape};
@@ -186,7 +186,7 @@ impl VisitMut for Editor<'_> {
                 RestoreSpans.visit_expr_mut(expr);
             }
         }
-        call.tokens = macro_input::join(&mut pieces.into_iter());
+        call.tokens = pieces::join(&mut pieces.into_iter());
     }
 }
 

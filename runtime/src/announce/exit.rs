@@ -9,6 +9,7 @@ use crate::lock::Lock;
 use crate::lookup::Found;
 use crate::site::{Action, Flags, Origin};
 use crate::trace::HopKind;
+use crate::variables::{EXIT_DIR, TESTS_DIR};
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -205,10 +206,7 @@ fn dropped() -> String {
 /// `cargo smartcatch run` learns the exit code then, so the last report goes to a file, which the
 /// command prints if the program failed.
 pub(crate) fn watch_exit() {
-    if config::level() > Level::Uncaught
-        || config::is_set(output::EXIT_DIR)
-        || config::is_set(test_run::TESTS_DIR)
-    {
+    if config::level() > Level::Uncaught || config::is_set(EXIT_DIR) || config::is_set(TESTS_DIR) {
         call_at_exit();
     }
 }
@@ -239,7 +237,7 @@ extern "C" fn at_exit() {
         }
         let has_failed = IS_PRINTING.try_with(Cell::get) == Ok(true);
         end_of_program(has_failed, false);
-        let folder = std::env::var_os(output::EXIT_DIR).filter(|_| !has_failed)?;
+        let folder = std::env::var_os(EXIT_DIR).filter(|_| !has_failed)?;
         let file = std::path::Path::new(&folder).join(std::process::id().to_string());
         std::fs::write(file, last_report(false)).ok()
     });

@@ -12,12 +12,10 @@ mod untaken;
 
 pub(crate) use exit::{chose_failure, end_of_program, returned, set_printing, watch_exit};
 
-pub use output::EXIT_DIR;
-pub(crate) use output::write_to_stderr;
 pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
 pub(crate) use swallowed::swallowed_in_test;
+pub use test_run::TESTS_FILE;
 pub(crate) use test_run::Test;
-pub use test_run::{TESTS_DIR, TESTS_FILE};
 pub(crate) use untaken::in_failed_test;
 
 use crate::config::{self, Level};

@@ -5,13 +5,12 @@
 
 use super::output;
 use crate::config;
+use crate::variables::{EXIT_DIR, TESTS_DIR};
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::{env, fs, iter, process};
 
-/// Set by `cargo smartcatch test`: the folder that has those of the tests' processes.
-pub const TESTS_DIR: &str = "__SMARTCATCH_TESTS";
 /// Where there is no `/proc`, the same for a program whose environment was cleared: a file above
 /// the program, with the command's process id on the first line and the folder on the second.
 pub const TESTS_FILE: &str = "running-tests";
@@ -131,7 +130,7 @@ pub(super) fn is_captured() -> bool {
 /// The file for this program's reports, if a test has started it.
 pub(super) fn file_for_starter() -> Option<PathBuf> {
     let is_build_script = env::var_os("CARGO_CFG_TARGET_OS").is_some();
-    if is_build_script || config::is_set(output::EXIT_DIR) {
+    if is_build_script || config::is_set(EXIT_DIR) {
         return None;
     }
     let all = env::var_os(TESTS_DIR).map(PathBuf::from);

@@ -8,8 +8,6 @@
 //! | path | the path before its last site, that site, [`Fate`], flags; then texts: the type as which the error may have left, and at an origin its type and the one as which it was fetched |
 //! | move | count, the path that errors left, the path that they reached, the previous move |
 
-/// Holds the file's path.
-pub const VARIABLE: &str = "__SMARTCATCH_PROFILE_FILE";
 /// The file's size.
 pub const FILE_BYTES: usize = 32 << 20;
 

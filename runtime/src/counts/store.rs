@@ -5,9 +5,10 @@ use std::fs::File;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use super::layout::{FILE_BYTES, HEADER_LEN, LAST_MOVE, STARTED, USED, VARIABLE};
+use super::layout::{FILE_BYTES, HEADER_LEN, LAST_MOVE, STARTED, USED};
 use crate::config;
 use crate::lock::Once;
+use crate::variables::PROFILE_FILE;
 
 pub(crate) struct Store(&'static [AtomicU64]);
 
@@ -18,7 +19,7 @@ impl Store {
         // Only Unix has the shared file, and elsewhere even looking for it allocates.
         cfg!(unix)
             .then_some(&STORE)?
-            .get_or_init(|| config::read(VARIABLE, Self::open)?)
+            .get_or_init(|| config::read(PROFILE_FILE, Self::open)?)
             .as_ref()
     }
 

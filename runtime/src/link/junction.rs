@@ -93,6 +93,10 @@ fn question(events: &impl Events, event: &Event, link: Link) -> Option<Question>
             |own| own.has_destructor(),
         )
     };
+    let follows_escape = || {
+        let last = last_error_before(events, event.position).and_then(|at| events.get(at));
+        last.is_some_and(|last| last.site.has(Flags::ESCAPES))
+    };
     let is_built = site.origin() == Origin::New || event.is_changed();
     let is_made = match site.has(Flags::OPAQUE) {
         true => is_guess || site.has(Flags::MAYBE_OLDER),
@@ -103,7 +107,9 @@ fn question(events: &impl Events, event: &Event, link: Link) -> Option<Question>
     match link {
         Link::Nothing | Link::Evicted => None,
         Link::Stored => Some(Question::Stored),
-        _ if is_made || site.origin() == Origin::Parameter => Some(Question::Made),
+        _ if is_made || site.origin() == Origin::Parameter && follows_escape() => {
+            Some(Question::Made)
+        }
         Link::Received => {
             let is_plain = !site.has(Flags::AWAITED | Flags::CALLBACK)
                 && types.callee().is_some_and(names::is_plain_std);
