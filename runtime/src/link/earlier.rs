@@ -103,7 +103,7 @@ impl Earlier {
             {
                 starts.push(other.start);
                 let first = Some(other.start).filter(|first| {
-                    first.thread == events.thread() && call.contains(&first.position)
+                    first.thread == events.thread() && span.contains(&first.position)
                 });
                 self.add(other, first.and_then(|first| events.get(first.position)));
             }
