@@ -1,6 +1,6 @@
 //! The runtime under another name, without `std`, and in another crate's macro.
 
-use crate::compile::{RUNTIME, build_runtime, output_of, rustc};
+use smartcatch_tests::compile::{RUNTIME, build_runtime, output_of, rustc};
 
 fn source(text: &str) -> (tempfile::TempDir, std::path::PathBuf) {
     let folder = tempfile::tempdir().unwrap();

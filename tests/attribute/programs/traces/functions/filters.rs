@@ -49,7 +49,7 @@ fn a_closure_tests_the_first_error_of_a_thread_and_leaves_no_event_of_its_own() 
     let on_new_thread = |trace: fn() -> Trace| std::thread::spawn(trace).join().unwrap();
     assert_proven(on_new_thread(|| caught!(scan(Stop::Hard))), &["scan"]);
     let filtered = on_new_thread(|| caught!(scan(Stop::Soft)));
-    assert!(crate::marks(&filtered).is_empty(), "{filtered}");
+    crate::assert_found(&filtered, &[]);
 }
 
 #[test]

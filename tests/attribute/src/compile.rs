@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+/// The runtime's library, with its default features.
 pub static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| build_runtime(&[]));
 
 /// The flag for another target, whose programs `__SMARTCATCH_RUNNER` runs.
@@ -78,6 +79,8 @@ pub fn output_of(mut rustc: Command) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     // Only Windows needs the extension, and no other system minds it.
     let program = folder.path().join("program.exe");
+    // Copying debug information takes a third of the time.
+    rustc.arg("-Cstrip=debuginfo");
     let (built, _, complaint) = crate::run(rustc.arg("-o").arg(&program));
     // `-Dwarnings` lets some warnings by, such as that of a shadowed label.
     if !built.status.success() || complaint.lines().any(|line| line.starts_with("warning")) {
@@ -88,5 +91,20 @@ pub fn output_of(mut rustc: Command) -> Result<String, String> {
         Ok(stdout)
     } else {
         Err(stderr)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{RUNTIME, output_of, rustc};
+
+    #[test]
+    fn a_warning_that_cannot_be_denied_fails_a_program() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("labels.rs");
+        let text = "#[allow(unused_labels)] fn main() { 'a: { 'a: {} } }";
+        std::fs::write(&file, text).unwrap();
+        let complaint = output_of(rustc(&file, "smartcatch", &RUNTIME)).unwrap_err();
+        assert!(complaint.starts_with("warning: label name"), "{complaint}");
     }
 }

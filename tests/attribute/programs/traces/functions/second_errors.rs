@@ -303,7 +303,7 @@ fn a_method_with_an_adapters_name_that_fails_by_itself() {
     }
     for _ in 0..2 {
         let trace = caught!(call());
-        assert_eq!(crate::marks(&trace), ["attach", "call"], "{trace}");
+        crate::assert_found(&trace, &["attach", "call"]);
     }
 }
 

@@ -256,7 +256,7 @@ fn an_error_that_a_macros_input_converts_is_not_raised_there() {
         pass!(left().map_err(widen)) //~ call
     }
     let trace = caught!(call());
-    assert_eq!(crate::marks(&trace), ["left", "call"], "{trace}");
+    crate::assert_found(&trace, &["left", "call"]);
     assert_not_raised_in_call(trace);
 }
 

@@ -36,5 +36,5 @@ fn a_stored_error_of_another_site_is_still_found() {
     let stored = Vec::from([fail()]);
     lose_errors();
     let trace = trace_of(stored[0].as_ref().unwrap_err());
-    assert_eq!(crate::marks(&trace), ["fail"], "{trace}");
+    crate::assert_found(&trace, &["fail"]);
 }
