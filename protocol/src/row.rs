@@ -115,6 +115,8 @@ flags! {
     IGNORED = 23,
     /// A `let` keeps the `Result` or its error for a later statement.
     NAMED = 24,
+    /// It sees only a `None`, for which an error is about to be raised.
+    OPTIONAL = 29,
     /// The function was built with values.
     VALUES = 30,
 }

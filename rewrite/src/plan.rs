@@ -148,6 +148,8 @@ pub(crate) enum Hook {
         hold: usize,
     },
     Unwrap(Event),
+    /// Sees a `None`, with the [`Step::Arguments`] of its call if there are any.
+    Optional(Event, Frame, Option<usize>),
     Tag(usize),
     TagFunction(usize),
     Polled {

@@ -15,6 +15,8 @@ pub(crate) enum Numbering {
     Later,
     /// The same once more, after those.
     Last,
+    /// It exists only in a build with values, and so is counted after all that every build has.
+    WithValues,
 }
 
 pub(crate) struct Site {
@@ -100,7 +102,7 @@ impl Table {
         let mut first: Vec<Place> = numbered(Numbering::First).chain(reserved).collect();
         first.sort_unstable();
         let mut tiers = vec![first];
-        for numbering in [Numbering::Later, Numbering::Last] {
+        for numbering in [Numbering::Later, Numbering::Last, Numbering::WithValues] {
             let mut tier: Vec<Place> = numbered(numbering).collect();
             tier.retain(|place| {
                 tiers

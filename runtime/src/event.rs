@@ -82,6 +82,19 @@ pub(crate) struct Event {
 }
 
 impl Event {
+    /// One that is in no ring, for the rules that ask only where it is and what it has seen.
+    pub(crate) fn at(site: &'static Site, types: Describe) -> Self {
+        Self {
+            position: 0,
+            site,
+            types,
+            mark: 0,
+            held: Since::NONE,
+            is_filtered: false,
+            is_held: false,
+        }
+    }
+
     /// The first of the events that this one settles: nothing later can take an error from those.
     #[inline]
     pub(crate) fn start(&self) -> Position {

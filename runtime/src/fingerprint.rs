@@ -40,7 +40,12 @@ pub(crate) fn is_err<R>(value: &R) -> bool {
 
 #[inline]
 pub(crate) fn is_none<R>(value: &R) -> bool {
-    variant(value) == 0 && is_named(type_name::<R>(), names::OPTION)
+    // An `Ok` gets this far too, and mostly in a debug build, where only the runtime's own code is optimized.
+    #[inline(never)]
+    fn is_option(name: &str) -> bool {
+        is_named(name, names::OPTION)
+    }
+    variant(value) == 0 && is_option(type_name::<R>())
 }
 
 #[inline]

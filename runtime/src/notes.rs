@@ -20,6 +20,8 @@ pub(crate) struct Values {
     /// Those of the call that failed.
     pub(crate) arguments: List<Argument<Apart>>,
     pub(crate) dropped: Option<Boxed<Dropped>>,
+    /// The hop is that of a `None`.
+    pub(crate) is_none: bool,
 }
 
 impl Values {
@@ -27,6 +29,7 @@ impl Values {
         boxed(Self {
             arguments: list(),
             dropped: None,
+            is_none: false,
         })
     }
 
@@ -44,6 +47,7 @@ impl Values {
             boxed(Self {
                 arguments: copy,
                 dropped: dropped.cloned().map(boxed),
+                is_none: false,
             })
         })
     }
@@ -73,6 +77,7 @@ impl Values {
             (label.0.to_owned(), escaped(&screen.show(value)))
         };
         Details {
+            is_none: self.is_none,
             values: self.arguments.iter().map(shown).collect(),
             dropped: (self.dropped.as_ref())
                 .map(|dropped| (dropped.type_name.to_owned(), dropped.text(screen))),

@@ -18,6 +18,7 @@ pub use crate::hook::logging::{Printing, alike, logged, telling};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;
+pub use crate::hook::none::optional;
 pub use crate::hook::source::{
     Callee, Hold, NONE, UNKNOWN, latest, mark, mark_of, mark_on, polled, tag, tag_function,
 };
@@ -27,7 +28,7 @@ pub use crate::site::{Rows, Sites, Table, site};
 pub use crate::types::Unnamed;
 pub use crate::value::Label;
 pub use smartcatch_protocol::{Role, SiteCode};
-pub use std::option::Option::Some;
+pub use std::option::Option::{None, Some};
 pub use std::{cfg, concat, format_args, module_path, stringify};
 
 /// The files and variables by which the command talks to the programs that it runs.

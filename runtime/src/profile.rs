@@ -7,11 +7,14 @@ use crate::event::{Event, Position};
 use crate::journal::Window;
 use crate::link::{Events, Link, link};
 use crate::site::{Action, Flags, Origin, Site};
+use crate::types;
 use smartcatch_protocol::name_hash;
+use std::any::type_name;
 
 /// Moves the error of the event at `position` along its path.
 pub(crate) fn count(store: &Store, window: &mut Window, position: Position) {
-    let Some(event) = window.get(position) else {
+    let is_error = |event: &Event| event.incoming() != Some(type_name::<types::None>());
+    let Some(event) = window.get(position).filter(is_error) else {
         return;
     };
     let link = link(window, &event);

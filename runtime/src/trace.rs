@@ -115,6 +115,8 @@ pub(crate) struct Details {
     pub(crate) values: Vec<(String, String)>,
     /// The type and text of an error that was dropped here. The text is empty if it is not known.
     pub(crate) dropped: Option<(String, String)>,
+    /// What passed here was a `None`, which a later hop has unwrapped or made into the error.
+    pub(crate) is_none: bool,
 }
 
 impl Place {

@@ -11,6 +11,9 @@ pub(crate) type Describe = fn() -> Types;
 /// Stands for a type that the site does not know.
 pub enum Unnamed {}
 
+/// Stands for the error of an `Option`. Reports give its name.
+pub(crate) enum None {}
+
 /// Names two types where a site has room for one.
 pub struct Pair<A: ?Sized, B>(PhantomData<B>, PhantomData<A>);
 

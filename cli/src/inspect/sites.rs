@@ -100,7 +100,12 @@ pub fn explain(text: &str, options: &Options, scope: &Scope) -> Result<String> {
 
 fn search(code: SiteCode, options: &Options, scope: &Scope) -> Result<Vec<String>> {
     let mut holders = Vec::new();
-    read(options, scope, true, &mut |module| {
+    // A build with values has every site of one without, and some more.
+    let options = Options {
+        values: true,
+        ..options.clone()
+    };
+    read(&options, scope, true, &mut |module| {
         if sites(std::slice::from_ref(&module))
             .iter()
             .any(|site| site.code == code)

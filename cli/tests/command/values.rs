@@ -276,3 +276,79 @@ fn a_build_without_values_says_how_to_get_them() {
     let ran = project(main).run("--strict run --no-values -q").exits(1);
     ran.says("no values; build with --values");
 }
+
+#[test]
+fn a_none_shows_its_path_only_where_it_is_unwrapped_or_becomes_an_error() {
+    let main = r#"use std::collections::HashMap;
+        struct Table(HashMap<String, String>);
+        impl Table {
+            fn port(&self, name: &str) -> Option<&str> {
+                let address = self.0.get(name)?;
+                if address.is_empty() { return None }
+                address.strip_prefix("db:")
+            }
+        }
+        fn size(table: &Table, name: &str) -> Option<usize> { table.port(name).map(str::len) }
+        fn deep(depth: u32) -> Option<()> { if depth == 0 { None } else { deep(depth - 1) } }
+        macro_rules! give_up { () => { return None } }
+        fn hidden(early: bool) -> Option<()> { if early { give_up!() } None }
+        fn main() -> Result<(), u8> {
+            let (way, empty) = (std::env::args().nth(1).unwrap(), String::from("empty"));
+            let table = Table([(empty.clone(), String::new())].into());
+            let stored = "x".parse::<u8>().map_err(|_| 7);
+            (0..5000).for_each(|_| _ = size(&table, &empty));
+            match &*way {
+                "unwrap" => _ = size(&table, &way).unwrap(),
+                "error" => _ = size(&table, &empty).ok_or(1)?,
+                "direct" => _ = table.0.get(&way).ok_or(3)?,
+                "deep" => deep(1000).unwrap(),
+                "hidden" => { hidden(false); hidden(true).unwrap() }
+                "else" => { let Some(_) = size(&table, &way) else { return Err(4) }; }
+                "arm" => match table.0.get(&way) { Some(_) => {} None => return Err(5) },
+                _ => _ = stored?,
+            }
+            Ok(())
+        }"#;
+    let project = project(main);
+    let run = |way: &str, lines: &[u32]| {
+        let ran = project.run(&format!("--strict --report=all run -q -- {way}"));
+        let hops = ran.stderr.split("returned None at src/main.rs:").skip(1);
+        let mut found =
+            Vec::from_iter(hops.map(|hop| hop.split(':').next().unwrap().parse::<u32>().unwrap()));
+        found.dedup();
+        assert_eq!(found, lines, "{}", ran.stderr);
+        ran.never_says("inferred")
+    };
+    run("unwrap", &[5, 10])
+        .says("smartcatch: None, unwrapped")
+        .says("= name: \"unwrap\"");
+    run("error", &[6, 10]).says("raised at src/main.rs:21:");
+    run("direct", &[]).says("= &way: \"direct\"");
+    run("deep", &[11])
+        .says("hops evicted")
+        .says("= depth - 1: 0");
+    run("hidden", &[]);
+    run("else", &[]).says("earlier: None from src/main.rs:5:47, name: \"else\"");
+    run("arm", &[]).says("earlier: None from src/main.rs:26:32, &way: \"arm\"");
+    let stored = run("stored", &[])
+        .says("invalid digit")
+        .never_says("None")
+        .never_says("evicted");
+
+    let code = |ran: &Ran| ran.stderr.rsplit_once("[SC-").unwrap().1[..6].to_owned();
+    assert_eq!(
+        code(&stored),
+        code(&project.run("run --no-values -q -- stored"))
+    );
+    let unwrapped = project.run("run -q -- unwrap").stderr;
+    let first = &unwrapped.split_once('[').unwrap().1[..9];
+    assert!(
+        project
+            .run(&format!("explain {first}"))
+            .stdout
+            .contains("self.0.get(name)?")
+    );
+    project
+        .run("run --no-values -q -- unwrap")
+        .never_says("smartcatch:");
+}

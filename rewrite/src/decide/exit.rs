@@ -56,6 +56,7 @@ impl Planner<'_> {
             (Expr::While(_) | Expr::ForLoop(_), _) => self.walk(expr, Use::Move),
             _ if shape::diverges(expr) => self.walk(expr, Use::Move),
             (_, Sink::Relay(relay)) => self.relay_leaf(expr, relay),
+            (_, Sink::OptionalExit) => self.optional_leaf(expr),
             _ => self.exit_leaf(expr, sink),
         }
     }
@@ -159,6 +160,9 @@ impl Planner<'_> {
     }
 
     pub(super) fn question(&mut self, question: &ExprTry) {
+        if self.body.traces_nones {
+            return self.optional_question(question);
+        }
         let is_on_option = matches!(
             self.body.setup.returns,
             Returns::Declared {

@@ -5,6 +5,7 @@
 //! ```
 
 use super::claim::Arm;
+use super::none::matches_some;
 use super::planner::{Planner, Sink};
 
 use super::source::Source;
@@ -23,6 +24,11 @@ impl Planner<'_> {
     pub(super) fn match_arms(&mut self, expr: &Expr, choice: &ExprMatch, sink: Option<Sink>) {
         let patterns: Vec<&Pat> = choice.arms.iter().map(|arm| &arm.pat).collect();
         let awaits = |pattern: &&Pat| matches!(pattern, Pat::Guard(guarded) if Survey::of_expr(&guarded.guard).awaits > 0);
+        if let Some(some) = choice.arms.iter().find(|arm| matches_some(&arm.pat))
+            && let Some(other) = choice.arms.iter().find(|arm| !matches_some(&arm.pat))
+        {
+            self.expect_some(&choice.expr, &some.pat, &other.body);
+        }
         let mut subject = self.subject(
             &choice.expr,
             &patterns,
@@ -58,6 +64,9 @@ impl Planner<'_> {
             sink.filter(|_| branch.else_branch.is_some()),
             conditions(&branch.cond),
         );
+        if let ([Expr::Let(test)], Some((_, otherwise))) = (&tests[..], &branch.else_branch) {
+            self.expect_some(&test.expr, &test.pat, otherwise);
+        }
         let mut subjects = self.conditional(&tests, &branch.then_branch, sink, tests.len() > 1);
         let failed = match (&tests[..], &mut subjects[..]) {
             ([Expr::Let(test)], [Some(subject)]) => Some((&*test.pat, subject)),
@@ -112,6 +121,7 @@ impl Planner<'_> {
         keyword: Span,
         otherwise: &Expr,
     ) {
+        self.expect_some(init, pattern, otherwise);
         let mut subject = if extends_temporary(init) {
             self.value(init);
             Subject::Other(Source::new(Origin::Stored))

@@ -169,10 +169,12 @@ impl Planner<'_> {
             }
             MethodKind::AndThen => self.and_then(call),
             MethodKind::Raises => {
-                self.place(&call.receiver, Use::Move);
+                let none = self.required(&call.receiver);
                 let source = self.conditionally(|this| this.raised(&call.args[0]));
                 Source {
                     call: Some(shape::start(expr)),
+                    arguments: none.arguments,
+                    setup: [none.setup, source.setup].concat(),
                     ..source
                 }
             }
@@ -327,11 +329,16 @@ impl Planner<'_> {
 
     /// `context` and its like, which wrap the error of a `Result` and make one for an `Option`.
     fn wrapping(&mut self, call: &ExprMethodCall) -> Source {
-        let received = self.receiver_source(&call.receiver);
+        let mut received = self.receiver_source(&call.receiver);
         call.args.iter().for_each(|argument| self.value(argument));
-        self.relay_receiver(call, received, false)
-            .1
-            .with(Flags::WRAPS)
+        let none = match received.is_open && self.is_plain_look_up(&call.receiver) {
+            true => self.hand_on_none(&call.receiver, &mut received),
+            false => Source::default(),
+        };
+        let mut source = self.relay_receiver(call, received, false).1;
+        source.arguments = none.arguments;
+        source.setup.extend(none.setup);
+        source.with(Flags::WRAPS)
     }
 
     /// Anything can happen while the argument is made, so both errors are held.
@@ -418,14 +425,16 @@ impl Planner<'_> {
         } else if is_option && !self.is_plain_query(receiver)
             || shape::is_place(&call.receiver) && !is_value_macro(&call.receiver)
         {
-            self.place(&call.receiver, Use::Move);
+            self.optional_unwrap(&call.receiver, span);
         } else {
-            let source = self
-                .source(receiver)
-                .with(Flags::MAYBE_OK.when(self.has_values()));
+            let source = self.source(receiver);
             let site = self.add_site(span, Action::Unwrap, 0, &source);
             if is_option {
                 self.site(site).numbering = Numbering::Later;
+            }
+            if self.has_values() && source.is_open {
+                let hook = Hook::Optional(source.event(site), Frame::default(), source.arguments);
+                self.hook_operand(receiver, hook);
             }
             self.edit(
                 receiver,

@@ -22,6 +22,7 @@ mod logging;
 mod look_up;
 mod macros;
 mod methods;
+mod none;
 mod origin;
 mod planner;
 mod printed;

@@ -44,6 +44,7 @@ pub(crate) fn plan(
         numbering: Numbering::First,
         raising: None,
         asserted: None,
+        demanded: None,
         bodies: HashMap::new(),
         lookalikes: HashSet::new(),
     };
@@ -77,6 +78,8 @@ pub(super) struct Planner<'a> {
     pub(super) raising: Option<Raising>,
     /// The condition of the assertion that is being read.
     pub(super) asserted: Option<Node>,
+    /// The matched value whose `None` would cause an error.
+    pub(super) demanded: Option<Node>,
     /// The number of each closure and async block.
     pub(super) bodies: HashMap<Node, usize>,
     /// The closures that code without hooks may call.
@@ -107,6 +110,7 @@ pub(super) struct Body {
     pub(super) may_outlive_borrows: bool,
     /// The present expression may have to be a constant, so nothing can run inside it.
     pub(super) may_be_constant: bool,
+    pub(super) traces_nones: bool,
     pub(super) uses_frame: bool,
     pub(super) has_polled: bool,
     pub(super) holds: Vec<usize>,
@@ -159,6 +163,8 @@ pub(super) enum Sink {
     NestedExit,
     /// It is returned only under some `cfg`s, so its type is open.
     PossibleExit,
+    /// It is returned as an `Option`.
+    OptionalExit,
     /// It is the value of a branching expression that a hook is waiting for.
     Relay(usize),
     /// It is the async block that the function returns.
@@ -181,6 +187,7 @@ impl Body {
             borrows: false,
             may_outlive_borrows: false,
             may_be_constant: false,
+            traces_nones: false,
             uses_frame: false,
             has_polled: false,
             holds: Vec::new(),
@@ -199,7 +206,7 @@ impl Body {
 
     /// Where its value goes.
     pub(super) fn sink(&self) -> Option<Sink> {
-        self.can_fail().then_some(Sink::Exit)
+        (self.can_fail().then_some(Sink::Exit)).or(self.traces_nones.then_some(Sink::OptionalExit))
     }
 
     pub(super) fn has_guard(&self) -> bool {

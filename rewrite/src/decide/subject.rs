@@ -134,7 +134,7 @@ impl Planner<'_> {
                 || !is_result && !is_nested
                 || matches!(expr, Expr::Reference(_)) =>
             {
-                self.place(expr, if writes { Use::Write } else { Use::Move });
+                self.optional_subject(expr, if writes { Use::Write } else { Use::Move });
                 Subject::Other(Source {
                     whole: self.part_of(expr),
                     ..Source::new(Origin::Stored)

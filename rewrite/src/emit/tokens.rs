@@ -216,6 +216,15 @@ impl Writer<'_> {
                 )
             }
             Hook::Unwrap(event) => ("unwrap", self.event(event, [site(event.site)])),
+            Hook::Optional(event, from, list) => {
+                let mut after = leaving(event, from);
+                let list = list.filter(|list| self.plan.argument_sites.contains_key(list));
+                after.push(match list.map(|list| numbered("arguments", list)) {
+                    Some(list) => quote!(__sc::Some(&mut #list)),
+                    None => quote!(__sc::None),
+                });
+                ("optional", after)
+            }
             Hook::Tag(key) => {
                 before.push(variable("callee", key));
                 ("tag", Vec::new())

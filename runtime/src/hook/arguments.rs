@@ -32,10 +32,29 @@ impl RefUnwindSafe for Arguments {}
 impl Arguments {
     #[inline(never)]
     pub extern "C" fn new(sites: Sites, index: usize) -> Self {
+        Self::of(site(sites, index))
+    }
+
+    #[inline(always)]
+    pub(super) fn of(site: &'static Site) -> Self {
         Self {
-            site: site(sites, index),
+            site,
             start: stamp(journal::ring()),
             list: None,
+        }
+    }
+
+    pub(super) fn so_far(&mut self) -> &[Argument] {
+        self.list.as_mut().map_or(&[], |list| list.get())
+    }
+
+    pub(super) fn extend(&mut self, more: &[Argument]) {
+        if !more.is_empty() {
+            let spare = || journal::ring().spare_list().unwrap_or_else(OwnList::new);
+            self.list
+                .get_or_insert_with(spare)
+                .get()
+                .extend_from_slice(more);
         }
     }
 
@@ -109,6 +128,14 @@ fn stamp(ring: &Ring) -> u64 {
 impl Drop for Arguments {
     #[inline(never)]
     fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+impl Arguments {
+    /// Hands them to the site's event, if the call has failed.
+    #[inline(always)]
+    pub(super) fn finish(&mut self) {
         let Some(mut list) = self.list.take() else {
             return;
         };

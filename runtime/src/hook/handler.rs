@@ -221,9 +221,7 @@ pub extern "C" fn unwrap_place<R, C: ?Sized>(
     _: Callee<C>,
     site: &'static Site,
 ) {
-    if fingerprint::is_err(result)
-        || site.has(Flags::MAYBE_OK) && fingerprint::is_none(result) && has_events(since)
-    {
+    if fingerprint::is_err(result) {
         append_taken(Tagged::new(site), whole::<C, R>(), since);
     }
 }

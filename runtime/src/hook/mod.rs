@@ -28,6 +28,7 @@ mod hidden;
 pub(crate) mod logging;
 pub(crate) mod look_up;
 pub(crate) mod macros;
+pub(crate) mod none;
 pub(crate) mod source;
 pub(crate) mod traits;
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod current;
 mod noisy;
+mod nones;
 mod recent;
 mod ring;
 mod window;

@@ -6,9 +6,10 @@
 
 use super::Noisy;
 use super::arguments::{Lists, OwnList};
+use super::nones::LastNone;
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
-use crate::lock::Once;
+use crate::lock::{Lock, Once};
 use crate::memory;
 use crate::site::{Action, Flags, Origin, Site};
 use crate::stack::{RawStack, Unwinder};
@@ -111,6 +112,8 @@ pub(crate) struct Ring {
     entries: [Entry; LEN],
     fingerprints: [Padded; LEN],
     arguments: Lists,
+    /// Never waited for, since a signal handler may have interrupted the holder.
+    pub(crate) last_none: Lock<LastNone>,
 }
 
 // SAFETY: see the module's comment. Only the ring's thread touches the cells, and nothing writes to a stand-in.

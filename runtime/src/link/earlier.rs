@@ -112,6 +112,10 @@ impl Earlier {
 
     /// `start` is the error's first event, if that lies in the call.
     fn add(&mut self, mut error: History, start: Option<Event>) {
+        // An error begins where it is raised, and not where the `None` did that it stands for.
+        if !error.sites().any(|site| site.has(Flags::OPTIONAL)) {
+            (error.steps).retain(|step| !step.values.as_ref().is_some_and(|values| values.is_none));
+        }
         // What lies on the two sides of a guess may be two errors. Where both are the call's, the
         // first tells more.
         let mut guesses = (0..error.steps.len()).filter(|&index| error.steps[index].is_inferred);

@@ -1,6 +1,6 @@
 //! One error's path, copied out of the events so that it can outlive them.
 
-use super::{Earlier, Events, Junction, Link, Sighting, differ, is_filtered, link};
+use super::{Earlier, Events, Junction, Link, Question, Sighting, differ, is_filtered, link};
 use crate::counts::paths::Followed;
 use crate::event::{Event, Moment, Position};
 use crate::memory::{Boxed, List, boxed, list};
@@ -9,7 +9,7 @@ use crate::notes::Values;
 use crate::site::{Action, Flags, Origin, Site};
 use crate::stack::RawStack;
 use crate::trace::{Gap, HopKind};
-use crate::value::Argument;
+use crate::value::{Argument, Value};
 use std::ops::Range;
 
 /// A longer history keeps this many of its first and last steps, and states the gap.
@@ -148,7 +148,7 @@ impl History {
         if let Link::Chosen(_, rival) = link {
             self.keep_only_shared_values(&Self::path(events, rival));
         }
-        let junction = Junction::at(events, event, link, &self.last);
+        let mut junction = Junction::at(events, event, link, &self.last);
         let may_be_other = match is_first {
             // Nothing but the word `raised` can be in doubt.
             true => link == Link::Raised && source.has(Flags::DOUBTFUL),
@@ -166,6 +166,12 @@ impl History {
             events.arguments(event.position)
         };
         let (notes, is_hidden) = (events.notes(event.position), is_filtered(events, event));
+        let mut parts = arguments.split(|argument| matches!(argument.value, Value::NoneAt(..)));
+        let (own, nones) = arguments.split_at(parts.next().map_or(0, <[_]>::len));
+        if is_first && !nones.is_empty() {
+            self.add_nones(nones, is_hidden);
+            junction.take_if(|junction| junction.question == Question::Received);
+        }
         let has_junction = junction.is_some();
         let is_only_site = source == event.site;
         let changes_type = differ(seen, outgoing);
@@ -179,7 +185,7 @@ impl History {
             } else {
                 Gap::None
             },
-            values: Values::of(arguments, notes),
+            values: Values::of(own, notes),
             junction: junction.map(boxed),
         });
         if event.is_changed() {
@@ -209,6 +215,35 @@ impl History {
         }
         if self.stack.is_none() {
             self.stack = events.stack(event.position).map(|stack| boxed(*stack));
+        }
+    }
+
+    /// Adds the path of the `None` that the next step unwraps or makes into an error.
+    #[cold]
+    fn add_nones(&mut self, path: &[Argument], is_hidden: bool) {
+        for hop in path.chunk_by(|_, next| !matches!(next.value, Value::NoneAt(..))) {
+            let Value::NoneAt(site, skipped) = hop[0].value else {
+                continue;
+            };
+            let mut values = Values::of(&hop[1..], None).unwrap_or_else(Values::empty);
+            values.is_none = true;
+            self.steps.push(Step {
+                site,
+                kind: if site.origin() == Origin::New {
+                    HopKind::Raised
+                } else {
+                    HopKind::Propagated
+                },
+                is_inferred: false,
+                is_hidden: is_hidden || site.has(Flags::SKIPPED),
+                gap: if skipped > 0 {
+                    Gap::Hops(skipped)
+                } else {
+                    Gap::None
+                },
+                values: Some(values),
+                junction: None,
+            });
         }
     }
 

@@ -131,6 +131,6 @@ pub(crate) fn last_error_before(events: &impl Events, end: Position) -> Option<P
     let numbers = (events.first() / STEP..end / STEP).rev();
     let mut earlier = numbers.map_while(|number| events.get(number * STEP));
     earlier
-        .find(|event| event.site.action() != Action::Wait)
+        .find(|event| event.site.action() != Action::Wait && !event.site.has(Flags::OPTIONAL))
         .map(|event| event.position)
 }

@@ -143,6 +143,11 @@ pub(crate) fn link(events: &impl Events, event: &Event) -> Link {
     link.doubted(source.has(Flags::DOUBTFUL))
 }
 
+/// Whether all that `call` can have failed with has left the function of `exit`.
+pub(crate) fn is_exit_of_callee(call: &Event, exit: &Event) -> bool {
+    !call.site.has(Flags::FORWARDS) && rules::fit(call, exit) == Fit::Callee
+}
+
 /// The link to the event that a variable or a handler holds.
 fn from_hold(events: &impl Events, event: &Event, held: Position) -> Link {
     let is_swapped = || {

@@ -70,6 +70,8 @@ struct HopRecord {
     values: Vec<ValueRecord>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     dropped: Option<DroppedRecord>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    none: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,6 +129,7 @@ impl From<&Hop> for HopRecord {
                     .line
                     .saturating_add_signed(place.call_distance.wrapping_neg())
             }),
+            none: details.is_none,
             values: details
                 .values
                 .into_iter()
@@ -146,6 +149,7 @@ fn to_records(hops: &[Hop]) -> Vec<HopRecord> {
 
 fn from_record(record: HopRecord) -> Result<Hop, String> {
     let details = Details {
+        is_none: record.none,
         values: record
             .values
             .into_iter()

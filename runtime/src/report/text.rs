@@ -299,7 +299,15 @@ impl Printer {
             HopKind::Caught | HopKind::Discarded => HANDLER,
             _ => FAILURE,
         };
-        self.put(ink, hop.kind.words());
+        let is_none = hop.details.as_ref().is_some_and(|details| details.is_none);
+        self.put(
+            ink,
+            if is_none {
+                "returned None"
+            } else {
+                hop.kind.words()
+            },
+        );
         self.put(NORMAL, " at ");
         let place = hop.place.spelled();
         self.place(&place.file, place.line, place.column);

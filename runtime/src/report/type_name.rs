@@ -1,6 +1,7 @@
 //! The names of std's types as programs spell them. The compiler gives their private modules.
 
 use crate::names;
+use std::any::type_name;
 
 /// std's types lose their path, but for the one module that tells its many `Error`s apart.
 pub(super) fn familiar(name: &str) -> String {
@@ -8,6 +9,7 @@ pub(super) fn familiar(name: &str) -> String {
     let respell = |part: &str| {
         let (path, rest) = part.split_at(part.trim_end_matches(|last| !is_in_path(last)).len());
         match Vec::from_iter(path.split("::"))[..] {
+            _ if path == type_name::<crate::types::None>() => format!("None{rest}"),
             _ if !names::is_std(path) => part.to_owned(),
             [_, module, .., "Error"] => format!("std::{module}::Error{rest}"),
             [.., last] => format!("{last}{rest}"),

@@ -13,6 +13,7 @@ pub(crate) use screen::Screen;
 
 use crate::config::{self, Exposure};
 use crate::memory::{Boxed, List, boxed};
+use crate::site::Site;
 use smartcatch_protocol::Role;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -60,6 +61,8 @@ pub(crate) enum Value<T = Text> {
     /// A host's name and a port, as `TcpStream::connect` takes them.
     Host(T, u16),
     Duration(Duration),
+    /// No argument, but a hop of the `None` that the call gave, and how many were left out before it.
+    NoneAt(&'static Site, u32),
 }
 
 /// A value is large, so it is written straight to where it is kept.
@@ -77,7 +80,7 @@ impl Value {
         match *self {
             Self::Hidden(digest) => Value::Hidden(digest),
             Self::Missing => Value::Missing,
-            Self::None => Value::None,
+            Self::None | Self::NoneAt(..) => Value::None,
             Self::UnreadText(len) => Value::UnreadText(len),
             Self::UnreadBytes(len) => Value::UnreadBytes(len),
             Self::Text(text) => Value::Text(boxed(text)),

@@ -36,7 +36,7 @@ impl Screen {
         match value {
             Value::Hidden(_) => HIDDEN.into(),
             Value::Missing => "missing, since equal errors had different values".into(),
-            Value::None => "None".into(),
+            Value::None | Value::NoneAt(..) => "None".into(),
             Value::File(_) => "<File>".into(),
             Value::UnreadText(len) => length("str", *len),
             Value::UnreadBytes(len) => length("[u8]", *len),

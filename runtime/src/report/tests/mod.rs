@@ -39,6 +39,7 @@ fn hop(kind: HopKind, function: &str, line: u32) -> Hop {
 fn with_details(hop: Hop, values: &[(&str, &str)], dropped: Option<(&str, &str)>) -> Hop {
     let owned = |(one, other): (&str, &str)| (one.to_owned(), other.to_owned());
     let details = Details {
+        is_none: false,
         values: values.iter().copied().map(owned).collect(),
         dropped: dropped.map(owned),
     };
