@@ -213,20 +213,16 @@ fn only(mut values: impl Iterator<Item = usize>) -> Option<usize> {
         .filter(|&first| values.all(|other| other == first))
 }
 
-/// A derive cannot count on the prelude, so it writes `library::__private::Err`. During the rewrite
-/// such a module has this before its name, and stands for `Result` and `Option`.
-pub(crate) const REEXPORT: &str = "__smartcatch_std_";
-
 pub(crate) fn mark_reexports(tokens: TokenStream) -> TokenStream {
     rename_owners(tokens, &|name| {
         let is_module = !name.contains(char::is_uppercase);
-        is_module.then(|| format!("{REEXPORT}{name}"))
+        is_module.then(|| format!("{}{name}", shape::REEXPORT))
     })
 }
 
 pub(crate) fn unmark_reexports(tokens: TokenStream) -> TokenStream {
     rename_owners(tokens, &|name| {
-        name.strip_prefix(REEXPORT).map(str::to_owned)
+        name.strip_prefix(shape::REEXPORT).map(str::to_owned)
     })
 }
 

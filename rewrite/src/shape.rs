@@ -6,6 +6,10 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, BinOp, Block, Expr, ExprCall, Member, Pat, Path, Stmt, Type, UnOp};
 
+/// A derive cannot count on the prelude, so it writes `library::__private::Err`. During the rewrite
+/// such a module has this before its name, and stands for `Result` and `Option`.
+pub(crate) const REEXPORT: &str = "__smartcatch_std_";
+
 pub(crate) fn take(expr: &mut Expr) -> Expr {
     std::mem::replace(expr, Expr::PLACEHOLDER)
 }
@@ -228,7 +232,7 @@ pub(crate) fn variant(path: &Path) -> Option<Variant> {
         .rev()
         .map(|segment| segment.ident.to_string());
     let name = names.next()?;
-    let owner = (names.next()).filter(|owner| !owner.starts_with(crate::derived::REEXPORT));
+    let owner = (names.next()).filter(|owner| !owner.starts_with(REEXPORT));
     let is_in = |expected: &str| owner.as_ref().is_none_or(|owner| owner.ends_with(expected));
     match &*name {
         "Ok" if is_in("Result") || is_in("anyhow") => Some(Variant::Ok),
