@@ -73,7 +73,7 @@ impl<'a> Context<'a> {
 
     /// Whether `cargo smartcatch` has put the attribute here.
     pub(crate) fn is_under_command(&self) -> bool {
-        self.runtime_name() == "__smartcatch"
+        is_of_command(&self.runtime)
     }
 
     /// Whether a filter can hide an error that is still inside its `Result`.
@@ -187,4 +187,9 @@ impl<'a> Context<'a> {
 
 fn has_type_parameters(generics: &Generics) -> bool {
     generics.lifetimes().count() < generics.params.len()
+}
+
+/// Whether `runtime` is the name under which `cargo smartcatch` adds its own.
+pub(crate) fn is_of_command(runtime: &Path) -> bool {
+    shape::last_name(runtime).is_some_and(|name| name == "__smartcatch")
 }

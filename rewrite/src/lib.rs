@@ -49,7 +49,7 @@ pub struct Rewritten {
 
 /// Rewrites `item` as `#[smartcatch(arguments)]` asks.
 ///
-/// An item that does not parse comes back as it is: either the compiler has already said what is
+/// Under the attribute, an item that does not parse comes back as it is: either the compiler has already said what is
 /// wrong with it, or it is newer syntax that must keep compiling.
 pub fn rewrite(
     arguments: TokenStream,
@@ -97,7 +97,12 @@ fn rewrite_item(
         parsed = items::Marked::parse(&archaic::spell_out(tokens, archaic::REVERSIBLE))?;
     }
     let Some(mut parsed) = parsed else {
-        if derived_for.is_some() {
+        if derived_for.is_some()
+            || arguments
+                .runtime
+                .as_ref()
+                .is_some_and(context::is_of_command)
+        {
             // Only so can the command learn of it, and warn.
             return Err(syn::Error::new(Span::call_site(), "its syntax is unknown"));
         }
