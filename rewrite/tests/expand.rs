@@ -325,3 +325,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn unknown_syntax_is_left_alone_by_the_attribute_and_refused_under_the_command() {
+    let item = "fn f() { let }";
+    assert!(rewritten("", item).unwrap().sites.is_empty());
+    let refusal = rewritten("crate = __smartcatch", item).err().unwrap();
+    assert_eq!(refusal.to_string(), "its syntax is unknown");
+}

@@ -173,6 +173,12 @@ impl Fingerprint {
         Some(Self::of(unsafe { &*error }))
     }
 
+    /// The fingerprint of `value`, if that is an `E` or a reference to one.
+    pub(crate) fn of_erased<E>(value: Erased<'_>) -> Option<Self> {
+        // SAFETY: an `Erased` has the id of the type that it borrows.
+        unsafe { Self::behind::<E>(value.id, value.pointer) }
+    }
+
     /// The fingerprint of `value`, if that is an error of this one's type or a reference to one.
     pub(crate) fn take_like(&self, value: Erased<'_>) -> Option<Self> {
         // SAFETY: an `Erased` has the id of the type that it borrows.

@@ -1,5 +1,6 @@
 //! The types that an event saw.
 
+use crate::fingerprint::{Erased, Fingerprint};
 use crate::names;
 use std::any::{TypeId, type_name};
 use std::error::Error;
@@ -30,6 +31,8 @@ pub struct Types {
     /// A filter hides every error that the function can return. Only a macro's exit knows this.
     pub(crate) is_filtered: bool,
     pub(crate) traits: Option<fn() -> Traits>,
+    /// For a value of the declared type, which no site sees if a `?` makes it.
+    pub(crate) fingerprint: fn(Erased<'_>) -> Option<Fingerprint>,
 }
 
 /// What a body's signature says about its errors.
@@ -64,6 +67,7 @@ pub(crate) fn describe<S: Signature, Callee: ?Sized, Seen, const IS_WHOLE: bool>
         is_nested: S::IS_NESTED,
         is_filtered: false,
         traits: S::TRAITS,
+        fingerprint: Fingerprint::of_erased::<S::Declared>,
     }
 }
 

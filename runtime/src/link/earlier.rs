@@ -62,6 +62,10 @@ impl Earlier {
         self.paths.is_empty() && self.awaits.is_empty()
     }
 
+    pub(super) fn forget_errors(&mut self) {
+        (self.paths, self.rest, self.events_read) = (list(), 0, 0);
+    }
+
     /// Whether there may be more errors than were counted.
     pub(crate) fn is_partial(&self) -> bool {
         self.events_read >= MOST_EVENTS

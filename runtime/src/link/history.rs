@@ -447,8 +447,8 @@ impl History {
                 values.keep_only_shared(other.and_then(|other| other.values.as_deref()));
             }
         }
-        if rival.start != self.start {
-            self.earlier = None;
+        if let Some(earlier) = self.earlier.as_mut().filter(|_| rival.start != self.start) {
+            earlier.forget_errors();
         }
     }
 

@@ -18,7 +18,9 @@ pub(super) fn describe(history: &History) -> Trace {
             None if mode == Mode::Stacks => Stack::Missing,
             None => Stack::Off,
         },
-        before: (history.earlier.as_deref()).map(|earlier| before(earlier, history)),
+        before: (history.earlier.as_deref())
+            .filter(|earlier| !earlier.is_empty())
+            .map(|earlier| before(earlier, history)),
         ..Trace::default()
     };
     // A step that is left out passes its doubt on to the next.

@@ -95,6 +95,13 @@ pub(super) fn search(wanted: &Wanted<'_>) -> Matches {
             rank_all(wanted, group, number, &mut candidates);
         }
     }
+    // An error that was looked at has most likely been dropped since, if another has just come loose.
+    if candidates
+        .iter()
+        .any(|fresh| fresh.rank.is_at_hand && fresh.rank.is_unclaimed)
+    {
+        candidates.retain(|other| other.rank.is_unclaimed || other.rank.is_taken_here);
+    }
     candidates.sort_unstable_by_key(|candidate| std::cmp::Reverse(candidate.rank));
     if let Some((&best, rest)) = candidates.split_first() {
         choose(wanted, table.groups(), best, rest, &mut matches);
@@ -134,9 +141,12 @@ fn newest(group: &Group) -> std::ops::Range<usize> {
 /// The wanted error, with a fingerprint that compares with those of `group`.
 fn comparable(wanted: &Wanted<'_>, group: &Group) -> Sighting {
     let sample = group.errors.last().map(|error| &error.history.last);
-    sample.map_or(wanted.error, |sample| {
+    let mut error = sample.map_or(wanted.error, |sample| {
         wanted.error.with_value(wanted.value, sample)
-    })
+    });
+    let declared = wanted.value.and_then((group.types)().fingerprint);
+    declared.inspect(|own| error.see(own));
+    error
 }
 
 fn rank_all(wanted: &Wanted<'_>, group: &Group, number: usize, candidates: &mut List<Candidate>) {

@@ -118,11 +118,11 @@ pub(super) fn add_to_table(window: &mut Window, loose: &[Event]) {
     };
     for (event, history) in copies.into_iter().rev() {
         table.add(
-            event.site,
+            &event,
             Kept::new(history, window.journal, window.moment(event.position)),
         );
     }
     for event in left_out {
-        table.leave_out(event.site, event.outgoing());
+        table.leave_out(&event);
     }
 }

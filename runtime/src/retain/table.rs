@@ -1,11 +1,12 @@
 //! The histories of errors that left traced code, and may come back.
 
-use crate::event::Moment;
+use crate::event::{Event, Moment};
 use crate::journal::Journal;
 use crate::link::History;
 use crate::lock::Lock;
 use crate::memory::{Boxed, List, list};
 use crate::site::Site;
+use crate::types::Describe;
 
 /// Beyond this many bytes, the site with the most loses its older half.
 const MOST_BYTES: usize = 4 << 20;
@@ -28,6 +29,8 @@ pub(crate) struct Table {
 pub(crate) struct Group {
     pub(crate) site: &'static Site,
     pub(crate) error_type: Option<&'static str>,
+    /// Those of its first event.
+    pub(crate) types: Describe,
     pub(crate) errors: List<Kept>,
     /// The key of each error's fingerprint, where a search can read them quickly.
     pub(crate) keys: List<usize>,
@@ -84,7 +87,8 @@ impl Table {
         &mut self.groups
     }
 
-    fn group(&mut self, site: &'static Site, error_type: Option<&'static str>) -> &mut Group {
+    fn group(&mut self, last: &Event, error_type: Option<&'static str>) -> &mut Group {
+        let Event { site, types, .. } = *last;
         let known = self
             .groups
             .iter()
@@ -93,6 +97,7 @@ impl Table {
             self.groups.push(Group {
                 site,
                 error_type,
+                types,
                 errors: list(),
                 keys: list(),
                 bytes: 0,
@@ -110,11 +115,11 @@ impl Table {
         newest.find(|error| error.at == at)
     }
 
-    pub(super) fn add(&mut self, site: &'static Site, mut error: Kept) {
+    pub(super) fn add(&mut self, last: &Event, mut error: Kept) {
         error.history.steps.shrink_to_fit();
         error.round = self.round;
         let bytes = error.weight;
-        let group = self.group(site, error.history.last.error_type);
+        let group = self.group(last, error.history.last.error_type);
         group
             .keys
             .push(error.history.last.fingerprint.map_or(0, |own| own.key()));
@@ -139,7 +144,7 @@ impl Table {
         }
     }
 
-    pub(super) fn leave_out(&mut self, site: &'static Site, error_type: Option<&'static str>) {
-        self.group(site, error_type).has_lost = true;
+    pub(super) fn leave_out(&mut self, last: &Event) {
+        self.group(last, last.outgoing()).has_lost = true;
     }
 }

@@ -41,7 +41,7 @@ pub(crate) type Apart = Boxed<Text>;
 pub(crate) enum Value<T = Text> {
     /// Its name says that it is a secret.
     Hidden(Option<Digest>),
-    /// Equal errors took the same path with other values, and this one may be any of them.
+    /// Another error fits as well, and may have had another value.
     Missing,
     None,
     /// The length of a text that was not read.

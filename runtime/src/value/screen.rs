@@ -35,7 +35,7 @@ impl Screen {
         let is_full = self.exposure == Exposure::Full;
         match value {
             Value::Hidden(_) => HIDDEN.into(),
-            Value::Missing => "missing, since equal errors had different values".into(),
+            Value::Missing => "missing, since it may be another error's".into(),
             Value::None | Value::NoneAt(..) => "None".into(),
             Value::File(_) => "<File>".into(),
             Value::UnreadText(len) => length("str", *len),
