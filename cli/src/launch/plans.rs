@@ -54,7 +54,7 @@ impl Plans {
             let has_script = package.targets.iter().any(Target::is_custom_build);
             // A profile is of the program alone.
             let traces_build_script = has_script && project.is_member(package) && !options.profile;
-            let rules = Rules {
+            let mut rules = Rules {
                 exclude: project.exclusions(package),
                 traces_build_script,
                 traces_derives: match project::is_macro(package) {
@@ -63,6 +63,8 @@ impl Plans {
                 },
                 ..common.clone()
             };
+            // A macro has no values to show, and is not built again for them. A member has its tests.
+            rules.values &= !project::is_macro(package) || project.is_member(package);
             plans.add_package(package, &Plan::Trace(rules))?;
             plans.traces_build_script |= traces_build_script;
             let names = package

@@ -130,6 +130,8 @@ fn a_hop_in_derived_code_names_its_field() {
     assert_eq!(fields(&run("skipped").stderr), ["retries"]);
     project.assert_hops(&run("é").stderr, &["derive"]);
     project.assert_hops(&run("choice").says("earlier:").stderr, &["flag", "switch"]);
+    let built = project.run("--deps=kit_derive build").exits(0);
+    assert_eq!(built.compiled(), ["app"]);
 }
 
 #[test]
