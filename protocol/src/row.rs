@@ -117,7 +117,7 @@ flags! {
     NAMED = 24,
     /// It sees only a `None`, for which an error is about to be raised.
     OPTIONAL = 29,
-    /// The function was built with values.
+    /// The function has all the values that it can have. Derived code has none in any build.
     VALUES = 30,
 }
 

@@ -65,7 +65,7 @@ pub(crate) fn rewrite(
     };
     let shared = Flags::BARE_NAME.when(context.parent.is_none())
         | Flags::WHOLE_CRATE.when(context.is_whole_crate)
-        | Flags::VALUES.when(context.values)
+        | Flags::VALUES.when(context.values || context.derived_for.is_some())
         | Flags::BINARY.when(context.host.is_binary());
     // Derived functions may share a name, but their sites must not share codes.
     let namesake = |site: &&ListedSite| site.function == name;

@@ -80,6 +80,9 @@ struct Skipped {
 impl Load for bool { fn load(_: &str) -> Result<(), ()> { Err(()) } }
 
 #[derive(Load)]
+struct Numbered { on: bool }
+
+#[derive(Load)]
 enum Choice {
     Flag(bool), //~ flag
     Switch(bool), //~ switch
@@ -92,6 +95,7 @@ fn main() -> Result<(), ()> {
     }
     match std::env::args().nth(1).as_deref() {
         Some("skipped") => Skipped::load("x"),
+        Some("number") => Numbered::load("x"),
         Some("choice") => Choice::load("x"),
         Some(text) => Job::load(text),
         None => Local::load("x"),
@@ -127,6 +131,7 @@ fn a_hop_in_derived_code_names_its_field() {
     };
     let ran = run("").says("in app::Job::read").never_says("Reader::");
     assert_eq!(fields(&ran.stderr), ["retries", "job", "plan"]);
+    run("number").never_says("--values");
     assert_eq!(fields(&run("skipped").stderr), ["retries"]);
     project.assert_hops(&run("é").stderr, &["derive"]);
     project.assert_hops(&run("choice").says("earlier:").stderr, &["flag", "switch"]);
