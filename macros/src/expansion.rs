@@ -12,6 +12,7 @@ pub(crate) fn expand(
     let expanded = match attribute {
         "smartcatch" => smartcatch_rewrite::rewrite(arguments, item.clone(), host)
             .map(|rewritten| rewritten.tokens),
+        "rule" => smartcatch_rewrite::rewrite_macro_body(item.clone(), host),
         "skip" => smartcatch_rewrite::skip(arguments, item.clone()),
         "inert" => smartcatch_rewrite::check_arguments(arguments)
             .map(|()| smartcatch_rewrite::without_marks(item.clone())),

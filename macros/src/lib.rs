@@ -9,6 +9,7 @@ mod linked;
 mod place;
 #[cfg(not(feature = "rewriter"))]
 mod relay;
+mod rule;
 
 #[cfg(feature = "rewriter")]
 use linked::expand;
@@ -64,6 +65,18 @@ pub fn inert(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn __place(input: TokenStream) -> TokenStream {
     place::place(input)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __rule(input: TokenStream) -> TokenStream {
+    rule::pass_on(input)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __trace_rule(input: TokenStream) -> TokenStream {
+    expand("rule", TokenStream::new(), input)
 }
 
 #[cfg(feature = "sources")]

@@ -115,6 +115,8 @@ flags! {
     IGNORED = 23,
     /// A `let` keeps the `Result` or its error for a later statement.
     NAMED = 24,
+    /// The exit hands the error from a macro's body to the place where the macro is used.
+    LEAVES_MACRO = 25,
     /// It sees only a `None`, for which an error is about to be raised.
     OPTIONAL = 29,
     /// The function has all the values that it can have. Derived code has none in any build.

@@ -4,9 +4,11 @@ use crate::arguments::Arguments;
 use crate::filter::Filter;
 use crate::host::Host;
 use crate::{marks, shape};
-use proc_macro2::{Ident, Span};
-use quote::ToTokens;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use smartcatch_protocol::Flags;
 use std::collections::HashSet;
+use syn::ext::IdentExt;
 use syn::{Attribute, Generics, Path, Signature, parse_quote};
 
 #[derive(Clone)]
@@ -16,6 +18,9 @@ pub(crate) struct Context<'a> {
     pub(crate) filters: Vec<Filter>,
     pub(crate) values: bool,
     pub(crate) secrets: Vec<String>,
+    namesakes: Vec<String>,
+    /// In a macro's body, its table's name, such as `Parser::next::require!`, and where it is used.
+    pub(crate) macro_use: Option<(String, Span)>,
     pub(crate) is_entry: bool,
     pub(crate) is_whole_crate: bool,
     /// The user's type, if a derive has generated this code.
@@ -52,6 +57,8 @@ impl<'a> Context<'a> {
             filters: arguments.filters,
             values: arguments.values,
             secrets: arguments.secrets,
+            namesakes: arguments.namesakes,
+            macro_use: None,
             is_entry: arguments.is_entry,
             is_whole_crate: arguments.is_whole_crate,
             derived_for: None,
@@ -121,7 +128,30 @@ impl<'a> Context<'a> {
         Some(inner)
     }
 
+    /// The flags of every site here.
+    pub(crate) fn flags(&self) -> Flags {
+        Flags::BARE_NAME.when(self.parent.is_none())
+            | Flags::WHOLE_CRATE.when(self.is_whole_crate)
+            | Flags::VALUES.when(self.values || self.derived_for.is_some())
+            | Flags::BINARY.when(self.host.is_binary())
+    }
+
+    /// The name within its module of the function that has `signature`.
+    pub(crate) fn name_of(&self, signature: &Signature) -> String {
+        match (&self.macro_use, self.parent.as_deref()) {
+            (Some((name, _)), _) => name.clone(),
+            (_, None | Some("")) => signature.ident.unraw().to_string(),
+            (_, Some(parent)) => format!("{parent}::{}", signature.ident.unraw()),
+        }
+    }
+
     fn as_attribute(&self) -> Attribute {
+        let (runtime, arguments) = (&self.runtime, self.as_arguments());
+        parse_quote!(#[#runtime::smartcatch(#arguments)])
+    }
+
+    pub(crate) fn as_arguments(&self) -> TokenStream {
+        let namesakes = (self.namesakes.iter()).map(|name| Ident::new(name, Span::call_site()));
         let (runtime, secrets) = (&self.runtime, &self.secrets);
         let filters = self.filters.iter().map(Filter::as_written);
         let words = [
@@ -133,7 +163,7 @@ impl<'a> Context<'a> {
             .into_iter()
             .filter(|&(_, is_set)| is_set)
             .map(|(word, _)| Ident::new(word, Span::call_site()));
-        parse_quote!(#[#runtime::smartcatch(#(#words,)* #(secret = #secrets,)* crate = #runtime #(, filter = #filters)*)])
+        quote!(#(#words,)* #(__namesake = #namesakes,)* #(secret = #secrets,)* crate = #runtime #(, filter = #filters)*)
     }
 
     /// For a function that is no member of an `impl` or a trait.

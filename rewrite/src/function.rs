@@ -9,8 +9,6 @@ use crate::table::Table;
 use crate::wrappers::{self, Wrapper};
 use crate::{chain, hygiene, inlining, marks, shape, syntax};
 use quote::ToTokens;
-use smartcatch_protocol::Flags;
-use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{Attribute, Block, FnArg, Item, Pat, ReturnType, Signature, Type};
 
@@ -59,19 +57,12 @@ pub(crate) fn rewrite(
     if needs_inline {
         attributes.push(syn::parse_quote!(#[inline]));
     }
-    let name = match context.parent.as_deref() {
-        None | Some("") => signature.ident.unraw().to_string(),
-        Some(parent) => format!("{parent}::{}", signature.ident.unraw()),
-    };
-    let shared = Flags::BARE_NAME.when(context.parent.is_none())
-        | Flags::WHOLE_CRATE.when(context.is_whole_crate)
-        | Flags::VALUES.when(context.values || context.derived_for.is_some())
-        | Flags::BINARY.when(context.host.is_binary());
+    let name = context.name_of(signature);
     // Derived functions may share a name, but their sites must not share codes.
     let namesake = |site: &&ListedSite| site.function == name;
     let last = (context.derived_for).and_then(|_| listed.iter().rfind(namesake));
     let first_ordinal = last.map_or(0, |site| site.ordinal + 1);
-    let located = table.locate(shared, first_ordinal, context.host);
+    let located = table.locate(context.flags(), first_ordinal, context.host);
     emit::declare_table(block, &located, &name, &context.runtime);
     listed.extend(
         located

@@ -68,6 +68,19 @@ pub(crate) fn macro_kind(name: &str) -> MacroKind {
     }
 }
 
+/// Whether a macro of this name may return an error or print one.
+pub fn macro_meets_errors(name: &str) -> bool {
+    let kind = macro_kind(name.trim_start_matches("r#"));
+    matches!(kind, MacroKind::Logs | MacroKind::Try | MacroKind::Raises)
+        || kind == MacroKind::Expressions && (name.contains("print") || name.starts_with("write"))
+}
+
+/// Whether a method of this name may make, change or end an error.
+pub fn is_result_method(name: &str) -> bool {
+    use MethodKind::*;
+    (0..3).any(|count| !matches!(method_kind(name, count), Passes | Borrows | Other))
+}
+
 /// What a method does to the error of a `Result`, if its receiver is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MethodKind {

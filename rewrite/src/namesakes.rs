@@ -50,6 +50,12 @@ pub(crate) fn disguise(tokens: TokenStream, names: &[String]) -> TokenStream {
     })
 }
 
+/// The name by which the user calls a macro.
+pub(crate) fn true_name(call: &syn::Macro) -> String {
+    let name = known::macro_name(call);
+    name.trim_start_matches(DISGUISE).to_owned()
+}
+
 pub(crate) fn reveal(tokens: TokenStream) -> TokenStream {
     rename_calls(tokens, &|name| {
         name.strip_prefix(DISGUISE).map(str::to_owned)

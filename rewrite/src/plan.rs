@@ -4,6 +4,7 @@
 //! A `usize` here is a row of the table if it is called `site`, and otherwise the number of a
 //! generated variable.
 
+use crate::offer::Offer;
 use crate::pieces::Piece;
 use crate::table::Table;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -60,6 +61,8 @@ pub(crate) enum Since {
     /// A held event, doubted if the user's variable of this number is tainted.
     OfVariable(Box<Since>, usize),
     Doubted(Box<Since>),
+    /// In a macro's body, the one that its caller has put in this variable.
+    Lent(Ident),
 }
 
 /// The type of what was called.
@@ -113,8 +116,6 @@ pub(crate) enum Edit {
     Enclose,
     /// Keeps what follows it from being called unreachable. The number is unique in its body.
     Shield(usize),
-    /// The same where a `break` must get through. It ends the life of the expression's temporaries.
-    Branch,
     /// Puts a closure's body in braces. The spans are those of its `|` and its last token.
     ClosureBody(Span, Span),
     /// Gives an `if` an `else`.
@@ -166,7 +167,6 @@ pub(crate) enum Hook {
         site: usize,
     },
     Hinted(Hint),
-    Logged(Printed),
     ExitCode,
     Exiting,
 }
@@ -217,13 +217,21 @@ pub(crate) enum Step {
         may_await: bool,
     },
     Disarm,
-    /// Declares what reports printed errors, at the end of the block or at a [`Step::Logged`].
+    /// Declares the variables that an offer lends events in, and makes it.
+    Offer(Offer, Vec<(Ident, Since)>),
+    Withdraw,
+    /// Declares what reports printed errors at the end of the block.
     Printing(Printed),
-    Logged(usize),
     /// Says that the rest of the block is a call that is given the text of an error.
     Telling(Since),
     /// Says that the rest of the block is an assertion, and about which error.
     Asserting(Since),
+    /// Starts an assertion whose input stays as it is: about a held event, or a call of this name.
+    BeginAssertion(Since, u32),
+    /// Ends it at once, or else at the end of the block.
+    EndAssertion {
+        is_now: bool,
+    },
     /// Hands the error of a variable to that assertion.
     AssertedVariable {
         name: Ident,

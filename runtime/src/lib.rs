@@ -113,6 +113,10 @@ mod variables;
 pub mod __private;
 
 #[doc(hidden)]
+#[path = "macro_rules.rs"]
+pub mod __macro_rules;
+
+#[doc(hidden)]
 pub use smartcatch_macros::__place;
 #[cfg(not(feature = "std"))]
 pub use smartcatch_macros::inert as smartcatch;

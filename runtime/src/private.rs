@@ -2,7 +2,9 @@
 
 pub use crate::event::Since;
 pub use crate::hook::arguments::{Arguments, look, pass, passed};
-pub use crate::hook::assertion::{asserted, asserting, fails_assertion};
+pub use crate::hook::assertion::{
+    EndAssertion, asserted, asserting, begin_assertion, fails_assertion,
+};
 pub use crate::hook::dropping::{dropping_in, dropping_in_place};
 pub use crate::hook::entry::{Entry, exit_code, exiting};
 pub use crate::hook::exit::{
@@ -14,7 +16,7 @@ pub use crate::hook::handler::{
     UNNAMED, catch, follow, given, has_events, is_err, items, keep, named, take, unwrap,
     unwrap_place,
 };
-pub use crate::hook::logging::{Printing, alike, logged, telling};
+pub use crate::hook::logging::{Printing, alike, telling};
 pub use crate::hook::look_up::{NO_OFFER, about, hinted, probe};
 pub use crate::hook::macros::MacroGuard;
 pub use crate::hook::never;

@@ -152,6 +152,12 @@ impl Site {
         (self.previous() > 0).then(|| unsafe { &*self.above(self.previous()) })
     }
 
+    /// For a site in the body of a macro, where that is used.
+    pub(crate) fn place_of_use(&self) -> Option<&'static Site> {
+        // SAFETY: as in `function`; this is the table's first row.
+        (self.function().name.ends_with('!')).then(|| unsafe { &*self.above(self.index()) })
+    }
+
     /// The row that says where the error of this site's event comes from.
     #[inline]
     pub(crate) fn source(&'static self) -> &'static Site {

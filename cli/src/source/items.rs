@@ -9,6 +9,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use super::extent::{body_index, call_start, has_loose_variable, is_repeated_items, start_index};
 use super::level::Level;
 use super::macros::{Fragments, Macros, Rule};
+use super::rules::Body;
 use super::skip::{self, Skip};
 use super::text::Text;
 
@@ -50,6 +51,7 @@ pub struct Outline {
     pub items: Vec<Item>,
     /// The lines of each struct, enum and union that is not skipped.
     pub types: Vec<RangeInclusive<usize>>,
+    pub rules: Vec<Body>,
     pub children: Vec<Child>,
     /// Each `use`, with the inline modules around it.
     pub imports: Vec<(Vec<String>, TokenStream)>,
@@ -114,6 +116,7 @@ pub fn outline(
         is_in_block: false,
     };
     scanner.scan(&text.top_level(), &place);
+    scanner.find_rules(&text.top_level());
     scanner.outline
 }
 
@@ -158,6 +161,25 @@ impl Scanner<'_> {
             self.outline.types.push(lines(&level.trees[start..=end]));
         }
         keyword
+    }
+
+    /// Finds the macros at any depth, but for those that another macro may quote or define.
+    fn find_rules(&mut self, level: &Level) {
+        for index in 0..level.len() {
+            let Some(group) = level.group(index) else {
+                continue;
+            };
+            if !level.is_macro_rules(index) {
+                if (level.macro_name(index)).is_none_or(|name| self.macros.holds_items(&name)) {
+                    self.find_rules(&Level::inside(group));
+                }
+            } else if !self.is_skipped(level, call_start(level, index - 1)..index) {
+                let name = level.word(index - 1).unwrap_or_default();
+                let rules = Rule::all_in(group);
+                let body = |rule| Body::of(&name, rule, self.text, self.macros);
+                self.outline.rules.extend(rules.iter().filter_map(body));
+            }
+        }
     }
 
     fn import(&mut self, level: &Level, keyword: usize, place: &Place) -> usize {

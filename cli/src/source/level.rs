@@ -7,7 +7,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 pub struct Level {
     pub trees: Vec<TokenTree>,
     /// The bytes between the brackets.
-    bounds: Range<usize>,
+    pub bounds: Range<usize>,
 }
 
 impl Level {

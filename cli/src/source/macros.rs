@@ -55,6 +55,11 @@ pub struct Definition {
     pub modules: BTreeSet<String>,
     /// It also declares modules that its arguments name.
     pub names_modules: bool,
+    /// One of its rules does so itself.
+    meets_errors: bool,
+    /// The macros that it calls, and those of them that are a whole statement.
+    callees: BTreeSet<String>,
+    statements: BTreeSet<String>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -69,6 +74,9 @@ impl Macros {
         let definition = self.0.entry(name).or_default();
         definition.is_namesake |= is_namesake;
         for rule in rules {
+            definition.meets_errors |= rule.meets_errors();
+            definition.callees.extend(rule.callees());
+            definition.statements.extend(rule.statements());
             let fragments = rule.fragments();
             let has = |kind: &str| fragments.values().any(|fragment| fragment == kind);
             definition.takes_items |= has("item") || has("tt");
@@ -98,6 +106,47 @@ impl Macros {
 
     pub fn get(&self, name: &str) -> Option<&Definition> {
         self.0.get(name)
+    }
+
+    /// `name`, and all macros that `next` leads to from there.
+    fn closure<'a, I: Iterator<Item = &'a String>>(
+        name: &'a str,
+        next: impl Fn(&str) -> I,
+    ) -> BTreeSet<String> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![name]);
+        while let Some(name) = pending.pop() {
+            if found.insert(name.to_owned()) {
+                pending.extend(next(name).map(String::as_str));
+            }
+        }
+        found
+    }
+
+    /// `name`, and the macros that its expansion may call.
+    fn expanded(&self, name: &str) -> BTreeSet<String> {
+        Self::closure(name, |name| {
+            self.get(name).into_iter().flat_map(|own| &own.callees)
+        })
+    }
+
+    pub fn reaches(&self, from: &str, to: &str) -> bool {
+        self.expanded(from).contains(to)
+    }
+
+    pub fn meets_errors(&self, name: &str) -> bool {
+        let names = self.expanded(name);
+        (names.iter().filter_map(|name| self.get(name))).any(|own| own.meets_errors)
+    }
+
+    /// `name`, and the macros that have a call of one of these as a statement.
+    pub fn aliases(&self, name: &str) -> BTreeSet<String> {
+        Self::closure(name, |name| {
+            let callers = self
+                .0
+                .iter()
+                .filter(|(_, own)| own.statements.contains(name));
+            Vec::from_iter(callers.map(|(caller, _)| caller)).into_iter()
+        })
     }
 
     /// Those of the macros called in `level` that the rewriter must not take for the usual ones.

@@ -11,6 +11,7 @@ mod items;
 mod level;
 mod macros;
 mod modules;
+pub mod rules;
 mod skip;
 pub mod sysroot;
 mod text;

@@ -9,6 +9,7 @@ use proc_macro2::TokenStream;
 
 use super::items::{self, Item};
 use super::macros::Macros;
+use super::rules::Body;
 use super::text::Text;
 use crate::paths::normalize;
 
@@ -22,6 +23,8 @@ pub struct File {
     pub items: Vec<Item>,
     /// The lines of each traced struct, enum and union outside those items.
     pub types: Vec<RangeInclusive<usize>>,
+    /// The rules of its macros that are worth tracing.
+    pub rules: Vec<Body>,
     /// Each `use`, with the inline modules around it.
     pub imports: Vec<(Vec<String>, TokenStream)>,
     /// Lines with a `// smartcatch:` comment that has no effect.
@@ -100,6 +103,7 @@ impl Reader<'_> {
             text,
             items: outline.items,
             types: outline.types,
+            rules: outline.rules,
             imports: outline.imports,
             stray_comments: outline.stray_comments,
             leaves_out_code: outline.leaves_out_code,

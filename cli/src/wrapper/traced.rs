@@ -22,6 +22,7 @@ use crate::config::Excluded;
 use crate::filter::{Destination, Filter};
 use crate::paths::{self, normalize};
 use crate::plan::{self, Rules, Runtime, Session};
+use crate::source::rules::{Body, TRACES_RULES};
 use crate::source::sysroot::{self, Library, Methods};
 use crate::source::{self, Arguments, Crate, Edit, File, INJECTED, columns};
 
@@ -85,7 +86,9 @@ struct Job<'a> {
     recurses_deeper: bool,
     /// False once the macro that keeps columns true has broken the copy.
     keeps_columns: bool,
-    /// How that macro's calls start in the copy.
+    /// False once the body of a `macro_rules!`, of any crate, has broken the copy.
+    traces_rules: bool,
+    /// How the calls of the macro that keeps columns start in the copy.
     openings: RefCell<BTreeSet<String>>,
     /// Whether cargo has been told that metadata is ready.
     has_announced: Cell<bool>,
@@ -121,6 +124,7 @@ impl<'a> Job<'a> {
         {
             file.items.clear();
             file.types.clear();
+            file.rules.clear();
             file.stray_comments.clear();
             file.leaves_out_code = true;
         }
@@ -186,6 +190,7 @@ impl<'a> Job<'a> {
             forgives_lints: false,
             recurses_deeper: call.sibling(RECURSES).exists(),
             keeps_columns: true,
+            traces_rules: true,
             openings: RefCell::default(),
             has_announced: Cell::new(false),
             base,
@@ -204,11 +209,9 @@ impl<'a> Job<'a> {
                 messages::relay(line);
             }
         };
-        let has_items = self
-            .sources
-            .files
-            .iter()
-            .any(|file| !file.items.is_empty() || !file.types.is_empty());
+        let is_empty =
+            |file: &File| file.items.is_empty() && file.types.is_empty() && file.rules.is_empty();
+        let has_items = !self.sources.files.iter().all(is_empty);
         let mut failures = if has_items || self.recurses_deeper {
             match self.attempt_watching(&announce)? {
                 Ok(outcome) => return Ok(outcome),
@@ -260,6 +263,21 @@ impl<'a> Job<'a> {
                 Ok(outcome) => return Ok(outcome),
                 Err(failures) => failures,
             };
+        }
+        self.traces_rules = false;
+        match self.attempt()? {
+            Err(others) if others.len() >= failures.len() => self.traces_rules = true,
+            attempt => {
+                let reason = self.describe(&failures[0]);
+                let root = shown(self.call, &self.base.join(self.call.input()));
+                self.gaps.push(format!(
+                    "the bodies of macros in the crate at {root}: {reason}"
+                ));
+                failures = match attempt {
+                    Ok(outcome) => return Ok(outcome),
+                    Err(failures) => failures,
+                };
+            }
         }
         if !self.filters.is_empty() {
             failures = match self.attempt_with_fewer_filters()? {
@@ -397,6 +415,7 @@ impl<'a> Job<'a> {
         let mut outcome = remap::redirect(self.call, &shadow, &self.base)
             .with(self.runtime.flags_for_traced())
             .with(self.session.is_executable.then_some(plan::EXECUTABLE_CODE))
+            .with(self.traces_rules.then_some(TRACES_RULES))
             .with(self.forgives_lints.then_some("--cap-lints=warn"))
             .capture_watching(watch)?;
         if !outcome.status.success() {
@@ -447,7 +466,7 @@ impl<'a> Job<'a> {
             // There, `::name` is looked up in the root.
             suffix += &format!("extern crate {INJECTED};\n");
         }
-        suffix
+        suffix + &format!("::{INJECTED}::__macro_rules::root!{{}}\n")
     }
 
     fn shadow(&self) -> std::io::Result<Shadow> {
@@ -478,6 +497,8 @@ impl<'a> Job<'a> {
                 .iter()
                 .flat_map(|item| item.edits(&arguments))
                 .collect();
+            let rules = file.rules.iter().filter(|_| self.traces_rules);
+            edits.extend(rules.flat_map(Body::edits));
             for string in file.text.strings() {
                 // The string may be part of a path, or name a variable that holds one.
                 let variable = variables

@@ -13,6 +13,7 @@ mod first_run;
 mod injecting;
 mod inspecting;
 mod installing;
+mod macro_bodies;
 mod next_cargo;
 mod no_std;
 mod opting_out;

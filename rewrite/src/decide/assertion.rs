@@ -11,11 +11,11 @@ use crate::known::{self, MacroKind};
 use crate::macro_input::parse_operands;
 use crate::pieces::Piece;
 use crate::plan::{Dropping, Edit, Hook, Node, Since, Step};
-use crate::shape;
 use crate::table::Numbering;
+use crate::{namesakes, shape};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use smartcatch_protocol::Action;
+use smartcatch_protocol::{Action, name_hash};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Macro, Pat, Path};
 
@@ -56,6 +56,48 @@ impl Planner<'_> {
             expr,
             Edit::Before(Vec::from_iter(since.map(Step::Asserting))),
         );
+    }
+
+    /// Watches a macro such as `assert_matches!(load(), Ok(_))` from outside, since it may quote its input.
+    pub(super) fn unknown_assertion(&mut self, call: &Macro) {
+        let name = namesakes::true_name(call);
+        let has_word = |words: &[&str]| name.split('_').any(|word| words.contains(&word));
+        let is_about_result =
+            has_word(&["ok", "err", "error"]) || shape::has_word(&call.tokens, &["Ok", "Err"]);
+        if !has_word(&["assert"])
+            || !is_about_result
+            || self.skipped > 0
+            || shape::has_exit(&call.tokens)
+        {
+            return;
+        }
+        let first = |input: ParseStream<'_>| {
+            let operand = input.parse::<Expr>()?;
+            input.parse::<TokenStream>().map(|_| operand)
+        };
+        let first = first.parse2(call.tokens.clone()).ok();
+        let mut operand = first.as_ref().map(shape::peel);
+        while let Some(
+            Expr::Reference(syn::ExprReference { expr: inner, .. })
+            | Expr::Await(syn::ExprAwait { base: inner, .. })
+            | Expr::Let(syn::ExprLet { expr: inner, .. }),
+        ) = operand
+        {
+            operand = Some(shape::peel(inner));
+        }
+        let since = operand.and_then(|operand| self.since_of(self.scope.named_by(operand)?));
+        let callee = match operand {
+            Some(Expr::Call(call)) => shape::called_name(call),
+            Some(Expr::MethodCall(call)) => Some(call.method.to_string()),
+            _ => None,
+        };
+        self.body.arming.extend([
+            Step::BeginAssertion(
+                since.unwrap_or_default(),
+                callee.as_deref().map_or(0, name_hash),
+            ),
+            Step::EndAssertion { is_now: false },
+        ]);
     }
 
     pub(super) fn condition(&mut self, condition: &Expr) {

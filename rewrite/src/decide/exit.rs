@@ -118,7 +118,10 @@ impl Planner<'_> {
         };
         match self.body.arming[arming..] {
             // Whether a macro returns its error or evaluates to it, the error has the same origin.
-            [Step::Enter { site: guarded, .. }] if matches!(expr, Expr::Macro(_)) => {
+            [Step::Enter { site: guarded, .. }]
+            | [.., Step::Offer(..), Step::Enter { site: guarded, .. }]
+                if matches!(expr, Expr::Macro(_)) =>
+            {
                 self.site(site).row = self.site(guarded).row;
                 self.flag(site, nesting);
                 self.hook(expr, Hook::Returned { site, frame });

@@ -79,6 +79,7 @@ impl Planner<'_> {
         let may_await = self.body.setup.is_async && survey::may_await(call);
         let source = Source::new(Origin::Macro).with(flags | Flags::STALE_MARK.when(may_await));
         let site = self.exit_site(call.path.span(), &source);
+        self.site(site).row.callee_name = super::expansion::callee_name(call);
         self.body.uses_frame = true;
         self.body.arming.push(Step::Enter {
             site,

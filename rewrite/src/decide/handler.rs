@@ -256,7 +256,7 @@ impl Planner<'_> {
 }
 
 /// Whether a `let` keeps a temporary of `value` alive, as in `Ok(&String::new())`. Under a hook it would not.
-fn extends_temporary(value: &Expr) -> bool {
+pub(super) fn extends_temporary(value: &Expr) -> bool {
     let mut extends = false;
     shape::for_each_leaf(value, &mut |leaf| {
         extends |= match leaf {

@@ -15,13 +15,13 @@ use super::scope::Content;
 use crate::known::{self, MacroKind};
 use crate::log_input::{LogInput, Part, Role};
 use crate::pieces::Piece;
-use crate::plan::{Edit, Hook, Logging, Node, Printed, Repeat, Step, Watch};
+use crate::plan::{Edit, Logging, Node, Printed, Repeat, Step, Watch};
 use crate::shape;
 use proc_macro2::{Ident, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{Expr, Macro, Stmt, Token};
+use syn::{Expr, Macro, Token};
 
 impl Planner<'_> {
     /// After a known macro has been read.
@@ -155,54 +155,6 @@ impl Planner<'_> {
         self.counts.edits > edits
     }
 
-    /// A project's own macro that takes a format string, and does not leave the function, is taken to log.
-    ///
-    /// The step after it is unreachable if it always leaves. Only the command can keep that from drawing a warning.
-    pub(super) fn own_log_macro(&mut self, statement: Option<&Stmt>, expr: &Expr, call: &Macro) {
-        let name = known::macro_name(call);
-        if known::macro_kind(&name) != MacroKind::Unknown
-            || name.contains("assert")
-            || !self.context.is_under_command()
-        {
-            return;
-        }
-        let sounds_like_log = ["log", "warn", "print", "report"]
-            .iter()
-            .any(|word| name.contains(word));
-        let is_log = |record: &Record| sounds_like_log || record.input.message().is_some();
-        let Some(record) = self.record(call).filter(is_log) else {
-            return;
-        };
-        let mut printed = self.printed(&record);
-        printed.is_conditional = true;
-        if sounds_like_log {
-            let bare = record.input.with_role(Role::Bare);
-            let names = bare.filter_map(|part| shape::as_name(subject(record.input.value(part))));
-            printed.values.extend(names.cloned());
-        }
-        printed.values.retain(|name| {
-            let is_free = |id| self.tracked(id).is_none() && self.may_borrow(id);
-            (sounds_like_log || record.formats()) && self.scope.find(name).is_some_and(is_free)
-        });
-        match statement {
-            _ if printed.is_empty() => {}
-            // As an operand it could not declare anything.
-            Some(statement)
-                if !matches!(statement, Stmt::Expr(_, None))
-                    && !matches!(statement, Stmt::Macro(call) if call.semi_token.is_none()) =>
-            {
-                let after = vec![Step::Logged(printed.number)];
-                self.around(statement, vec![Step::Printing(printed)], after);
-            }
-            _ => {
-                if !self.shield(expr) {
-                    self.edit(expr, Edit::Branch);
-                }
-                self.hook(expr, Hook::Logged(printed));
-            }
-        }
-    }
-
     /// After a call has been read. If it is given the text of an error, the callee may print that.
     pub(super) fn telling(&mut self, call: &Expr, arguments: &Punctuated<Expr, Token![,]>) {
         let is_wanted = self.skipped == 0
@@ -251,6 +203,7 @@ impl Planner<'_> {
     fn record(&self, call: &Macro) -> Option<Record> {
         // The program shows the trace itself.
         let is_wanted = self.skipped == 0
+            && !self.is_log_reported
             && !self.body.may_be_constant
             && !shape::has_word(&call.tokens, &["trace_of", "full"]);
         let input = is_wanted.then(|| LogInput::parse.parse2(call.tokens.clone()).ok())??;

@@ -19,22 +19,14 @@ use smartcatch_protocol::Action;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Ident, Macro, Stmt};
+use syn::{Expr, Ident, Macro};
 
 impl Planner<'_> {
-    pub(super) fn macro_expression(&mut self, expr: &Expr, call: &Macro) {
-        self.macro_call(expr, call);
-        if !self.is_raising() {
-            self.own_log_macro(None, expr, call);
-        }
-    }
-
-    pub(super) fn macro_statement(&mut self, statement: &Stmt, expr: &Expr, call: &Macro) {
+    pub(super) fn macro_statement(&mut self, expr: &Expr, call: &Macro) {
         self.macro_call(expr, call);
         if known::macro_kind(&known::macro_name(call)) != MacroKind::Unknown {
             return;
         }
-        self.own_log_macro(Some(statement), expr, call);
         // It may declare any name that it is given, and so hide a function or an error variable.
         shape::any_token(&call.tokens, &mut |before, token, after| {
             let is_path = shape::is_punct(after.first(), '.')
@@ -60,6 +52,8 @@ impl Planner<'_> {
     /// A macro that the function defines can change any variable that its rules name.
     pub(super) fn local_macro(&mut self, rules: &Macro) {
         shape::any_variable_name(&rules.tokens, &mut |name| {
+            self.macro_names
+                .extend(self.scope.find(&name).map(|_| name.clone()));
             if let Some(variable) = self
                 .scope
                 .find(&name)
@@ -128,6 +122,16 @@ impl Planner<'_> {
         }
         if !is_read {
             let mentioned = self.mention_tokens(&call.tokens, kind);
+            if kind == MacroKind::Unknown {
+                self.unknown_assertion(call);
+            }
+            if matches!(
+                kind,
+                MacroKind::Unknown | MacroKind::Raises | MacroKind::Logs
+            ) && survey::hides_exit(call)
+            {
+                self.offer(call, kind);
+            }
             if survey::hides_exit(call) && self.body.has_guard() {
                 self.guard(call, kind, &mentioned);
             } else if survey::only_sounds_like_log(call) && self.body.has_guard() {

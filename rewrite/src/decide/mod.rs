@@ -12,6 +12,7 @@ mod codes;
 mod declare;
 mod derivation;
 mod exit;
+mod expansion;
 mod fallback;
 mod guard;
 mod handler;
@@ -35,5 +36,6 @@ mod subject;
 mod values;
 mod walk;
 
+pub(crate) use expansion::{Expansion, plan_expansion};
 pub(crate) use planner::{Setup, plan};
 pub(crate) use returns::{Returns, classify, structs_in};

@@ -128,6 +128,7 @@ impl Planner<'_> {
                 } else {
                     Origin::Unknown
                 });
+                source.callee_name = super::expansion::callee_name(&call.mac);
                 self.capture_destination(&mut source, &call.mac);
                 source
             }

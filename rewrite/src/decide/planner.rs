@@ -29,33 +29,9 @@ pub(crate) fn plan(
     context: &Context<'_>,
     is_test: bool,
 ) -> Option<(Plan, Vec<Step>)> {
-    let mut planner = Planner {
-        context,
-        signature,
-        runtime_name: context.runtime_name(),
-        is_test,
-        plan: Plan::default(),
-        scope: Scope::default(),
-        body: Body::new(0, survey, setup, context),
-        level: 0,
-        counts: Counts::default(),
-        skipped: 0,
-        unsafety: usize::from(matches!(signature.safety, Safety::Unsafe(_))),
-        numbering: Numbering::First,
-        raising: None,
-        asserted: None,
-        demanded: None,
-        bodies: HashMap::new(),
-        lookalikes: HashSet::new(),
-    };
+    let mut planner = Planner::new(survey, setup, signature, context, is_test);
     planner.own_body(block);
-    let prelude = planner.prelude();
-    planner.scope.settle(&mut planner.plan);
-    for site in &mut planner.plan.table.sites {
-        site.row.flags |=
-            Flags::LOOKALIKE.when(planner.lookalikes.contains(&(site.row.body as usize)));
-    }
-    (planner.counts.edits > 0 || !prelude.is_empty()).then_some((planner.plan, prelude))
+    planner.finish()
 }
 
 pub(super) struct Planner<'a> {
@@ -84,6 +60,10 @@ pub(super) struct Planner<'a> {
     pub(super) bodies: HashMap<Node, usize>,
     /// The closures that code without hooks may call.
     pub(super) lookalikes: HashSet<usize>,
+    /// The names in the rules of the macros that the function defines.
+    pub(super) macro_names: Vec<String>,
+    /// This is the body of a macro with a log macro's name, whose caller reports what it prints.
+    pub(super) is_log_reported: bool,
 }
 
 /// What the walk has seen so far. The difference between two readings tells what lay between.
@@ -121,7 +101,7 @@ pub(super) struct Body {
     pub(super) handlers: Vec<Handling>,
     /// How many conditions and loops are around.
     pub(super) depth: usize,
-    /// The steps that set the macro guard. They go before the nearest expression that is not a place.
+    /// The steps that prepare for a macro. They go before the nearest expression that is not a place.
     pub(super) arming: Vec<Step>,
 }
 
@@ -218,7 +198,47 @@ impl Body {
     }
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub(super) fn new(
+        survey: Survey,
+        setup: Setup,
+        signature: &'a Signature,
+        context: &'a Context<'a>,
+        is_test: bool,
+    ) -> Self {
+        Self {
+            context,
+            signature,
+            runtime_name: context.runtime_name(),
+            is_test,
+            plan: Plan::default(),
+            scope: Scope::default(),
+            body: Body::new(0, survey, setup, context),
+            level: 0,
+            counts: Counts::default(),
+            skipped: 0,
+            unsafety: usize::from(matches!(signature.safety, Safety::Unsafe(_))),
+            numbering: Numbering::First,
+            raising: None,
+            asserted: None,
+            demanded: None,
+            bodies: HashMap::new(),
+            lookalikes: HashSet::new(),
+            macro_names: Vec::new(),
+            is_log_reported: false,
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Option<(Plan, Vec<Step>)> {
+        let prelude = self.prelude();
+        self.scope.settle(&mut self.plan);
+        for site in &mut self.plan.table.sites {
+            site.row.flags |=
+                Flags::LOOKALIKE.when(self.lookalikes.contains(&(site.row.body as usize)));
+        }
+        (self.counts.edits > 0 || !prelude.is_empty()).then_some((self.plan, prelude))
+    }
+
     /// A number for a closure, an async block or a relay.
     pub(super) fn new_body(&mut self) -> usize {
         self.counts.bodies += 1;

@@ -53,7 +53,7 @@ impl Planner<'_> {
         );
         let expression = |this: &mut Self, expr: &Expr| match (expr, sink) {
             (_, Some(sink)) => this.leaf_or_branches(expr, sink),
-            (Expr::Macro(call), None) => this.macro_statement(statement, expr, &call.mac),
+            (Expr::Macro(call), None) => this.macro_statement(expr, &call.mac),
             _ => this.walk(expr, Use::Move),
         };
         self.attributed(
@@ -75,8 +75,23 @@ impl Planner<'_> {
                 Stmt::Item(_) => {}
             },
         );
-        let arming = self.take_arming(mark, first_site);
-        self.around(statement, arming, Vec::new());
+        let mut arming = self.take_arming(mark, first_site);
+        let is_ended = !matches!(statement, Stmt::Expr(_, None))
+            && !matches!(statement, Stmt::Macro(call) if call.semi_token.is_none());
+        // What would last to the end of the block must end with the statement.
+        let mut after = Vec::new();
+        arming.retain(|step| match step {
+            Step::Offer(..) if is_ended => {
+                after.push(Step::Withdraw);
+                true
+            }
+            Step::EndAssertion { .. } if is_ended => {
+                after.push(Step::EndAssertion { is_now: true });
+                false
+            }
+            _ => true,
+        });
+        self.around(statement, arming, after);
     }
 
     pub(super) fn around(&mut self, statement: &Stmt, before: Vec<Step>, after: Vec<Step>) {

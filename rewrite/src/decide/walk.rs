@@ -61,7 +61,9 @@ impl Planner<'_> {
 
     pub(super) fn doubt_macros(&mut self, sites: std::ops::Range<usize>) {
         for site in &mut self.plan.table.sites[sites] {
-            site.row.flags |= Flags::DOUBTFUL.when(site.row.origin == Origin::Macro);
+            if site.row.origin == Origin::Macro {
+                (site.row.flags, site.row.callee_name) = (site.row.flags | Flags::DOUBTFUL, 0);
+            }
         }
     }
 
@@ -142,7 +144,7 @@ impl Planner<'_> {
             _ if is_look_up(expr) => self.look_up(expr),
             Expr::Call(call) => self.call(expr, call),
             Expr::MethodCall(call) => self.method_call(expr, call),
-            Expr::Macro(call) => self.macro_expression(expr, &call.mac),
+            Expr::Macro(call) => self.macro_call(expr, &call.mac),
             Expr::Struct(literal) => {
                 for field in &literal.fields {
                     self.attributed(&field.attrs, |this| this.value(&field.expr));

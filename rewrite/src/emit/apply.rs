@@ -70,10 +70,6 @@ impl Editor<'_> {
             Edit::Inside(steps) => build::prepend(expr, writer.steps(steps)),
             Edit::Enclose => build::enclose(expr, Vec::new(), None),
             Edit::Shield(number) => build::shield(expr, &format!("'__value{number}")),
-            Edit::Branch => {
-                let inner = shape::take(expr);
-                *expr = Expr::Verbatim(quote!(if true { #inner } else { __sc::never() }));
-            }
             Edit::ClosureBody(bar, end) => spans::enclose_closure_body(expr, *bar, *end),
             Edit::Else(steps) => {
                 let steps = writer.steps(steps);

@@ -16,7 +16,7 @@ pub(super) fn statement(tokens: TokenStream) -> Stmt {
     Stmt::Item(Item::Verbatim(tokens))
 }
 
-fn take_outer_attributes(expr: &mut Expr) -> Vec<Attribute> {
+pub(crate) fn take_outer_attributes(expr: &mut Expr) -> Vec<Attribute> {
     let Some(attributes) = shape::attributes_mut(expr) else {
         return Vec::new();
     };

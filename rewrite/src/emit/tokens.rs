@@ -3,6 +3,7 @@
 use super::build;
 use crate::context::Context;
 use crate::hygiene::local;
+use crate::offer::Offer;
 use crate::plan::{
     Argument, Callee, Catch, Dropping, Event, Frame, FrameType, Hint, Hook, Place, Plan, Prelude,
     Receiver, Since, Step, When,
@@ -109,6 +110,7 @@ impl Writer<'_> {
             Since::None => quote!(__sc::NONE),
             Since::Mark(mark) => named(numbered("mark", *mark)),
             Since::Polled => named(local("__polled")),
+            Since::Lent(name) => quote!(#name),
             Since::Latest => quote!(__sc::latest()),
             Since::Hold(hold) => {
                 let hold = numbered("held", *hold);
@@ -265,11 +267,6 @@ impl Writer<'_> {
                 before.push(quote!(__sc::about(&#name, #since, #offer)));
                 ("hinted", Vec::new())
             }
-            Hook::Logged(printed) => {
-                let (steps, name) = (self.printing(printed), variable("printed", &printed.number));
-                before.push(quote!({ #steps #name }));
-                ("logged", Vec::new())
-            }
             Hook::ExitCode => ("exit_code", Vec::new()),
             Hook::Exiting => ("exiting", Vec::new()),
         };
@@ -380,10 +377,14 @@ impl Writer<'_> {
                 quote!(#guard.__disarm();)
             }
             Step::Printing(printed) => self.printing(printed),
-            Step::Logged(number) => {
-                let printed = numbered("printed", *number);
-                quote!(#[allow(unreachable_code)] __sc::logged(#printed, ());)
+            Step::Offer(offer, events) => {
+                let events = events.iter().map(|(name, since)| {
+                    let since = self.since(since);
+                    quote!(let #name = #since;)
+                });
+                events.chain([offer.definition(self.context)]).collect()
             }
+            Step::Withdraw => Offer::withdrawal(self.context),
             Step::Telling(since) => {
                 let (guard, since) = (local("__telling"), self.since(since));
                 quote!(let #guard = __sc::telling(#since);)
@@ -391,6 +392,17 @@ impl Writer<'_> {
             Step::Asserting(since) => {
                 let (guard, since) = (local("__asserting"), self.since(since));
                 quote!(let #guard = __sc::asserting(#since);)
+            }
+            Step::BeginAssertion(since, callee) => {
+                let since = self.since(since);
+                quote!(__sc::begin_assertion(#since, #callee);)
+            }
+            Step::EndAssertion { is_now: true } => quote!({
+                let _ended = __sc::EndAssertion;
+            }),
+            Step::EndAssertion { is_now: false } => {
+                let guard = local("__asserting");
+                quote!(let #guard = __sc::EndAssertion;)
             }
             Step::AssertedVariable {
                 name,

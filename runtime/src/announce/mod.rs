@@ -12,7 +12,9 @@ mod untaken;
 
 pub(crate) use exit::{chose_failure, end_of_program, returned, set_printing, watch_exit};
 
-pub(crate) use panic::{expect_panic, flush_expected_panic, install_panic_hook, suspect};
+pub(crate) use panic::{
+    FAILED_ASSERTION, expect_panic, flush_expected_panic, install_panic_hook, suspect, suspect_call,
+};
 pub(crate) use swallowed::swallowed_in_test;
 pub use test_run::TESTS_FILE;
 pub(crate) use test_run::Test;

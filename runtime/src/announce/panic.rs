@@ -8,10 +8,13 @@ use crate::link::Events;
 use crate::lock::Once;
 use crate::lookup::Found;
 use crate::site::Action;
+use smartcatch_protocol::name_hash;
 use std::any::type_name;
 use std::cell::Cell;
 use std::panic::{self, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub(crate) const FAILED_ASSERTION: &str = "which failed an assertion";
 
 type Hook = Box<dyn Fn(&PanicHookInfo<'_>) + Send + Sync>;
 
@@ -20,6 +23,8 @@ static EARLIER_HOOK: Once<Hook> = Once::new();
 thread_local! {
     /// The event of an error on which the thread is about to panic, and what became of it.
     static EXPECTED: Cell<Option<(Position, &'static str)>> = const { Cell::new(None) };
+    /// The mark from before a running assertion whose input has no hooks, and the hash of what it calls.
+    static ASSERTED: Cell<Option<(Position, u32)>> = const { Cell::new(None) };
 }
 
 pub(crate) fn install_panic_hook() {
@@ -36,8 +41,9 @@ pub(crate) fn install_panic_hook() {
         }
         if !pause.is_nested()
             && !flush_expected_panic()
-            && let Some((found, what)) =
-                failed_formatting(info).or_else(|| exit::being_handled("the thread panicked"))
+            && let Some((found, what)) = failed_formatting(info)
+                .or_else(failed_assertion)
+                .or_else(|| exit::being_handled("the thread panicked"))
         {
             exit::announce(found, &what);
         }
@@ -62,6 +68,30 @@ fn failed_formatting(info: &PanicHookInfo<'_>) -> Option<(Found, String)> {
         let found = Found::at(journal, position).doubted(true);
         (found, "on which formatting panicked".to_owned())
     })
+}
+
+/// The error that has just left a function for an assertion. Only that function's name can show that
+/// no other code came between.
+fn failed_assertion() -> Option<(Found, String)> {
+    let (mark, callee) = ASSERTED.try_with(Cell::take).ok()??;
+    let journal = journal::own()?;
+    let (position, _) = journal
+        .ring
+        .newest()
+        .filter(|(newest, _)| *newest >= mark)?;
+    let exit = journal.read()?.get(position)?;
+    let is_called = exit.site.body() == 0 && name_hash(exit.site.function().last_name()) == callee;
+    (exit.site.action() == Action::Exit && !exit.is_filtered).then(|| {
+        (
+            Found::at(journal, position).doubted(!is_called),
+            FAILED_ASSERTION.to_owned(),
+        )
+    })
+}
+
+/// Says that a panic from now on would be about what a call since the mark has returned.
+pub(crate) fn suspect_call(call: Option<(Position, u32)>) {
+    let _ = ASSERTED.try_with(|asserted| asserted.set(call));
 }
 
 /// Names the error that a panic from now on would be about.

@@ -66,8 +66,10 @@ fn report_as(what: &str, is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
         let newest = group.errors.iter().rev().take(MOST_READ);
         let exit = group.site;
         let is_untaken = |error: &&Kept| {
+            let before = error.history.steps.iter().nth_back(1);
             exit.action() == Action::Exit
-                && exit.is_confirmed()
+                && (exit.is_confirmed()
+                    || before.is_some_and(|step| step.site.has(Flags::LEAVES_MACRO)))
                 && error.claim == Claim::None
                 && is_wanted(exit, error)
         };

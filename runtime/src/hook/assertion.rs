@@ -5,8 +5,6 @@ use crate::event::Since;
 use crate::site::Site;
 use crate::{announce, fingerprint};
 
-const FAILED: &str = "which failed an assertion";
-
 /// Lives as long as an assertion. If that holds, its errors were as expected.
 pub struct Asserting(());
 
@@ -14,7 +12,7 @@ pub struct Asserting(());
 #[inline]
 pub fn asserting(since: Since) -> Asserting {
     if let Some(position) = since.event().filter(|_| !since.is_doubtful()) {
-        announce::suspect(Some((position, FAILED)));
+        announce::suspect(Some((position, announce::FAILED_ASSERTION)));
     }
     Asserting(())
 }
@@ -23,6 +21,26 @@ impl Drop for Asserting {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             announce::suspect(None);
+        }
+    }
+}
+
+/// Before an assertion that is given a call of the function whose name has this hash, or else a
+/// variable that holds the event `since`. With no value to keep, it leaves the macro free to declare names.
+#[inline]
+pub fn begin_assertion(since: Since, callee: u32) {
+    std::mem::forget(asserting(since));
+    announce::suspect_call(Some((super::source::mark().0, callee)));
+}
+
+/// Ends that assertion when it is dropped.
+pub struct EndAssertion;
+
+impl Drop for EndAssertion {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            announce::suspect(None);
+            announce::suspect_call(None);
         }
     }
 }
@@ -40,6 +58,6 @@ pub fn asserted<R>(result: R, site: &'static Site) -> R {
 #[cold]
 pub fn fails_assertion(site: &'static Site) {
     if let Some(position) = given(site).event() {
-        announce::suspect(Some((position, FAILED)));
+        announce::suspect(Some((position, announce::FAILED_ASSERTION)));
     }
 }

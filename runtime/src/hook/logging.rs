@@ -196,13 +196,6 @@ impl Drop for Printing {
     }
 }
 
-/// Reports the errors only if the macro, which is the second argument, does not leave the function.
-#[inline(always)]
-pub fn logged<T>(errors: Printing, outcome: T) -> T {
-    errors.is_written.store(true, Relaxed);
-    outcome
-}
-
 /// Gives the value of a macro's second call the type of the first.
 #[inline(always)]
 pub fn alike<T>(_: &T, _: &T) {}

@@ -99,7 +99,7 @@ impl Earlier {
         for event in unsettled(events, span.start, span.end).take(unread) {
             self.events_read += 1;
             let is_wanted = event.site.action() != Action::Wait
-                && event.site.is_confirmed()
+                && (event.site.is_confirmed() || super::macro_exit(events, &event).is_some())
                 && wants_event(&event);
             let other = is_wanted.then(|| History::path(events, event.position));
             if let Some(other) =

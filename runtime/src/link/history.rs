@@ -1,6 +1,8 @@
 //! One error's path, copied out of the events so that it can outlive them.
 
-use super::{Earlier, Events, Junction, Link, Question, Sighting, differ, is_filtered, link};
+use super::{
+    Earlier, Events, Junction, Link, Question, Sighting, differ, is_filtered, link, macro_exit,
+};
 use crate::counts::paths::Followed;
 use crate::event::{Event, Moment, Position};
 use crate::memory::{Boxed, List, boxed, list};
@@ -115,7 +117,9 @@ impl History {
     ) {
         let left = exit.and_then(|exit| events.get(exit));
         let is_innermost = !self.has_left;
-        self.has_left |= left.is_some_and(|exit| exit.site.action() == Action::Exit);
+        self.has_left |= left.is_some_and(|exit| {
+            exit.site.action() == Action::Exit && !exit.site.has(Flags::LEAVES_MACRO)
+        });
         let is_here = self.start.thread == events.thread();
         let has_others = left.is_none_or(|exit| call.start < exit.start());
         if !has_others || !is_here || self.start.position <= call.start {
@@ -148,8 +152,11 @@ impl History {
         if let Link::Chosen(_, rival) = link {
             self.keep_only_shared_values(&Self::path(events, rival));
         }
-        let mut junction = Junction::at(events, event, link, &self.last);
+        // What the row guesses from a macro's input is needless once its body has told.
+        let is_use = source.origin() == Origin::Macro && macro_exit(events, event).is_some();
+        let mut junction = Junction::at(events, event, link, &self.last).filter(|_| !is_use);
         let may_be_other = match is_first {
+            _ if is_use => false,
             // Nothing but the word `raised` can be in doubt.
             true => link == Link::Raised && source.has(Flags::DOUBTFUL),
             false => {
@@ -177,7 +184,11 @@ impl History {
         let changes_type = differ(seen, outgoing);
         self.push(Step {
             site: source,
-            kind: self.kind_at(source, first_kind(event, link, is_first), changes_type),
+            kind: match is_use {
+                true if differ(self.known_type, outgoing) => HopKind::Converted,
+                true => HopKind::Propagated,
+                false => self.kind_at(source, first_kind(event, link, is_first), changes_type),
+            },
             is_inferred: link.is_guess() || may_be_other,
             is_hidden: is_hidden || source.has(Flags::SKIPPED),
             gap: if link == Link::Evicted {
@@ -188,7 +199,7 @@ impl History {
             values: Values::of(own, notes),
             junction: junction.map(boxed),
         });
-        if event.is_changed() {
+        if event.is_changed() && !is_use {
             self.convert();
         }
         self.has_open_junction |= has_junction;

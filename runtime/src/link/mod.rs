@@ -124,12 +124,30 @@ pub(crate) fn unsettled(
             .get(newest)
             .or_else(|| events.overwritten_open(end))?;
         end = event.start();
+        // The event of a macro may have no mark that reaches back to its body's exit.
+        if end == event.position && event.site.origin() == Origin::Macro {
+            end = macro_exit(events, &event).map_or(end, |exit| exit.start());
+        }
         Some(event).filter(|event| event.position >= start)
     })
 }
 
+/// The exit from a macro's body that has handed its error to `event`, where the macro is used.
+#[inline]
+pub(crate) fn macro_exit(events: &impl Events, event: &Event) -> Option<Event> {
+    matches!(
+        event.site.source().origin(),
+        Origin::Macro | Origin::Unknown
+    )
+    .then(|| events.get(event.position.checked_sub(STEP)?))?
+    .filter(|last| rules::has_left_macro(event, last))
+}
+
 pub(crate) fn link(events: &impl Events, event: &Event) -> Link {
     let source = event.site.source();
+    if let Some(exit) = macro_exit(events, event) {
+        return Link::Proven(exit.position);
+    }
     let link = match source.origin() {
         _ if source.action() == Action::Wait => Link::Nothing,
         Origin::Variable => match event.held.event() {

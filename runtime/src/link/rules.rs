@@ -54,6 +54,9 @@ fn decide(call: &Event, open: &Event) -> Fit {
     if is_named && exit.action() == Action::Relay {
         return Fit::Callee;
     }
+    if exit.has(Flags::LEAVES_MACRO) {
+        return Fit::Likely.when(inner_macros(site, exit).is_some());
+    }
     let types_differ = open
         .outgoing()
         .zip(call.incoming())
@@ -74,6 +77,25 @@ fn decide(call: &Event, open: &Event) -> Fit {
     } else {
         fit
     }
+}
+
+/// If `exit` is in the macro that `site` calls, the further macros between the two. The table of a
+/// macro's body has a name like `parse::require!::bail!`.
+fn inner_macros(site: &Site, exit: &Site) -> Option<usize> {
+    let (caller, body) = (site.function(), exit.function());
+    let mut macros = body.name.strip_prefix(caller.name)?.split("::").skip(1);
+    (name_hash(macros.next()?) == site.callee_name() && caller.module == body.module)
+        .then(|| macros.count())
+}
+
+/// Whether the macro that `call` names has handed it the error of `last`, the event just before.
+pub(super) fn has_left_macro(call: &Event, last: &Event) -> bool {
+    let site = call.site.source();
+    // A `return` leaves every macro around it, whereas a value goes only to the next.
+    let is_reached = |between| between == 0 || last.site.body() == 0;
+    last.site.has(Flags::LEAVES_MACRO)
+        && (call.mark <= last.position || call.site.is_confirmed())
+        && inner_macros(site, last.site).is_some_and(is_reached)
 }
 
 impl Fit {

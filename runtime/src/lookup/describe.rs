@@ -47,6 +47,7 @@ pub(super) fn describe(history: &History) -> Trace {
             (inferred, gap) = (false, Gap::None);
         }
     }
+    hops.extend(hops.last().and_then(place_of_use));
     let is_whole = || {
         hops.iter().all(|hop| {
             !hop.inferred && hop.kind != HopKind::Received && hop.kind != HopKind::Unwrapped
@@ -56,6 +57,25 @@ pub(super) fn describe(history: &History) -> Trace {
     trace.hops = hops;
     trace.matched_by_guess = inferred;
     trace
+}
+
+/// The hop that follows `last`, if that is in a macro's body and so does not tell which use it was.
+fn place_of_use(last: &Hop) -> Option<Hop> {
+    let Place::Site(site) = last.place else {
+        return None;
+    };
+    let place = (site.place_of_use())
+        .filter(|place| (place.file(), place.line()) != (site.file(), site.line()))?;
+    Some(Hop {
+        place: Place::Site(place),
+        kind: match last.kind {
+            kind @ (HopKind::Caught | HopKind::Discarded | HopKind::Unwrapped) => kind,
+            _ => HopKind::Propagated,
+        },
+        inferred: false,
+        gap: Gap::None,
+        details: None,
+    })
 }
 
 /// A secret of one hop must not come back in the values of another.

@@ -5,7 +5,7 @@ use crate::event::{Event, Position};
 use crate::journal::{Noisy, Window};
 use crate::link::{Events, History, last_error_before, link};
 use crate::memory::{List, boxed, list};
-use crate::site::{Action, Flags, Site};
+use crate::site::{Action, Flags, Origin, Site};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Copying a history costs far more than recording it, so a program that loses errors all the time
@@ -47,7 +47,8 @@ pub(crate) fn index(window: &mut Window, end: Position) {
 
 /// The exit whose error `event` has taken. If that was on its way when it went to the table, it is taken there too.
 pub(super) fn take_exit(window: &Window, event: &Event) -> Option<Position> {
-    let position = (event.mark < event.position).then(|| link(window, event).previous())??;
+    let may_take = event.mark < event.position || event.site.origin() == Origin::Macro;
+    let position = may_take.then(|| link(window, event).previous())??;
     let exit = window
         .get(position)
         .filter(|exit| exit.site.action() == Action::Exit)?;

@@ -1,0 +1,280 @@
+//! Both ends of an [`Offer`]: the call of a macro, and the plan for what it expands to.
+
+use super::handler::extends_temporary;
+use super::planner::{Breakable, Handling, Planner, Setup, Sink};
+use super::returns::Returns;
+use super::scope::{Content, Holding, Tracked, Variable};
+use super::source::{Held, Source};
+use crate::context::Context;
+use crate::known::{self, MacroKind, MethodKind};
+use crate::offer::{Lent, Offer};
+use crate::plan::{Plan, Since, Step};
+use crate::shape::{self, Variant};
+use crate::survey::Survey;
+use crate::{hygiene, namesakes};
+use proc_macro2::{Ident, Span};
+use smartcatch_protocol::{Action, Flags, name_hash};
+use std::collections::BTreeSet;
+use syn::spanned::Spanned;
+use syn::{Block, Expr, Macro, Signature, Stmt};
+
+/// One statement of a macro's body.
+pub(crate) struct Expansion<'a> {
+    pub(crate) offer: &'a Offer,
+    /// The body's brackets.
+    pub(crate) span: Span,
+    /// The variables of the statements before it.
+    pub(crate) declared: Vec<Ident>,
+    /// Its value is the macro's.
+    pub(crate) is_value: bool,
+    pub(crate) has_two_meanings: &'a dyn Fn(&str) -> bool,
+}
+
+fn pack<const N: usize>(facts: [bool; N]) -> u32 {
+    (facts.iter().rev()).fold(0, |bits, &fact| bits << 1 | u32::from(fact))
+}
+
+fn unpack<const N: usize>(bits: u32) -> [bool; N] {
+    std::array::from_fn(|index| bits >> index & 1 == 1)
+}
+
+/// What a site's row has for the macro that it takes its error from.
+pub(super) fn callee_name(call: &Macro) -> u32 {
+    name_hash(&format!("{}!", namesakes::true_name(call)))
+}
+
+impl Planner<'_> {
+    /// Lets the body of the macro be traced, if the command has prepared it.
+    pub(super) fn offer(&mut self, call: &Macro, kind: MacroKind) {
+        if !self.context.is_under_command() || self.skipped > 0 || self.body.may_be_constant {
+            return;
+        }
+        let mut given = BTreeSet::new();
+        shape::any_variable_name(&call.tokens, &mut |name| {
+            given.extend(self.scope.find(&name));
+            false
+        });
+        let others = (self.macro_names.iter()).filter_map(|name| self.scope.find(name));
+        let named: BTreeSet<usize> = others.chain(given.iter().copied()).collect();
+        let mut events = Vec::new();
+        let mut lend = |this: &mut Self, since: Since| {
+            let name = hygiene::local(&format!("__lent{}", this.new_local()));
+            events.push((name.clone(), since));
+            name
+        };
+        let mut variables = Vec::new();
+        for id in named {
+            let since = self.since_of(id).filter(|_| given.contains(&id));
+            variables.push(Lent {
+                name: self.scope.names[id].to_string(),
+                facts: self.facts_of(id, given.contains(&id)),
+                event: since.map(|since| lend(self, since)),
+            });
+        }
+        let handling = self.body.handlers.last().filter(|handling| {
+            self.body.can_fail()
+                && (handling.probe_depth).is_none_or(|depth| depth == self.body.depth)
+        });
+        let facts = pack([
+            self.body.can_fail(),
+            self.body.setup.is_async,
+            self.body.borrows,
+            self.body.may_outlive_borrows,
+            self.may_return_closure(),
+            self.is_test,
+            self.unsafety > 0,
+            self.is_log_reported || kind == MacroKind::Logs,
+            handling.is_some_and(|handling| handling.probe_depth.is_some()),
+        ]);
+        let handled = handling.map(|handling| handling.held.since.clone());
+        let offer = Offer {
+            name: namesakes::true_name(call),
+            function: self.context.name_of(self.signature),
+            place: (self.context.macro_use.as_ref()).map_or(call.path.span(), |(_, place)| *place),
+            facts,
+            handled: handled.map(|since| lend(self, since)),
+            variables,
+        };
+        self.body.arming.push(Step::Offer(offer, events));
+    }
+
+    /// A variable that is not `given` may be another than the one that the macro's rules name.
+    fn facts_of(&self, id: usize, is_given: bool) -> u32 {
+        let variable = &self.scope.variables[id];
+        let tracked = variable.tracked.as_ref();
+        let has = |content| tracked.is_some_and(|tracked| tracked.content == content);
+        pack([
+            variable.level == self.level,
+            variable.holding == Holding::Reference,
+            variable.holding == Holding::Value,
+            has(Content::Result),
+            has(Content::Error),
+            tracked.is_some_and(|tracked| tracked.held.is_handler),
+            variable.is_suspected || !is_given,
+            variable.is_mutable,
+            variable.is_parameter,
+            variable.is_borrowed,
+            variable.is_plain,
+            variable.may_be_text,
+            variable.is_stream,
+        ])
+    }
+
+    fn declare_lent(&mut self, lent: &Lent) {
+        let [
+            is_own,
+            is_reference,
+            is_value,
+            is_result,
+            is_error,
+            is_handler,
+            is_suspected,
+            is_mutable,
+            is_parameter,
+            is_borrowed,
+            is_plain,
+            may_be_text,
+            is_stream,
+        ] = unpack(lent.facts);
+        let tracked = lent.event.clone().map(|event| Tracked {
+            content: match (is_result, is_error) {
+                (true, _) => Content::Result,
+                (_, true) => Content::Error,
+                _ => Content::Derived,
+            },
+            held: Held {
+                since: Since::Lent(event),
+                is_handler,
+            },
+        });
+        let variable = Variable {
+            level: usize::from(is_own),
+            holding: match (is_reference, is_value) {
+                (true, _) => Holding::Reference,
+                (_, true) => Holding::Value,
+                _ => Holding::Unknown,
+            },
+            tracked,
+            is_suspected,
+            is_mutable,
+            is_parameter,
+            is_borrowed,
+            is_plain,
+            may_be_text,
+            is_stream,
+            ..Variable::default()
+        };
+        let name = match lent.name.strip_prefix("r#") {
+            Some(name) => Ident::new_raw(name, Span::call_site()),
+            None => Ident::new(&lent.name, Span::call_site()),
+        };
+        self.scope.declare(&name, variable);
+        self.macro_names
+            .extend(is_suspected.then(|| lent.name.clone()));
+    }
+}
+
+/// Plans a `block` that has nothing but the statement's expression.
+pub(crate) fn plan_expansion(
+    block: &Block,
+    expansion: &Expansion<'_>,
+    context: &Context<'_>,
+) -> Option<(Plan, Vec<Step>)> {
+    let [Stmt::Expr(expr, _)] = &block.stmts[..] else {
+        return None;
+    };
+    let offer = expansion.offer;
+    let [
+        can_fail,
+        is_async,
+        borrows,
+        may_outlive_borrows,
+        may_return_closure,
+        is_test,
+        is_unsafe,
+        is_log_reported,
+        is_probe,
+    ] = unpack(offer.facts);
+    let output = may_return_closure.then(|| quote::quote!(-> impl Sized));
+    let mut signature: Signature = syn::parse_quote!(fn body() #output);
+    signature.fn_token.span = expansion.span;
+    let mut survey = Survey::of_block(block);
+    // The function's guard sees what leaves through further macros.
+    survey.needs_guard = false;
+    let setup = Setup {
+        returns: if can_fail {
+            Returns::Unknown
+        } else {
+            Returns::Never
+        },
+        is_async: is_async || shape::has_word(&quote::quote!(#expr), &["await"]),
+        has_self: false,
+    };
+    // The caller may await later, and the call may be in a loop.
+    survey.awaits += usize::from(setup.is_async);
+    let mut planner = Planner::new(survey, setup, &signature, context, is_test);
+    // The first row has no event. It ends the traces that end in the macro.
+    planner.add_site(offer.place, Action::Keep, 0, &Source::default());
+    planner.counts.edits = 0;
+    planner.body.breakables.push(Breakable {
+        label: None,
+        is_loop: true,
+        sink: None,
+    });
+    (planner.body.borrows, planner.body.may_outlive_borrows) = (borrows, may_outlive_borrows);
+    (planner.level, planner.unsafety) = (1, usize::from(is_unsafe));
+    planner.is_log_reported = is_log_reported;
+    (offer.variables.iter()).for_each(|lent| planner.declare_lent(lent));
+    for name in &expansion.declared {
+        let variable = Variable {
+            level: 1,
+            ..Variable::default()
+        };
+        planner.scope.declare(name, variable);
+    }
+    planner
+        .body
+        .handlers
+        .extend(offer.handled.clone().map(|event| Handling {
+            held: Held {
+                since: Since::Lent(event),
+                is_handler: true,
+            },
+            is_used: false,
+            probe_depth: is_probe.then_some(0),
+        }));
+    let value = (expansion.is_value && may_make_error(expr)).then(|| planner.new_body());
+    planner.flow(expr, value.map(Sink::Relay));
+
+    for (name, variable) in (planner.scope.names.iter()).zip(&mut planner.scope.variables) {
+        variable.is_tainted |=
+            variable.tracked.is_some() && (expansion.has_two_meanings)(&name.to_string());
+    }
+    for site in &mut planner.plan.table.sites {
+        let (body, row) = (site.row.body as usize, &mut site.row);
+        if row.action == Action::Exit && body == 0
+            || row.action == Action::Relay && Some(body) == value
+        {
+            (row.action, row.flags) = (Action::Exit, row.flags | Flags::LEAVES_MACRO);
+        } else if row.action == Action::Exit {
+            // The function's own closures have the same type name.
+            row.flags |= Flags::LOOKALIKE;
+        }
+    }
+    planner.finish()
+}
+
+/// Whether `value` is plainly a `Result` whose error may be made or changed here.
+fn may_make_error(value: &Expr) -> bool {
+    let mut makes_error = false;
+    shape::for_each_leaf(value, &mut |leaf| {
+        makes_error |= match leaf {
+            Expr::MethodCall(call) => matches!(
+                known::kind_of(call),
+                MethodKind::Wraps | MethodKind::MapsError | MethodKind::Raises
+            ),
+            other => shape::is_variant(other, Variant::Err),
+        }
+    });
+    makes_error && !extends_temporary(value)
+}
