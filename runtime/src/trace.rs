@@ -89,6 +89,8 @@ pub struct Hop {
 pub(crate) enum Place {
     /// A site of this program, which spares a look-up all copying.
     Site(&'static Site),
+    /// One that calls the macro in which the hop before is.
+    Use(&'static Site),
     /// One that was read from JSON.
     #[cfg_attr(not(any(test, feature = "serde")), expect(dead_code))]
     Read(Box<Spelled>),
@@ -123,7 +125,7 @@ impl Place {
     pub(crate) fn spelled(&self) -> Spelled {
         match self {
             Self::Read(spelled) => (**spelled).clone(),
-            Self::Site(site) => Spelled {
+            Self::Site(site) | Self::Use(site) => Spelled {
                 file: site.file_name().to_owned(),
                 line: site.line(),
                 column: site.column(),
@@ -216,7 +218,7 @@ impl Hop {
     /// The source file, as `file!()` would give it.
     pub fn file(&self) -> &str {
         match &self.place {
-            Place::Site(site) => site.file_name(),
+            Place::Site(site) | Place::Use(site) => site.file_name(),
             Place::Read(place) => &place.file,
         }
     }
@@ -224,7 +226,7 @@ impl Hop {
     /// The line, counted from 1.
     pub fn line(&self) -> u32 {
         match &self.place {
-            Place::Site(site) => site.line(),
+            Place::Site(site) | Place::Use(site) => site.line(),
             Place::Read(place) => place.line,
         }
     }
@@ -232,7 +234,7 @@ impl Hop {
     /// The column, counted in characters from 1.
     pub fn column(&self) -> u32 {
         match &self.place {
-            Place::Site(site) => site.column(),
+            Place::Site(site) | Place::Use(site) => site.column(),
             Place::Read(place) => place.column,
         }
     }
@@ -240,7 +242,7 @@ impl Hop {
     /// The path of the enclosing function.
     pub fn function(&self) -> &str {
         match &self.place {
-            Place::Site(site) => site.function_path(),
+            Place::Site(site) | Place::Use(site) => site.function_path(),
             Place::Read(place) => &place.function,
         }
     }

@@ -88,7 +88,7 @@ pub fn explain(text: &str, options: &Options, scope: &Scope) -> Result<String> {
     if found.is_empty() {
         bail!(
             "no site in {searched} has the code {code}\n\
-             It may come from another version of the source, or from a function that a macro generates, \
+             It may come from another version of the source, or from code that a macro generates, \
              whose sites cannot be listed without compiling."
         );
     }

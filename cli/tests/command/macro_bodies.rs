@@ -35,7 +35,9 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
         let ran = run(case).never_says("inferred").never_says("ambiguous");
         assert_eq!(project.hops(&ran.stderr).join(" "), hops, "{}", ran.stderr);
     }
-    run("value").says("raised at src/main.rs:28:22 in app::run::refusal! ");
+    run("value")
+        .says("raised at src/main.rs:28:22 in app::run::refusal! ")
+        .says("in the macro used at src/main.rs:");
     project.assert_hops(&run("matched").stderr, &["refusal", "use-matched"]);
     assert_eq!(run("quiet").stderr, "");
     // The macro's `error` is not the caller's.

@@ -65,6 +65,14 @@ impl Planner<'_> {
         if is_no_error(expr) || matches!(expr, Expr::Macro(_)) {
             return self.walk(expr, Use::Move);
         }
+        // No hook of the caller's may see this error, and a filter needs to.
+        if let Expr::Call(call) = expr
+            && shape::is_variant(expr, Variant::Err)
+            && self.macro_value == Some(relay)
+        {
+            self.raise(&call.args[0], shape::start(expr), Flags::NONE);
+            return self.site(self.plan.table.sites.len() - 1).row.body = relay as u32;
+        }
         let source = self.source(expr);
         self.shield(expr);
         let site = self

@@ -244,6 +244,7 @@ pub(crate) fn plan_expansion(
             probe_depth: is_probe.then_some(0),
         }));
     let value = (expansion.is_value && may_make_error(expr)).then(|| planner.new_body());
+    planner.macro_value = value;
     planner.flow(expr, value.map(Sink::Relay));
 
     for (name, variable) in (planner.scope.names.iter()).zip(&mut planner.scope.variables) {
@@ -252,9 +253,7 @@ pub(crate) fn plan_expansion(
     }
     for site in &mut planner.plan.table.sites {
         let (body, row) = (site.row.body as usize, &mut site.row);
-        if row.action == Action::Exit && body == 0
-            || row.action == Action::Relay && Some(body) == value
-        {
+        if row.action == Action::Exit && body == 0 || Some(body) == value {
             (row.action, row.flags) = (Action::Exit, row.flags | Flags::LEAVES_MACRO);
         } else if row.action == Action::Exit {
             // The function's own closures have the same type name.

@@ -64,6 +64,8 @@ pub(super) struct Planner<'a> {
     pub(super) macro_names: Vec<String>,
     /// This is the body of a macro with a log macro's name, whose caller reports what it prints.
     pub(super) is_log_reported: bool,
+    /// In a macro's body, the relay of its value.
+    pub(super) macro_value: Option<usize>,
 }
 
 /// What the walk has seen so far. The difference between two readings tells what lay between.
@@ -226,6 +228,7 @@ impl<'a> Planner<'a> {
             lookalikes: HashSet::new(),
             macro_names: Vec::new(),
             is_log_reported: false,
+            macro_value: None,
         }
     }
 

@@ -310,6 +310,8 @@ impl History {
                 HopKind::Propagated
             }
             _ if site.has(Flags::CONVERTED | Flags::WRAPS) || changes_type => HopKind::Converted,
+            // `Err(e) => return Err(e)` is how a macro spells `?`.
+            _ if site.has(Flags::LEAVES_MACRO) => HopKind::Propagated,
             (_, Action::Exit) if site.origin() == Origin::Variable && follows(Action::Catch) => {
                 HopKind::Reraised
             }

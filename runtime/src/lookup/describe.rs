@@ -3,7 +3,7 @@
 use crate::config::{self, Mode};
 use crate::link::{Earlier, History};
 use crate::notes::Values;
-use crate::site::Flags;
+use crate::site::{Flags, Origin};
 use crate::stack::NativeStack;
 use crate::trace::{Await, Before, EarlierError, Gap, Hop, HopKind, Place, Stack, Trace};
 use crate::value::{Screen, Value};
@@ -37,8 +37,17 @@ pub(super) fn describe(history: &History) -> Trace {
         } else if !step.site.has(Flags::UNLISTED) {
             let details =
                 (step.values.as_deref()).map(|values| Box::new(values.details(&screen(history))));
+            let leaves_macro =
+                |hop: &Hop| matches!(hop.place, Place::Site(site) if site.has(Flags::LEAVES_MACRO));
+            let is_use = step.site.origin() == Origin::Macro
+                && !inferred
+                && hops.last().is_some_and(leaves_macro);
             hops.push(Hop {
-                place: Place::Site(step.site),
+                place: if is_use {
+                    Place::Use(step.site)
+                } else {
+                    Place::Site(step.site)
+                },
                 kind: step.kind,
                 inferred,
                 gap,
@@ -67,7 +76,7 @@ fn place_of_use(last: &Hop) -> Option<Hop> {
     let place = (site.place_of_use())
         .filter(|place| (place.file(), place.line()) != (site.file(), site.line()))?;
     Some(Hop {
-        place: Place::Site(place),
+        place: Place::Use(place),
         kind: match last.kind {
             kind @ (HopKind::Caught | HopKind::Discarded | HopKind::Unwrapped) => kind,
             _ => HopKind::Propagated,

@@ -13,7 +13,7 @@ use super::source_line::source_line;
 use super::type_name::familiar;
 use crate::config;
 use crate::escape::push_escaped;
-use crate::trace::{Before, Gap, Hop, HopKind, Spelled, Stack, Trace};
+use crate::trace::{Before, Gap, Hop, HopKind, Place, Spelled, Stack, Trace};
 
 /// The parameters of an ANSI colour sequence.
 type Ink = &'static str;
@@ -300,14 +300,11 @@ impl Printer {
             _ => FAILURE,
         };
         let is_none = hop.details.as_ref().is_some_and(|details| details.is_none);
-        self.put(
-            ink,
-            if is_none {
-                "returned None"
-            } else {
-                hop.kind.words()
-            },
-        );
+        match hop.place {
+            Place::Use(_) => self.put(BOLD, "in the macro used"),
+            _ if is_none => self.put(ink, "returned None"),
+            _ => self.put(ink, hop.kind.words()),
+        }
         self.put(NORMAL, " at ");
         let place = hop.place.spelled();
         self.place(&place.file, place.line, place.column);
