@@ -151,3 +151,31 @@ fn a_test_with_no_harness_shows_the_report_of_the_program_that_it_started() {
     let failed = project.run("--strict test --test own").exits(101);
     project.assert_hops(&failed.stderr, &["port", "main"]);
 }
+
+#[test]
+fn an_own_error_out_of_stds_containers_is_a_guess_and_an_error_is_counted_once() {
+    let project = project(
+        r#"
+        #[derive(Clone, Copy, Debug)]
+        enum Fault { Busy, _Down }
+        fn refuse(_id: u32) -> Result<(), Fault> { Err(Fault::Busy) }
+        fn fetch(id: u32) -> Result<(), Fault> { refuse(id) }
+        fn swap(slot: &mut Result<(), Fault>, id: u32) -> Result<(), Fault> { std::mem::replace(slot, fetch(id)) }
+        fn main() -> Result<(), Fault> {
+            match std::env::args().nth(1).unwrap().as_str() {
+                "swapped" => { let mut slot = Ok(()); swap(&mut slot, 333)?; swap(&mut slot, 555) }
+                "placeholder" => { let mut all = vec![Err(Fault::Busy); 2]; all[1] = fetch(7); all.into_iter().collect() }
+                _ => {
+                    let mut errors = Vec::new();
+                    for path in ["a", "b"] { if let Err(e) = read(path) { eprintln!("{e}"); errors.push(e) } }
+                    for e in errors { eprintln!("{e}") }
+                    Ok(())
+                }
+            }
+        }"#,
+    );
+    let run = |way| project.run(&format!("--strict run -q -- {way}"));
+    run("swapped").says("inferred").says("id: missing");
+    run("placeholder").says("inferred");
+    run("twice").says("2 errors took the path");
+}

@@ -418,7 +418,7 @@ impl Planner<'_> {
                 ),
         );
         self.site(claim.site).row.action = match claim.is_certain {
-            _ if is_ignored && arm.is_trivial && !is_followed => Action::Discard,
+            _ if is_ignored && arm.is_trivial && !is_printed => Action::Discard,
             // It only gives the whole `Result` a name.
             false if !claim.variables.is_empty() && !is_replaced && !is_printed => Action::Keep,
             _ => Action::Catch,

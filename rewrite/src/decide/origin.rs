@@ -273,6 +273,13 @@ impl Planner<'_> {
             _ => None,
         };
         let id = (receiver.filter(|id| mentioned.contains(id))).or(mentioned.last().copied())?;
+        // The value may be any of the others, which a search must then find.
+        for &other in mentioned.iter().filter(|&&other| other != id) {
+            if let Some(site) = self.scope.variables[other].keeper {
+                self.flag(site, Flags::ESCAPES);
+            }
+            self.scope.variables[other].escapes_in_value = true;
+        }
         let (source, tracked) = (self.held_source(id)?, self.tracked(id)?);
         let is_same = shape::as_name(value).is_some() && tracked.content == Content::Error;
         let derivation = self.derivation(value, Some(&tracked.held.since), first);

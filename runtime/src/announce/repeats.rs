@@ -5,6 +5,7 @@ use crate::lock::Lock;
 use crate::lookup::Found;
 use crate::site::{Flags, Site};
 use crate::trace::Gap;
+use std::collections::VecDeque;
 use std::fmt::Write;
 
 /// Errors on further paths are only counted together.
@@ -12,6 +13,8 @@ const MOST_PATHS: usize = 4096;
 
 /// An error gets its whole trace again once this many others have been reported since.
 const MOST_REPORTED: usize = 64;
+
+const MOST_TWINS: usize = 16;
 
 struct Path {
     hash: u64,
@@ -23,8 +26,8 @@ struct Repeats {
     /// By hash.
     paths: Vec<Path>,
     on_further_paths: u64,
-    /// With `--report=all`, an error is seen when it is handled and again when it is logged.
-    last: (u64, u64),
+    /// The paths and identities of the errors that were counted last. One may be logged twice.
+    counted: VecDeque<(u64, u64)>,
     /// The identities and [`numbered`] sites of the errors that were reported last, newest last.
     reported: Vec<(u64, Vec<(u32, &'static Site)>)>,
 }
@@ -32,7 +35,7 @@ struct Repeats {
 static REPEATS: Lock<Repeats> = Lock::new(Repeats {
     paths: Vec::new(),
     on_further_paths: 0,
-    last: (0, 0),
+    counted: VecDeque::new(),
     reported: Vec::new(),
 });
 
@@ -49,10 +52,17 @@ pub(super) fn is_first(found: &Found) -> bool {
     let Some(mut repeats) = REPEATS.lock() else {
         return false;
     };
-    let error = (hash, found.identity());
-    if std::mem::replace(&mut repeats.last, error) == error && !found.has_twins {
+    let new = found
+        .identities()
+        .find(|&identity| !repeats.counted.contains(&(hash, identity)));
+    // Of many equal errors, a search sees only the newest.
+    if new.is_none() && found.identities().count() < MOST_TWINS {
         return false;
     }
+    if repeats.counted.len() == MOST_REPORTED {
+        repeats.counted.pop_front();
+    }
+    repeats.counted.extend(new.map(|identity| (hash, identity)));
     match repeats.paths.binary_search_by_key(&hash, |path| path.hash) {
         Ok(known) => repeats.paths[known].count += 1,
         Err(_) if repeats.paths.len() == MOST_PATHS => repeats.on_further_paths += 1,
@@ -79,7 +89,7 @@ pub(super) fn is_first(found: &Found) -> bool {
 /// Notes that the error is being reported. If it was before, returns how many of its hops are new.
 pub(super) fn new_hops(found: &Found) -> Option<usize> {
     let (identity, sites) = (found.identity(), numbered(found));
-    let reported = &mut REPEATS.lock().filter(|_| !found.has_twins)?.reported;
+    let reported = &mut REPEATS.lock().filter(|_| !found.has_twins())?.reported;
     let known = reported.iter().position(|(other, _)| *other == identity);
     let earlier = known.map(|known| reported.remove(known).1);
     reported.drain(..reported.len().saturating_sub(MOST_REPORTED));

@@ -174,7 +174,7 @@ impl Printing {
                     Subject::Found(found) => *found,
                 };
                 let is_new =
-                    last.replace(found.identity()) != *last || found.has_twins || found.is_lost();
+                    last.replace(found.identity()) != *last || found.has_twins() || found.is_lost();
                 is_new.then(|| announce::logged(found, goes_to_log))?
             })
         })

@@ -15,6 +15,7 @@ use crate::memory::{Boxed, List, list};
 use crate::notes::Values;
 use crate::site::{Action, Flags, Site};
 use crate::trace::HopKind;
+use crate::value::Value;
 use std::ops::Range;
 
 const MOST_PATHS: usize = 3;
@@ -26,8 +27,8 @@ const MOST_EVENTS: usize = 256;
 pub(crate) struct Earlier {
     /// The newest first.
     pub(crate) paths: List<EarlierPath>,
-    /// The errors on further paths.
-    pub(crate) rest: u32,
+    /// Where the errors on further paths began.
+    pub(crate) rest: List<Moment>,
     /// Where the work was waiting that was dropped just before the error, innermost first.
     pub(crate) awaits: List<&'static Site>,
     events_read: usize,
@@ -41,16 +42,17 @@ pub(crate) struct EarlierPath {
     pub(crate) kind: HopKind,
     /// Those that all of them have.
     pub(crate) values: Option<Boxed<Values>>,
-    pub(crate) count: u32,
+
     hash: u64,
-    newest: Moment,
+    /// Where the errors began.
+    pub(crate) starts: List<Moment>,
 }
 
 impl Default for Earlier {
     fn default() -> Self {
         Self {
             paths: list(),
-            rest: 0,
+            rest: list(),
             awaits: list(),
             events_read: 0,
         }
@@ -63,7 +65,7 @@ impl Earlier {
     }
 
     pub(super) fn forget_errors(&mut self) {
-        (self.paths, self.rest, self.events_read) = (list(), 0, 0);
+        (self.paths, self.rest, self.events_read) = (list(), list(), 0);
     }
 
     /// Whether there may be more errors than were counted.
@@ -94,7 +96,6 @@ impl Earlier {
         wants_event: impl Fn(&Event) -> bool,
         wants_error: impl Fn(&History) -> bool,
     ) {
-        let mut starts: List<Moment> = list();
         let unread = MOST_EVENTS.saturating_sub(self.events_read);
         for event in unsettled(events, span.start, span.end).take(unread) {
             self.events_read += 1;
@@ -102,10 +103,8 @@ impl Earlier {
                 && (event.site.is_confirmed() || super::macro_exit(events, &event).is_some())
                 && wants_event(&event);
             let other = is_wanted.then(|| History::path(events, event.position));
-            if let Some(other) =
-                other.filter(|other| wants_error(other) && !starts.contains(&other.start))
+            if let Some(other) = other.filter(|other| wants_error(other) && !self.has(other.start))
             {
-                starts.push(other.start);
                 let first = Some(other.start).filter(|first| {
                     first.thread == events.thread() && span.contains(&first.position)
                 });
@@ -130,17 +129,32 @@ impl Earlier {
                 error.known_type,
             ),
         };
-        let steps = &mut error.steps[facts];
-        let is_hop = |site: &Site| !site.has(Flags::UNLISTED);
-        let Some((origin, kind)) = steps
+        let (steps, later) = error.steps[facts.start..].split_at_mut(facts.len());
+        let Some(first) = steps
             .iter()
-            .find(|step| is_hop(step.site))
+            .find(|step| !step.site.has(Flags::UNLISTED))
             .filter(|step| !step.is_hidden)
-            .map(|step| (step.site, step.kind))
         else {
             return;
         };
-        let mut values = steps[0].values.take();
+        let is_origin =
+            facts.start == 0 && (!first.is_arrival() || first.site.has(Flags::OPTIONAL));
+        let (origin, kind) = match first.kind {
+            _ if !is_origin => (first.site, HopKind::Propagated),
+            HopKind::Raised => (first.site, HopKind::Raised),
+            _ => (first.site, HopKind::Received),
+        };
+        let mut values = steps.iter_mut().find_map(|step| step.values.take());
+        if let Some(values) = &mut values {
+            // A later hop may know by its name that one of these is a secret.
+            let others = steps.iter().chain(&*later).flat_map(|step| &step.values);
+            let arguments = others.flat_map(|values| &values.arguments);
+            (values.arguments).extend(
+                arguments
+                    .filter(|argument| matches!(argument.value, Value::Hidden(_)))
+                    .cloned(),
+            );
+        }
         if let Some(dropped) = steps
             .iter_mut()
             .find_map(|step| step.values.as_mut()?.dropped.take())
@@ -149,25 +163,38 @@ impl Earlier {
         }
         let hash = error.path_hash();
         if let Some(known) = self.paths.iter_mut().find(|known| known.hash == hash) {
-            known.count += 1;
-            (known.values.iter_mut()).for_each(|known| known.keep_only_shared(values.as_deref()));
-            return;
+            return known.join(&[error.start], values.as_deref());
         }
+        let mut starts = list();
+        starts.push(error.start);
         self.push(EarlierPath {
             error_type,
             origin,
             kind,
             values,
-            count: 1,
             hash,
-            newest: error.start,
+            starts,
         });
+    }
+
+    fn has(&self, start: Moment) -> bool {
+        self.rest.contains(&start) || self.paths.iter().any(|path| path.starts.contains(&start))
+    }
+
+    /// About how many bytes it takes.
+    pub(super) fn weight(&self) -> usize {
+        let path = |path: &EarlierPath| {
+            size_of::<EarlierPath>()
+                + size_of_val(&path.starts[..])
+                + path.values.as_deref().map_or(0, Values::weight)
+        };
+        size_of_val(&self.rest[..]) + self.paths.iter().map(path).sum::<usize>()
     }
 
     fn push(&mut self, path: EarlierPath) {
         match self.paths.len() < MOST_PATHS {
             true => self.paths.push(path),
-            false => self.rest += path.count,
+            false => self.rest.extend(path.starts),
         }
     }
 
@@ -186,15 +213,30 @@ impl Earlier {
         }
     }
 
-    /// Adds what was noted after the error that began at `origin` had come back.
-    pub(super) fn append(&mut self, later: Self, origin: Moment) {
-        self.rest += later.rest;
+    /// Adds what was noted where the error that began at `origin` came back, as far as it came before that.
+    pub(super) fn append(&mut self, mut later: Self, origin: Moment) {
         self.events_read = self.events_read.max(later.events_read);
+        let is_new = |own: &Self, start: Moment| {
+            start.thread == origin.thread && start.position < origin.position && !own.has(start)
+        };
+        later.rest.retain(|&start| is_new(self, start));
+        self.rest.append(&mut later.rest);
         for mut path in later.paths {
-            path.count -= u32::from(path.newest == origin);
-            if path.count > 0 && self.paths.iter().all(|known| known.hash != path.hash) {
-                self.push(path);
+            path.starts.retain(|&start| is_new(self, start));
+            match self.paths.iter_mut().find(|known| known.hash == path.hash) {
+                _ if path.starts.is_empty() => {}
+                Some(known) => known.join(&path.starts, path.values.as_deref()),
+                None => self.push(path),
             }
         }
+    }
+}
+
+impl EarlierPath {
+    fn join(&mut self, starts: &[Moment], values: Option<&Values>) {
+        self.starts.extend_from_slice(starts);
+        self.values
+            .iter_mut()
+            .for_each(|own| own.keep_only_shared(values));
     }
 }

@@ -31,6 +31,15 @@ pub(crate) struct Step {
     pub(crate) junction: Option<Boxed<Junction>>,
 }
 
+impl Step {
+    /// Whether the error existed before, and a search has yet to say where.
+    pub(super) fn is_arrival(&self) -> bool {
+        self.junction
+            .as_ref()
+            .is_some_and(|junction| junction.question == Question::Stored)
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct History {
     pub(crate) steps: List<Step>,
@@ -97,6 +106,13 @@ impl History {
         history.steps.reserve_exact(path.len() + 1);
         for (event, link) in path.iter().rev().filter(|(_, link)| *link != Link::Nothing) {
             if history.steps.is_empty() {
+                // It has taken over an `Err` that is an ordinary answer.
+                if link.previous().is_some()
+                    && matches!(event.site.action(), Action::Catch | Action::Discard)
+                {
+                    continue;
+                }
+
                 history.start = events.moment(event.position);
             }
             if wants_earlier && event.mark < event.position {
@@ -465,6 +481,16 @@ impl History {
         }
     }
 
+    /// Gives up the values of the steps that may be another error's.
+    pub(crate) fn forget_values_before(&mut self, index: usize) {
+        for values in self.steps[..index]
+            .iter_mut()
+            .flat_map(|step| &mut step.values)
+        {
+            values.keep_only_shared(None);
+        }
+    }
+
     pub(crate) fn sites(&self) -> impl Iterator<Item = &'static Site> {
         self.steps.iter().map(|step| step.site)
     }
@@ -477,10 +503,7 @@ impl History {
         let stack = self.stack.as_deref().map_or(0, size_of_val);
         size_of::<Self>()
             + junctions.count() * size_of::<Junction>()
-            + self
-                .earlier
-                .as_ref()
-                .map_or(0, |earlier| earlier.paths.len() * size_of::<Argument>() * 2)
+            + self.earlier.as_deref().map_or(0, Earlier::weight)
             + self.steps.capacity() * size_of::<Step>()
             + values.sum::<usize>()
             + stack

@@ -71,7 +71,9 @@ impl Junction {
                 || previous.is_some_and(|before| before.site.has(Flags::IGNORED)),
             is_doubtful: event.site.source().has(Flags::DOUBTFUL)
                 || link.is_guess()
-                    && (question != Question::Passed || matches!(link, Link::Chosen(..))),
+                    && (question != Question::Passed
+                        || event.site.source().origin() == Origin::Variable
+                        || matches!(link, Link::Chosen(..))),
         })
     }
 
@@ -116,9 +118,8 @@ fn question(events: &impl Events, event: &Event, link: Link) -> Option<Question>
             (!is_plain).then_some(Question::Received)
         }
         _ if !is_guess
-            || site.origin() == Origin::Variable
-            || site.has(Flags::DOUBTFUL)
-            || event.is_changed() =>
+            || event.is_changed()
+            || site.has(Flags::DOUBTFUL) && site.origin() != Origin::Variable =>
         {
             None
         }

@@ -113,7 +113,7 @@ fn before(earlier: &Earlier, history: &History) -> Box<Before> {
             gap: Gap::None,
             details: path.values.as_deref().map(shared).map(Box::new),
         },
-        count: path.count,
+        count: path.starts.len() as u32,
     });
     let awaits = earlier.awaits.iter().map(|site| Await {
         file: site.file_name().to_owned(),
@@ -123,7 +123,7 @@ fn before(earlier: &Earlier, history: &History) -> Box<Before> {
     });
     Box::new(Before {
         errors: errors.collect(),
-        more_errors: earlier.rest,
+        more_errors: earlier.rest.len() as u32,
         is_partial: earlier.is_partial(),
         awaits: awaits.collect(),
     })

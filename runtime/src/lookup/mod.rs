@@ -33,8 +33,8 @@ pub(crate) struct Found {
     /// The candidates are runners-up to `history`, and not what may have come before it.
     has_favourite: bool,
     is_guessed: bool,
-    /// Other errors that fit as well took the same path, so [`Self::identity`] may be theirs.
-    pub(crate) has_twins: bool,
+    /// Where the errors began that took the same path and cannot be told from this one.
+    twins: Vec<Moment>,
     maybe_evicted: bool,
 }
 
@@ -200,7 +200,7 @@ fn by_value(error: Erased<'_>, least: Likeness) -> Found {
     Found {
         has_favourite: matches.favourite.is_some(),
         is_guessed: !matches.is_proven,
-        has_twins: matches.has_twins,
+        twins: matches.twins,
         maybe_evicted: matches.maybe_evicted,
         history: matches.favourite.unwrap_or_default(),
         candidates: matches.others,
@@ -248,6 +248,19 @@ impl Found {
     /// A number that is the same for all traces of one error.
     pub(crate) fn identity(&self) -> u64 {
         identity(self.history.start)
+    }
+
+    /// Whether [`Self::identity`] may be that of another error.
+    pub(crate) fn has_twins(&self) -> bool {
+        !self.twins.is_empty()
+    }
+
+    /// Each identity that the error may have.
+    pub(crate) fn identities(&self) -> impl Iterator<Item = u64> {
+        [self.history.start]
+            .into_iter()
+            .chain(self.twins.iter().copied())
+            .map(identity)
     }
 
     /// Whether there is an error, but its history is not known.

@@ -1,10 +1,11 @@
 //! Answering the questions that a history leaves open, from its last junction back to its first.
 
 use super::Found;
-use super::search::{Matches, search};
+use super::search::{Matches, has_equal, search};
 use super::wanted::Wanted;
 use crate::fingerprint::{Erased, Fingerprint, Likeness};
 use crate::link::{Junction, Question};
+use crate::names;
 use crate::site::Flags;
 use crate::trace::HopKind;
 
@@ -88,13 +89,13 @@ impl Found {
             || matches.favourite.is_some()
             || (junction.types)()
                 .callee()
-                .is_some_and(|callee| callee.contains(crate::names::RESULT));
+                .is_some_and(|callee| callee.contains(names::RESULT));
         self.take(index, junction, matches)
     }
 
     fn take(&mut self, index: usize, junction: &Junction, matches: Matches) -> usize {
         self.maybe_evicted |= matches.maybe_evicted;
-        self.has_twins |= matches.has_twins;
+        self.twins.extend(matches.twins);
         let step = &mut self.history.steps[index];
         step.is_inferred |= step.kind == HopKind::Raised && !matches.others.is_empty();
         if self.candidates.is_empty() && !matches.others.is_empty() {
@@ -129,13 +130,25 @@ impl Found {
             (junction.question, junction.is_doubtful) = (Question::Stored, true);
             return self.find(0, junction, value, Likeness::SHARED_ADDRESS);
         }
-        if !junction.is_doubtful
+        if !self.went_to_dependency(index, junction) {
+            if has_equal(&after, self.history.start) {
+                self.history.forget_values_before(index);
+            }
+        } else if !junction.is_doubtful
             && after.is_copy_of(&before)
             && self.history.is_own_type(after.error_type)
+            && !has_equal(&after, self.history.start)
         {
             self.history.steps[index].is_inferred = false;
         }
         index
+    }
+
+    /// std's collections and adapters are also given errors that no site has seen, as in `vec![Err(Busy); n]`.
+    fn went_to_dependency(&self, index: usize, junction: &Junction) -> bool {
+        let callee = (junction.types)().callee().map(names::peel_pointers);
+        index > 0 && self.history.steps[index - 1].site.has(Flags::ASYNC)
+            || callee.is_some_and(|callee| !names::is_std(callee) && !callee.starts_with('['))
     }
 
     /// The value may be an older error, or hold one. With no evidence of that, it is new.

@@ -1,7 +1,7 @@
 //! Finding an error among those that left traced code, when control flow does not say which it is.
 
 use super::wanted::Wanted;
-use crate::event::Position;
+use crate::event::{Moment, Position};
 use crate::fingerprint::Likeness;
 use crate::journal;
 use crate::link::{Events, History, Sighting};
@@ -25,8 +25,8 @@ pub(super) struct Matches {
     pub(super) favourite: Option<History>,
     /// It is the error's own.
     pub(super) is_proven: bool,
-    /// Another error fits as well.
-    pub(super) has_twins: bool,
+    /// Where it and the errors began that fit as well, if there are any.
+    pub(super) twins: Vec<Moment>,
     /// The histories of those that read differently, without their values.
     pub(super) others: Vec<History>,
     /// An error of the wanted type is stored, whether it fits or not.
@@ -107,6 +107,32 @@ pub(super) fn search(wanted: &Wanted<'_>) -> Matches {
         choose(wanted, table.groups(), best, rest, &mut matches);
     }
     matches
+}
+
+/// Whether the program may still have an error like this one, other than that which began at `start`.
+pub(super) fn has_equal(error: &Sighting, start: Moment) -> bool {
+    refresh();
+    TABLE
+        .lock()
+        .is_none_or(|mut table| any_equal(table.groups(), error, start))
+}
+
+fn any_equal(groups: &[Group], error: &Sighting, start: Moment) -> bool {
+    let mut of_type = groups
+        .iter()
+        .filter(|group| group.error_type == error.error_type);
+    of_type.any(|group| {
+        // What a future gave to untraced code has ended where it came back.
+        let may_live = |kept: &Kept| {
+            kept.claim == Claim::None || kept.claim != Claim::Moved && !group.site.has(Flags::ASYNC)
+        };
+        let is_equal = |kept: &Kept| {
+            kept.history.start != start && error.likeness(&kept.history.last) >= Likeness::SAME_TYPE
+        };
+        group.errors[newest(group)]
+            .iter()
+            .any(|kept| may_live(kept) && is_equal(kept))
+    })
 }
 
 /// For a value with no event: a copy or a part of what a running handler of this thread has.
@@ -238,13 +264,22 @@ fn choose(
     if matches.maybe_evicted || wanted.may_be_plain_value(&error, &chosen, best.rank.likeness) {
         *chosen.history = without_values(&chosen.history);
     }
-    matches.has_twins = chosen.is_confused;
+    let start = |twin: &Candidate| groups[twin.group].errors[twin.index].history.start;
+    matches.twins.extend(
+        chosen
+            .is_confused
+            .then_some(chosen.history.start)
+            .into_iter()
+            .chain(twins.iter().map(start)),
+    );
     matches.is_proven = best.rank.is_at_hand
         && !chosen.is_confused
         && groups[best.group].site.action() == Action::Exit
+        && (wanted.junction.is_none() || groups[best.group].site.has(Flags::ASYNC))
         && wanted.is_as_it_came()
         && error.is_copy_of(&chosen.history.last)
-        && chosen.history.is_own_type(error.error_type);
+        && chosen.history.is_own_type(error.error_type)
+        && !any_equal(groups, &error, chosen.history.start);
     matches.favourite = Some(History::clone(&chosen.history));
     chosen.claim = wanted.claim(chosen.claim);
     if let Some(fingerprint) = error

@@ -161,8 +161,13 @@ impl Printer {
             self.put(
                 NORMAL,
                 &format!(
-                    "{} from ",
-                    familiar(error_type.map_or("an error", String::as_str))
+                    "{} {} ",
+                    familiar(error_type.map_or("an error", String::as_str)),
+                    if matches!(error.origin.kind, HopKind::Raised | HopKind::Received) {
+                        "from"
+                    } else {
+                        "that passed"
+                    }
                 ),
             );
             self.place(&file, line, column);

@@ -119,7 +119,7 @@ pub(super) fn add_to_table(window: &mut Window, loose: &[Event]) {
     };
     for (event, history) in copies.into_iter().rev() {
         table.add(
-            &event,
+            event,
             Kept::new(history, window.journal, window.moment(event.position)),
         );
     }

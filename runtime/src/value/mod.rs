@@ -149,6 +149,8 @@ impl Argument {
             Value::Unsigned(number) if is_count(*number) => return,
             Value::Signed(number) if is_count(number.unsigned_abs()) => return,
             Value::Text(text) | Value::Bytes(text) | Value::Host(text, _) => text.digest(),
+            Value::Unsigned(number) => Some(Digest::of_number(*number)),
+            Value::Signed(number) => Some(Digest::of_number(number.unsigned_abs())),
             _ => None,
         });
     }

@@ -56,6 +56,8 @@ impl Screen {
                 _ if is_full => format!("({}, {port})", name.quoted()),
                 _ => format!("({}, {port})", self.text(name)),
             },
+            Value::Signed(number) if self.is_secret(number.unsigned_abs()) => HIDDEN.into(),
+            Value::Unsigned(number) if self.is_secret(*number) => HIDDEN.into(),
             Value::Signed(number) => number.to_string(),
             Value::Unsigned(number) => number.to_string(),
             Value::Bool(truth) => truth.to_string(),
@@ -64,6 +66,10 @@ impl Screen {
             Value::Socket(address) => address.to_string(),
             Value::Duration(duration) => format!("{duration:?}"),
         }
+    }
+
+    fn is_secret(&self, number: u128) -> bool {
+        self.secrets.contains(&Digest::of_number(number))
     }
 
     fn has_secret(&self, text: &Text) -> bool {

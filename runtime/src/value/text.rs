@@ -60,12 +60,14 @@ impl Text {
     }
 
     pub(super) fn digest(&self) -> Option<Digest> {
-        (self.len > 0).then(|| Digest::of(self.kept()))
+        Some(self.kept().trim_ascii())
+            .filter(|text| !text.is_empty())
+            .map(Digest::of)
     }
 
     /// Whether the text is the one that `secret` was made from, or holds it.
     pub(super) fn has(&self, secret: Digest) -> bool {
-        let may_hold = secret.len >= SHORTEST_PART || secret.len == self.len;
+        let may_hold = secret.len >= SHORTEST_PART || secret.len == self.kept().trim_ascii().len();
         let mut parts = self.kept().windows(secret.len);
         may_hold && parts.any(|part| Digest::of(part) == secret)
     }
@@ -105,6 +107,10 @@ pub(crate) struct Digest {
 }
 
 impl Digest {
+    pub(super) fn of_number(number: u128) -> Self {
+        Self::of(&number.to_le_bytes())
+    }
+
     fn of(bytes: &[u8]) -> Self {
         let mix = |hash: u32, &byte: &u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         Self {
