@@ -2,6 +2,7 @@
 
 use super::{Events, Link, Sighting};
 use crate::event::{Event, Moment, Position, STEP};
+use crate::memory::{Boxed, boxed};
 use crate::names;
 use crate::site::{Action, Flags, Origin, Site};
 use crate::types::Describe;
@@ -28,8 +29,9 @@ pub(crate) struct Junction {
     pub(crate) at: Moment,
     /// The event of the last error that the thread saw before.
     pub(crate) at_hand: Option<Moment>,
-    /// The error as it left the step before, and as it is here.
-    pub(crate) before: Sighting,
+    /// The error as it left the step before, if there is one.
+    before: Option<Boxed<Sighting>>,
+    /// The error as it is here.
     pub(crate) after: Sighting,
     /// No later step has changed the error, so a fingerprint of theirs is its own.
     pub(crate) is_unchanged: bool,
@@ -58,7 +60,7 @@ impl Junction {
             types: event.types,
             at: events.moment(event.position),
             at_hand: last_error_before(events, event.position).map(|at| events.moment(at)),
-            before: *before,
+            before: link.previous().map(|_| boxed(*before)),
             after: Sighting {
                 error_type: (event.types)().seen().or(event
                     .outgoing()
@@ -75,6 +77,10 @@ impl Junction {
                         || event.site.source().origin() == Origin::Variable
                         || matches!(link, Link::Chosen(..))),
         })
+    }
+
+    pub(crate) fn before(&self) -> Sighting {
+        self.before.as_deref().copied().unwrap_or_default()
     }
 
     /// Whether the site has made another value of the error that it got.

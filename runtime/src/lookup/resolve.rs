@@ -119,8 +119,8 @@ impl Found {
         value: Option<Erased<'_>>,
     ) -> usize {
         let (before, after) = (
-            junction.before,
-            junction.after.with_value(value, &junction.before),
+            junction.before(),
+            junction.after.with_value(value, &junction.before()),
         );
         if after.error_type.is_none() || after.error_type != before.error_type {
             return index;
@@ -153,7 +153,7 @@ impl Found {
 
     /// The value may be an older error, or hold one. With no evidence of that, it is new.
     fn find_part(&mut self, index: usize, junction: &Junction, value: Option<Erased<'_>>) -> usize {
-        let (before, after) = (&junction.before, &junction.after);
+        let (before, after) = (&junction.before(), &junction.after);
         let has_same_type = after.error_type.is_some() && after.error_type == before.error_type;
         if has_same_type && after.likeness(before) >= Likeness::SHARED_ADDRESS {
             return index;
