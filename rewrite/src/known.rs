@@ -68,6 +68,15 @@ pub(crate) fn macro_kind(name: &str) -> MacroKind {
     }
 }
 
+/// Whether the body of a macro of this name is traced. The name of any other says what it does.
+pub fn may_trace_body(name: &str) -> bool {
+    // A project's own `error!` often returns one.
+    matches!(
+        macro_kind(name.trim_start_matches("r#")),
+        MacroKind::Unknown | MacroKind::Raises
+    ) || name == "error"
+}
+
 /// Whether a macro of this name may return an error or print one.
 pub fn macro_meets_errors(name: &str) -> bool {
     let kind = macro_kind(name.trim_start_matches("r#"));

@@ -34,7 +34,7 @@ mod wrappers;
 
 pub use host::{Host, ListedSite, Position};
 pub use hygiene::{Spans, use_spans};
-pub use known::{is_result_method, macro_meets_errors};
+pub use known::{is_result_method, macro_meets_errors, may_trace_body};
 pub use macro_body::rewrite_macro_body;
 pub use marks::without_marks;
 pub use namesakes::is_namesake;

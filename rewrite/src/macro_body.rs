@@ -13,7 +13,8 @@ use crate::{emit, fragments, hygiene, namesakes, shape};
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use smartcatch_protocol::Row;
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, ExprBlock, ExprMacro, LitInt, LitStr, Stmt};
@@ -68,12 +69,18 @@ fn trace(body: &Group, offer: &Offer, arguments: Arguments, rule: &Rule) -> Opti
     let structs = HashSet::new();
     let mut context = Context::new(arguments, Some(String::new()), &structs, rule);
     context.macro_use = Some((offer.table_name(), offer.place));
+    // A repetition may give the body thousands of like statements.
+    let answers = RefCell::new(HashMap::new());
+    let has_two_meanings = |name: &str| {
+        *(answers.borrow_mut().entry(name.to_owned()))
+            .or_insert_with(|| rule.has_two_meanings(body, name))
+    };
     let mut expansion = Expansion {
         offer,
         span: body.span(),
         declared: Vec::new(),
         is_value: false,
-        has_two_meanings: &|name| rule.has_two_meanings(body, name),
+        has_two_meanings: &has_two_meanings,
     };
     let (mut is_changed, count) = (false, block.stmts.len());
     for (index, statement) in block.stmts.iter_mut().enumerate() {

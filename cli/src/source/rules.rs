@@ -28,12 +28,22 @@ impl Body {
             rule.meets_errors() || callees.iter().any(|callee| macros.meets_errors(callee));
         // Each expansion of a prepared rule counts several times against the recursion limit.
         let is_recursive = || callees.iter().any(|callee| macros.reaches(callee, name));
-        if !is_wanted || rule.makes_items() || is_recursive() || moves_code(text, bytes.end) {
+        let mut aliases = macros.aliases(name);
+        aliases.retain(|name| {
+            smartcatch_rewrite::may_trace_body(name)
+                || macros.get(name).is_some_and(|own| own.is_namesake)
+        });
+        if !is_wanted
+            || aliases.is_empty()
+            || rule.makes_items()
+            || is_recursive()
+            || moves_code(text, bytes.end)
+        {
             return None;
         }
         let line = text.content[..bytes.start].rsplit('\n').next()?;
         let quoted = |name: &String| format!(" {:?}", name.trim_start_matches("r#"));
-        let names = String::from_iter(macros.aliases(name).iter().map(quoted));
+        let names = String::from_iter(aliases.iter().map(quoted));
         let namesakes = String::from_iter(macros.namesakes_in(&rule.body).iter().map(quoted));
         Some(Self {
             header: format!("{}{names};{namesakes}", line.chars().count()),
@@ -124,6 +134,7 @@ mod tests {
             "macro_rules! m { () => { fn f() -> R { g()? } } }",
             "macro_rules! m { () => { macro_rules! n { () => { g()? } }\n} }",
             "macro_rules! m { () => { f()? } } fn f() { panic!() }",
+            "macro_rules! tri { ($e:expr) => { $e? } }",
             "// smartcatch: skip\nmacro_rules! m { () => { f()? } }",
             "stringify! { macro_rules! m { () => { f()? } }\n}",
         ] {

@@ -190,7 +190,9 @@ impl<'a> Job<'a> {
             forgives_lints: false,
             recurses_deeper: call.sibling(RECURSES).exists(),
             keeps_columns: true,
-            traces_rules: true,
+            // Without the prelude, nothing would name the macro that gives a body back.
+            traces_rules: !(sources.files.iter())
+                .any(|file| file.text.content.contains("no_implicit_prelude")),
             openings: RefCell::default(),
             has_announced: Cell::new(false),
             base,
@@ -264,9 +266,9 @@ impl<'a> Job<'a> {
                 Err(failures) => failures,
             };
         }
-        self.traces_rules = false;
+        let traced_rules = std::mem::take(&mut self.traces_rules);
         match self.attempt()? {
-            Err(others) if others.len() >= failures.len() => self.traces_rules = true,
+            Err(others) if others.len() >= failures.len() => self.traces_rules = traced_rules,
             attempt => {
                 let reason = self.describe(&failures[0]);
                 let root = shown(self.call, &self.base.join(self.call.input()));

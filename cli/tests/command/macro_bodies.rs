@@ -22,6 +22,8 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
         ("nested", "bail use-nested"),
         ("bail", "bail use-bail"),
         ("error", "error use-error"),
+        ("operand", "fail use-operand"),
+        ("loop", "fail twice use-loop"),
         ("handling", "fail use-handling bail use-handling"),
         ("converted", "fail converted use-converted"),
         ("value", "refusal use-value"),

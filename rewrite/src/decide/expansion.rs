@@ -8,7 +8,7 @@ use super::source::{Held, Source};
 use crate::context::Context;
 use crate::known::{self, MacroKind, MethodKind};
 use crate::offer::{Lent, Offer};
-use crate::plan::{Plan, Since, Step};
+use crate::plan::{Node, Plan, Since, Step};
 use crate::shape::{self, Variant};
 use crate::survey::Survey;
 use crate::{hygiene, namesakes};
@@ -83,6 +83,7 @@ impl Planner<'_> {
             self.may_return_closure(),
             self.is_test,
             self.unsafety > 0,
+            self.taken_macro == Some(Node::of(call)),
             self.is_log_reported || kind == MacroKind::Logs,
             handling.is_some_and(|handling| handling.probe_depth.is_some()),
         ]);
@@ -192,6 +193,7 @@ pub(crate) fn plan_expansion(
         may_return_closure,
         is_test,
         is_unsafe,
+        is_taken,
         is_log_reported,
         is_probe,
     ] = unpack(offer.facts);
@@ -243,7 +245,9 @@ pub(crate) fn plan_expansion(
             is_used: false,
             probe_depth: is_probe.then_some(0),
         }));
-    let value = (expansion.is_value && may_make_error(expr)).then(|| planner.new_body());
+    let value =
+        (expansion.is_value && (is_taken || may_make_error(expr)) && !extends_temporary(expr))
+            .then(|| planner.new_body());
     planner.macro_value = value;
     planner.flow(expr, value.map(Sink::Relay));
 
@@ -275,5 +279,5 @@ fn may_make_error(value: &Expr) -> bool {
             other => shape::is_variant(other, Variant::Err),
         }
     });
-    makes_error && !extends_temporary(value)
+    makes_error
 }

@@ -90,6 +90,7 @@ impl Planner<'_> {
         if kind == MacroKind::Inert {
             return;
         }
+        let edits = self.counts.edits;
         let is_read = match kind {
             MacroKind::Try => self.try_macro(expr, call),
             MacroKind::Expressions | MacroKind::Panics | MacroKind::Assert | MacroKind::Matches => {
@@ -125,10 +126,10 @@ impl Planner<'_> {
             if kind == MacroKind::Unknown {
                 self.unknown_assertion(call);
             }
-            if matches!(
-                kind,
-                MacroKind::Unknown | MacroKind::Raises | MacroKind::Logs
-            ) && survey::hides_exit(call)
+            // A hook among the input would be taken for one of the body's.
+            if known::may_trace_body(&known::macro_name(call))
+                && self.counts.edits == edits
+                && survey::hides_exit(call)
             {
                 self.offer(call, kind);
             }

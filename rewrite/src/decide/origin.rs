@@ -12,7 +12,7 @@ use super::look_up::is_look_up;
 use super::planner::{Await, Planner, Sink};
 use super::scope::{Content, Use};
 use super::source::{Held, Source};
-use crate::plan::{Edit, Hook, Since, Step};
+use crate::plan::{Edit, Hook, Node, Since, Step};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
 use crate::{hygiene, known};
@@ -120,6 +120,7 @@ impl Planner<'_> {
                 source.with(Flags::AWAITED)
             }
             Expr::Macro(call) => {
+                self.taken_macro = Some(Node::of(&call.mac));
                 self.macro_call(expr, &call.mac);
                 let is_try =
                     known::macro_kind(&known::macro_name(&call.mac)) == known::MacroKind::Try;

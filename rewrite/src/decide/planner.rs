@@ -66,6 +66,8 @@ pub(super) struct Planner<'a> {
     pub(super) is_log_reported: bool,
     /// In a macro's body, the relay of its value.
     pub(super) macro_value: Option<usize>,
+    /// The last macro call whose value a hook takes.
+    pub(super) taken_macro: Option<Node>,
 }
 
 /// What the walk has seen so far. The difference between two readings tells what lay between.
@@ -229,6 +231,7 @@ impl<'a> Planner<'a> {
             macro_names: Vec::new(),
             is_log_reported: false,
             macro_value: None,
+            taken_macro: None,
         }
     }
 
