@@ -3,6 +3,7 @@
 
 mod build_scripts;
 mod building;
+mod claims;
 #[cfg(unix)]
 mod configuration;
 mod deriving;
@@ -19,6 +20,8 @@ mod no_std;
 mod opting_out;
 #[cfg(unix)]
 mod paths;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod plugins;
 mod profiling;
 mod reach;
 mod reporting;

@@ -1,9 +1,9 @@
 //! Forms of call whose target can be proven.
 
-use crate::{Missing, Outcome, assert_honest, assert_proven, caught, foreign, left, right};
+use crate::{
+    Missing, Outcome, assert_honest, assert_proven, block_on, caught, foreign, left, right,
+};
 use smartcatch::smartcatch;
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
 
 struct Reader(u32);
 
@@ -20,13 +20,6 @@ impl Reader {
 
 struct Holder<T> {
     held: T,
-}
-
-fn block_on<F: Future>(future: F) -> F::Output {
-    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(output) => output,
-        Poll::Pending => panic!("the future waits"),
-    }
 }
 
 #[test]

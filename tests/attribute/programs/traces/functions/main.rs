@@ -11,19 +11,23 @@
     clippy::redundant_closure
 )]
 
+mod before;
 mod callees;
 mod departures;
 mod destructors;
 mod filters;
+mod given_errors;
 mod macros;
 mod namesakes;
 mod noise;
 mod second_errors;
 mod variables;
+mod waiting;
 
 use smartcatch::{Trace, smartcatch};
 use smartcatch_tests::{Judge, files_in};
 use std::sync::LazyLock;
+use std::task::{Context, Poll, Waker};
 
 #[derive(Clone, Copy, Debug)]
 struct Missing;
@@ -53,6 +57,24 @@ fn foreign() -> Outcome {
     Err(Missing)
 }
 
+fn block_on<F: Future>(future: F) -> F::Output {
+    let mut future = std::pin::pin!(future);
+    loop {
+        if let Poll::Ready(output) = future
+            .as_mut()
+            .poll(&mut Context::from_waker(Waker::noop()))
+        {
+            return output;
+        }
+    }
+}
+
+/// Is pending once.
+fn pause() -> impl Future<Output = ()> {
+    let mut polls = [Poll::Pending, Poll::Ready(())].into_iter();
+    std::future::poll_fn(move |_| polls.next().unwrap())
+}
+
 /// The trace that a handler of the call sees.
 macro_rules! caught {
     ($function:ident($($argument:expr),*)) => {{
@@ -69,13 +91,17 @@ macro_rules! caught {
 use caught;
 
 #[track_caller]
-fn assert_meets(level: &str, trace: &Trace, path: &[&str]) {
+fn assert_report(heading: &str, trace: &Trace) {
     static JUDGE: LazyLock<Judge> = LazyLock::new(|| Judge::new(&files_in("traces/functions")));
-    let heading = format!("{level}: {}", path.join(" "));
     assert!(
-        JUDGE.holds(&heading, &trace.to_string()),
+        JUDGE.holds(heading, &trace.to_string()),
         "{heading}\n{trace}"
     );
+}
+
+#[track_caller]
+fn assert_meets(level: &str, trace: &Trace, path: &[&str]) {
+    assert_report(&format!("{level}: {}", path.join(" ")), trace);
 }
 
 #[track_caller]

@@ -190,3 +190,50 @@ fn a_method_of_the_users_that_is_named_full() {
     }
     assert_honest(call(), &[]);
 }
+
+#[test]
+fn a_function_of_another_module_under_a_macro() {
+    macro_rules! attempt {
+        ($result:expr) => {
+            $result?
+        };
+    }
+    #[smartcatch]
+    mod inner {
+        pub fn open() -> crate::Outcome {
+            Err(crate::Missing) //~ swallowed
+        }
+    }
+    fn open() -> Outcome {
+        inner::open().or(foreign())
+    }
+    #[smartcatch]
+    fn call() -> Outcome {
+        Ok(attempt!(open())) //~ call
+    }
+    assert_honest(caught!(call()), &["call"]);
+}
+
+#[test]
+fn the_from_str_of_another_type() {
+    struct Short;
+    struct Long;
+    #[smartcatch]
+    impl std::str::FromStr for Short {
+        type Err = Missing;
+        fn from_str(_: &str) -> Result<Self, Missing> {
+            Err(Missing) //~ swallowed
+        }
+    }
+    impl std::str::FromStr for Long {
+        type Err = Missing;
+        fn from_str(text: &str) -> Result<Self, Missing> {
+            text.parse().map(|Short| Long).or(Err(Missing))
+        }
+    }
+    #[smartcatch]
+    fn call() -> Result<Long, Missing> {
+        "name".parse() //~ call
+    }
+    assert_honest(caught!(call()), &["call"]);
+}

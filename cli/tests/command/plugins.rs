@@ -1,0 +1,63 @@
+//! A traced `cdylib` in a host that is not traced.
+
+use crate::support::{Project, Ran};
+
+/// Its first error comes on a thread that the library has never seen, and that ends before the unloading.
+const HOST: &str = r#"
+use std::ffi::{c_char, c_int, c_void};
+
+extern "C" {
+    fn dlopen(file: *const c_char, flags: c_int) -> *mut c_void;
+    fn dlsym(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn() -> u32>;
+    fn dlclose(library: *mut c_void) -> c_int;
+}
+
+fn main() {
+    for build in std::env::args().skip(1) {
+        std::fs::rename(build, "loaded.so").unwrap();
+        let library = unsafe { dlopen(c"./loaded.so".as_ptr(), 2) };
+        let edition = unsafe { dlsym(library, c"edition".as_ptr()) }.unwrap();
+        let on_new_thread = std::thread::spawn(move || edition()).join().unwrap();
+        print!("{on_new_thread}{} ", edition());
+        assert_eq!(unsafe { dlclose(library) }, 0);
+    }
+}
+"#;
+
+const PLUGIN: &str = r#"
+fn configured() -> std::io::Result<u32> {
+    Ok(std::fs::read("absent")?.len() as u32)
+}
+
+#[no_mangle]
+pub extern "C" fn edition() -> u32 {
+    match configured() {
+        Ok(edition) => edition,
+        Err(_) => DEFAULT,
+    }
+}
+"#;
+
+#[test]
+fn a_plugin_that_has_seen_errors_is_unloaded_and_gives_way_to_its_next_build() {
+    let project = Project::empty();
+    project.package(".", "plugin", "[lib]\ncrate-type = ['cdylib']");
+    for edition in ["1", "2"] {
+        project.write("src/lib.rs", PLUGIN.replace("DEFAULT", edition));
+        project
+            .run("--strict build")
+            .exits(0)
+            .says("Tracing plugin");
+        let built = project.path("target/smartcatch/debug/libplugin.so");
+        std::fs::copy(built, project.path(edition)).unwrap();
+    }
+    project.write("host.rs", HOST);
+    Ran::of(
+        project
+            .isolated("rustc")
+            .args(["--edition=2021", "host.rs"]),
+    )
+    .exits(0);
+    let mut host = project.isolated(project.path("host"));
+    assert_eq!(Ran::of(host.args(["1", "2"])).exits(0).stdout, "11 22 ");
+}
