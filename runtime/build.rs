@@ -5,7 +5,7 @@ use std::env;
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!(
-        "cargo::rustc-check-cfg=cfg(smartcatch_frame_pointers, smartcatch_command, smartcatch_symbol_table)"
+        "cargo::rustc-check-cfg=cfg(loom, smartcatch_frame_pointers, smartcatch_command, smartcatch_symbol_table)"
     );
     let variable = |name: &str| env::var(name).unwrap_or_default();
     // Apple's ABIs require them.

@@ -2,13 +2,13 @@
 //! empty ones, every call that may fail would allocate.
 
 use super::ring::{LEN, index};
+use super::sync::{self, AtomicU64};
 use crate::event::Position;
 use crate::lock::Lock;
 use crate::memory::{Boxed, List, boxed, list};
 use crate::value::Argument;
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// A future may give back on one thread what it took on another, so there must be a bound.
@@ -91,6 +91,7 @@ impl Lists {
         if place.owner.load(Relaxed) == position + 1 {
             return Some(list);
         }
+        sync::writes(&place.list);
         // SAFETY: what is there belongs to an event that has been overwritten, which no reader asks for.
         let old = unsafe { place.list.get().replace(Some(list)) };
         place.owner.store(position + 1, Release);
@@ -105,6 +106,7 @@ impl Lists {
         if place.owner.load(Acquire) != position + 1 {
             return &[];
         }
+        sync::reads(&place.list);
         // SAFETY: the list is complete, and is replaced only for a later event in the same place.
         unsafe {
             (*place.list.get())

@@ -2,10 +2,14 @@
 
 mod arguments;
 mod current;
+#[cfg(all(test, loom))]
+mod model;
 mod noisy;
 mod nones;
 mod recent;
 mod ring;
+#[cfg_attr(all(test, loom), path = "model/sync.rs")]
+mod sync;
 mod window;
 
 pub(crate) use arguments::OwnList;

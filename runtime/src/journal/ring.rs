@@ -7,6 +7,7 @@
 use super::Noisy;
 use super::arguments::{Lists, OwnList};
 use super::nones::LastNone;
+use super::sync::{self, AtomicU64};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::lock::{Lock, Once};
@@ -18,10 +19,10 @@ use crate::value::Argument;
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64};
 
-pub(super) const LEN: usize = 2048;
+pub(super) const LEN: usize = if cfg!(all(test, loom)) { 4 } else { 2048 };
 /// The distance between sweeps.
 pub(crate) const HALF: Position = LEN as Position / 2 * STEP;
 
@@ -515,6 +516,7 @@ impl Ring {
 /// The slot has been written, and is not written while the reference lives.
 #[inline(always)]
 unsafe fn read<T>(slot: &Slot<T>) -> &T {
+    sync::reads(slot);
     // SAFETY: the caller's promise.
     unsafe { (*slot.get()).assume_init_ref() }
 }
@@ -522,6 +524,7 @@ unsafe fn read<T>(slot: &Slot<T>) -> &T {
 impl Vacancy {
     #[inline(always)]
     fn write<T>(&self, slot: &Slot<T>, value: T) {
+        sync::writes(slot);
         // SAFETY: the slot belongs to this vacancy, which no reader looks at until it is filled.
         unsafe { slot.get().write(MaybeUninit::new(value)) };
     }
