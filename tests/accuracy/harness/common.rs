@@ -70,6 +70,29 @@ pub fn instead_of<E>(_: &E, other: E) -> E {
     other
 }
 
+/// Its function is spelled like a constructor, and gives either error.
+pub struct Choice;
+
+impl Choice {
+    pub fn new<E>(first: Option<E>, second: E) -> E {
+        prefer(first, second)
+    }
+}
+
+pub enum Layer<E> {
+    Inner(E),
+    Other,
+}
+
+/// Gives the error back, as the `downcast` of a `Boxed` does for another type.
+pub trait Refuse: Sized {
+    fn downcast<T>(self) -> Result<Box<T>, Self> {
+        Err(self)
+    }
+}
+
+impl<E> Refuse for E {}
+
 /// Has methods with the names of std's adapters, which give the other result.
 pub struct Contrary<E>(pub Outcome<E>);
 
@@ -142,6 +165,21 @@ pub async fn beside<T>(other: impl Future, is_first: bool, own: impl Future<Outp
         output
     })
     .await
+}
+
+/// Cancels the work if it is not done in so many polls.
+pub async fn within<E>(
+    polls: u32,
+    work: impl Future<Output = Outcome<E>>,
+    late: fn() -> E,
+) -> Outcome<E> {
+    let mut work = pin!(work);
+    for _ in 0..polls {
+        if let Poll::Ready(output) = poll(work.as_mut()) {
+            return output;
+        }
+    }
+    Err(late())
 }
 
 /// Polls the tasks in turn, and cancels those that are left after `rounds`.

@@ -17,6 +17,7 @@ macro_rules! tri { ($r:expr) => { match $r { Ok(x) => x, Err(e) => return Err(e)
 macro_rules! info { ($r:expr) => { $r? }; }
 macro_rules! pass { ($r:expr) => { $r }; }
 macro_rules! ignore { ($r:expr) => { let _ = $r; }; }
+macro_rules! replace { ($r:expr, $e:expr) => { match $r { Ok(x) => Ok(x), Err(_) => Err($e) } }; }
 macro_rules! latter { ($a:expr, $b:expr) => {{ let _ = $a; $b }}; }
 macro_rules! former { ($a:expr, $b:expr) => {{ let kept = $a; let _ = $b; kept }}; }
 #[smartcatch]

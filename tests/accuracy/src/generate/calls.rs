@@ -94,6 +94,7 @@ impl Generator {
                 format!("f{id}({n}, {})", function.wrap(&owned))
             }
             (Shape::Generic, _) => format!("f{id}::<u8>({n}, {})", function.wrap("0")),
+            (Shape::Namesake(name), _) => format!("T{id}::f{name}({n})"),
             (Shape::Associated, _) => format!("T{id}::open({n})"),
             (Shape::Method, 0..6) => {
                 put!(self, "let o{local} = T{id};");

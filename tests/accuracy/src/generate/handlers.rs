@@ -32,9 +32,12 @@ impl Generator {
         let seen = scope.seen().to_owned() + &via("a tuple or an or-pattern");
         let (first, second) = (self.call_as(scope, error), self.call_as(scope, error));
         put!(self, "match ({first}{seen}, {second}{seen}) {{");
+        let guarded = format!("(Err(e), _) | (_, Err(e)) if {}", self.chance(50));
+        let guarded = [guarded.as_str()];
         let patterns: &[&str] = self.pick(&[
             &["(Err(e), _)", "(_, Err(e))"][..],
             &["(Ok(_), Err(e))"],
+            &guarded,
             &["(Err(e), _) | (_, Err(e))"],
             &["(Err(_), Err(e)) | (Err(e), Ok(_))"],
         ]);
@@ -108,11 +111,7 @@ impl Generator {
         let (id, hop, seen) = (self.id(), scope.hop(), scope.seen());
         let breaks = self.percent(40);
         put!(self, "let mut tries{id} = 0;");
-        let (open, close) = if scope.annotated {
-            ("«kept_at(@, »", "«)»")
-        } else {
-            ("", "")
-        };
+        let (open, close) = scope.kept();
         put!(self, "let r{id}: Result<u32, {error:?}> = {open}loop {{");
         let result = self.result_of(scope, error);
         put!(self, "match {result}{seen} {{");

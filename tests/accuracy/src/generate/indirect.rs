@@ -23,10 +23,15 @@ pub(super) enum Form {
     Pair,
     Choice,
     Kept,
+    Given,
+    TakenApart,
+    Buffered,
+    Branch,
+    Cancelled,
 }
 
 impl Form {
-    pub(super) const ALL: [Self; 10] = [
+    pub(super) const ALL: [Self; 15] = [
         Self::PassedClosure,
         Self::StdAdapter,
         Self::IdleAdapter,
@@ -37,6 +42,11 @@ impl Form {
         Self::Pair,
         Self::Choice,
         Self::Kept,
+        Self::Given,
+        Self::TakenApart,
+        Self::Buffered,
+        Self::Branch,
+        Self::Cancelled,
     ];
 }
 
@@ -91,8 +101,13 @@ impl Generator {
             Form::Macro => self.in_macro(scope, error),
             Form::Conversion => self.conversion(scope, error),
             Form::OtherTask if scope.is_async => self.beside_task(scope, error),
+            Form::Given => self.given_away(scope, error),
+            Form::TakenApart => self.taken_apart(scope, error),
+            Form::Buffered => self.buffered(scope, error),
+            Form::Branch => self.branch(scope, error),
+            Form::Cancelled if scope.is_async => self.cancelled(scope, error),
             Form::Choice => return self.either_error(scope),
-            Form::OtherTask | Form::Pair | Form::Kept => return self.call(scope),
+            Form::OtherTask | Form::Cancelled | Form::Pair | Form::Kept => return self.call(scope),
         };
         (text, error)
     }
@@ -169,7 +184,7 @@ impl Generator {
     }
 
     /// The scope of a function that is declared inside a body.
-    fn item_scope(scope: Scope) -> Scope {
+    pub(super) fn item_scope(scope: Scope) -> Scope {
         scope.body(None, false).caused(Cause::None)
     }
 
@@ -230,6 +245,10 @@ impl Generator {
         let call = self.call_as(scope, error) + scope.seen();
         if self.percent(40) {
             return format!("pass!({call}){}", via(MACRO));
+        }
+        if self.percent(30) {
+            let own = format!("‹{}›«FRESH.made()»{}", error.value(), scope.seen());
+            return format!("replace!({call}, {own}){UNANNOTATED}");
         }
         let other = self.call_as(scope, error) + scope.seen();
         let name = self.pick(&["former", "latter"]);

@@ -26,6 +26,8 @@ pub(super) enum Shape {
     Associated,
     Method,
     TraitMethod,
+    /// In a module of its own, with the name of the free function of this number.
+    Namesake(u32),
 }
 
 impl Function {
@@ -60,6 +62,9 @@ impl Generator {
             }
             if unannotated > 0 && self.percent(30) {
                 self.impostor();
+            }
+            if unannotated > 0 && self.percent(15) {
+                self.namesake();
             }
         }
 
@@ -139,31 +144,54 @@ impl Generator {
         });
     }
 
+    /// The same for a free function.
+    fn namesake(&mut self) {
+        let mut functions = self.functions.iter().copied();
+        let Some(inner) = functions.rfind(|f| f.shape == Shape::Free && !f.is_async) else {
+            return;
+        };
+        let (id, shape) = (self.id(), Shape::Namesake(inner.id));
+        self.define(Function { id, shape, ..inner }, false, |this, scope| {
+            let error = scope.raised(inner.error);
+            put!(this, "super::f{}(n).or_else(|_| Err({error}))", inner.id);
+        });
+    }
+
     fn define(&mut self, function: Function, annotated: bool, body: impl FnOnce(&mut Self, Scope)) {
         let Function { id, error, .. } = function;
-        let has_type = !matches!(function.shape, Shape::Free | Shape::Generic);
+        let is_nested = !matches!(function.shape, Shape::Free | Shape::Generic);
+        let has_type = is_nested && !matches!(function.shape, Shape::Namesake(_));
         if has_type {
             put!(self, "struct T{id};");
         }
         let scope = self.begin_item(annotated, function.is_async, Some(error));
         match function.shape {
             Shape::TraitMethod => put!(self, "impl Operation<{error:?}> for T{id} {{"),
+            Shape::Namesake(_) => {
+                put!(self, "mod T{id} {{");
+                self.line("use super::*;");
+            }
             _ if has_type => put!(self, "impl T{id} {{"),
             _ => {}
         }
         let signature = match function.shape {
             Shape::Free => format!("f{id}(n: u32)"),
             Shape::Generic => format!("f{id}<A: Send>(n: u32, _owned: {})", function.wrap("A")),
+            Shape::Namesake(name) => format!("f{name}(n: u32)"),
             Shape::Associated => "open(n: u32)".into(),
             Shape::Method => "run(&self, n: u32)".into(),
             Shape::TraitMethod => "perform(&self, n: u32)".into(),
         };
-        let prefix = if function.is_async { "async " } else { "" };
+        let prefix = match function.shape {
+            Shape::Namesake(_) => "pub ",
+            _ if function.is_async => "async ",
+            _ => "",
+        };
         put!(self, "{prefix}fn {signature} -> Result<u32, {error:?}> {{");
         self.line("let n = n % 4;");
         body(self, scope);
         self.line("}");
-        if has_type {
+        if is_nested {
             self.line("}");
         }
         self.finish_item(id);

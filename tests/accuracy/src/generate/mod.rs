@@ -1,6 +1,7 @@
 //! Writes random programs. Every body has an argument `n` and a running value `v`.
 
 mod calls;
+mod detours;
 mod errors;
 mod handlers;
 mod indirect;

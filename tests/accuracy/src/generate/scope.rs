@@ -58,6 +58,15 @@ impl Scope {
         self.mark("«.seen(@)»")
     }
 
+    /// Goes around the value of a `let` of several lines, whose first the trace may show.
+    pub(super) fn kept(self) -> (&'static str, &'static str) {
+        if self.annotated {
+            ("«kept_at(@, »", "«)»")
+        } else {
+            ("", "")
+        }
+    }
+
     fn mark(self, mark: &'static str) -> &'static str {
         if self.annotated { mark } else { UNANNOTATED }
     }
