@@ -7,7 +7,6 @@ use crate::event::{Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
 use crate::link::Events;
 use crate::site::own_site;
-use crate::types::Types;
 use crate::value::{Argument, Label, Value};
 use loom::sync::Mutex;
 use smartcatch_protocol::Role;
@@ -41,7 +40,7 @@ impl Model {
         }
         let record = Record {
             site: Tagged::new(own_site()),
-            types: Types::default,
+            types: || unreachable!("nothing is linked"),
             since: Since(position),
         };
         let fingerprint = Some(Fingerprint::of(&position));
