@@ -205,3 +205,21 @@ fn a_function_that_is_named_like_an_intrinsic() {
     }
     assert_proven(caught!(call(3)), &["verify", "call"]);
 }
+
+#[test]
+fn a_method_of_a_captured_variable_is_a_static_call() {
+    struct Pump;
+    #[smartcatch]
+    impl Pump {
+        fn start(&self) -> Result<(), u8> {
+            Err(1) //~ start
+        }
+    }
+    #[smartcatch]
+    fn call() -> Result<(), u8> {
+        let pump = Pump;
+        let attempt = || pump.start(); //~ closure
+        attempt()
+    }
+    assert_proven(caught!(call()), &["start", "closure"]);
+}

@@ -22,7 +22,6 @@ mod namesakes;
 mod noise;
 mod second_errors;
 mod variables;
-mod waiting;
 
 use smartcatch::{Trace, smartcatch};
 use smartcatch_tests::{Judge, files_in};

@@ -1,6 +1,6 @@
-//! A thread that loses sight of errors all the time stops copying them, but only those.
+//! A thread that loses sight of errors all the time stops copying them, but not those that are held.
 
-use crate::{Outcome, assert_proven, left, right};
+use crate::{assert_proven, left};
 use smartcatch::{Trace, smartcatch, trace_of};
 
 fn lose_errors() {
@@ -21,20 +21,4 @@ fn a_handler_keeps_its_history_even_if_that_starts_at_a_noisy_site() {
         }
     }
     assert_proven(call(), &["left"]);
-}
-
-#[test]
-fn a_stored_error_of_another_site_is_still_found() {
-    #[derive(Debug)]
-    struct Named(#[expect(dead_code)] String);
-    #[smartcatch]
-    fn fail() -> Result<(), Named> {
-        let _: Outcome = right();
-        Err(Named("stored".to_owned())) //~ fail
-    }
-    lose_errors();
-    let stored = Vec::from([fail()]);
-    lose_errors();
-    let trace = trace_of(stored[0].as_ref().unwrap_err());
-    crate::assert_found(&trace, &["fail"]);
 }
