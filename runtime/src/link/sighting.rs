@@ -70,6 +70,8 @@ impl Sighting {
                 && worth(error) == 2
                 && error.has_destructor()
                 && error.is_dense()
+                // Only whole words are looked for.
+                && error.len() >= size_of::<usize>()
         };
         match old.inside(new).or_else(|| new.inside(old)) {
             _ if !before.is_converted && new.type_name() == old.type_name() => new.likeness(old),

@@ -238,3 +238,32 @@ fn an_exit_from_before_a_caller_last_ran_is_no_rival() {
     }
     assert_proven(call(), &["again"]);
 }
+
+#[test]
+fn an_error_of_less_than_a_word_is_not_ruled_out_by_its_bytes() {
+    struct Tiny(#[expect(dead_code)] u8);
+    impl Drop for Tiny {
+        fn drop(&mut self) {}
+    }
+    macro_rules! tri {
+        ($result:expr) => {
+            match $result {
+                Ok(value) => value,
+                Err(error) => return Err(error),
+            }
+        };
+    }
+    #[smartcatch]
+    fn fail() -> Result<u32, Tiny> {
+        Err(Tiny(0)) //~ fail
+    }
+    #[smartcatch]
+    fn call(is_first: bool) -> Result<u32, Tiny> {
+        let _cleanup = is_first.then(|| Defer(|| _ = call(false)));
+        if !is_first {
+            fail()?; //~ again
+        }
+        Ok(tri!(fail())) //~ first
+    }
+    assert_honest(caught!(call(true)), &["fail", "first"]);
+}
