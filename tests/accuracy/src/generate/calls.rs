@@ -5,6 +5,7 @@ use super::items::{Function, Shape};
 use super::scope::{DYNAMIC, SENT, Scope, UNANNOTATED, via};
 use super::{Generator, put};
 
+pub(super) const GIVEN: &str = "a function that is given the error";
 pub(super) const COLLECTED: &str = "`collect` or `sum`";
 
 /// Tells the oracle which ticket the call was given.
@@ -12,18 +13,29 @@ pub(super) fn with_ticket(call: &str) -> String {
     format!("«({{ let t: u32; »{call}«.given(t) }})»")
 }
 
+/// A converting function could return an error that a closure before it has just lost.
+fn converted(text: String, actual: ErrorType, wanted: ErrorType) -> String {
+    let is_doubtful = actual != wanted && actual.converts_to(wanted) && text.ends_with("; e })");
+    let route = if is_doubtful {
+        via(GIVEN)
+    } else {
+        String::new()
+    };
+    text + &actual.mapped_to(wanted) + &route
+}
+
 impl Generator {
     /// A fallible expression whose error has exactly this type.
     pub(super) fn result_of(&mut self, scope: Scope, error: ErrorType) -> String {
         let (text, actual) = self.result(scope);
-        text + &actual.mapped_to(error)
+        converted(text, actual, error)
     }
 
     /// A fallible expression that `?` accepts in a function that returns `error`.
     pub(super) fn result_into(&mut self, scope: Scope, error: ErrorType) -> String {
         match self.result(scope) {
             (text, actual) if actual.converts_to(error) => text,
-            (text, actual) => text + &actual.mapped_to(error),
+            (text, actual) => converted(text, actual, error),
         }
     }
 

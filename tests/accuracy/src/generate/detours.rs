@@ -1,5 +1,6 @@
 //! Errors that are handed to other code, taken apart or made to wait, and then go on.
 
+use super::calls::GIVEN;
 use super::errors::ErrorType;
 use super::scope::{STORED, Scope, UNANNOTATED, via};
 use super::{Generator, put};
@@ -8,7 +9,7 @@ impl Generator {
     /// A function is given the caught error, and may return another.
     pub(super) fn given_away(&mut self, scope: Scope, error: ErrorType) -> String {
         let (id, seen) = (self.id(), scope.seen());
-        let route = via("a function that is given the error");
+        let route = via(GIVEN);
         if self.percent(40) {
             let older = self.call_as(scope, error);
             put!(self, "let e{id} = {older}{seen}.err();");
