@@ -135,7 +135,12 @@ fn trace_expression(expr: &mut Expr, expansion: &Expansion<'_>, context: &Contex
     };
     let table = emit::carry_out(plan, prelude, &mut block, context);
     let mut located = table.locate(context.flags(), 0, context.host);
+    let first_line = context.host.locate(expansion.span).line;
     for row in &mut located.rows {
+        // A call in the macro's input is no part of the statement that a report quotes.
+        if row.call_distance > row.line.saturating_sub(first_line).min(i8::MAX as u32) {
+            row.call_distance = 0;
+        }
         // All tables of a macro have one name, so their sites cannot be counted from 0.
         row.ordinal = (row.line_hash ^ row.column) % Row::LAST_ORDINAL;
     }

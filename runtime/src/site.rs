@@ -190,11 +190,19 @@ impl Site {
                 false => format!("{module}::{name}").leak(),
             }
         };
-        match PATHS.lock() {
+        let path = match PATHS.lock() {
             Some(mut paths) => paths
                 .entry(ptr::from_ref(function).addr())
                 .or_insert_with(spell),
             None => spell(),
+        };
+        // The place where a macro is used has a row in its table, but is outside it.
+        let first_macro = || path.find("!::").unwrap_or(path.len());
+        match self.place_of_use() == Some(self) {
+            true => path[..first_macro()]
+                .rsplit_once("::")
+                .map_or(path, |(outer, _)| outer),
+            false => path,
         }
     }
 

@@ -177,7 +177,16 @@ impl Scanner<'_> {
                 let name = level.word(index - 1).unwrap_or_default();
                 let rules = Rule::all_in(group);
                 let body = |rule| Body::of(&name, rule, self.text, self.macros);
-                self.outline.rules.extend(rules.iter().filter_map(body));
+                // No attribute can stand among a body's tokens, so a `skip` there leaves out all of it.
+                let is_wanted = |body: &Body| {
+                    !self
+                        .skips
+                        .iter()
+                        .any(|skip| body.bytes.contains(&skip.start))
+                };
+                self.outline
+                    .rules
+                    .extend(rules.iter().filter_map(body).filter(is_wanted));
             }
         }
     }

@@ -135,6 +135,7 @@ mod tests {
             "macro_rules! m { () => { macro_rules! n { () => { g()? } }\n} }",
             "macro_rules! m { () => { f()? } } fn f() { panic!() }",
             "macro_rules! tri { ($e:expr) => { $e? } }",
+            "macro_rules! m { () => {\n// smartcatch: skip\nf()?; } }",
             "// smartcatch: skip\nmacro_rules! m { () => { f()? } }",
             "stringify! { macro_rules! m { () => { f()? } }\n}",
         ] {

@@ -40,6 +40,9 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
     run("value")
         .says("raised at src/main.rs:28:22 in app::run::refusal! ")
         .says("in the macro used at src/main.rs:");
+    run("warn")
+        .says(" in app::run::or_warn! [")
+        .says(" in app::run [");
     project.assert_hops(&run("matched").stderr, &["refusal", "use-matched"]);
     assert_eq!(run("quiet").stderr, "");
     // The macro's `error` is not the caller's.
@@ -81,4 +84,36 @@ const CHECKED: Result<u8, ()> = Ok(1);
     let ran = project.run("run").exits(1);
     let ran = ran.says("cannot trace the bodies of macros in the crate at src/main.rs: ");
     project.assert_hops(&ran.stderr, crate::support::FAILING_HOPS);
+}
+
+#[test]
+fn a_filter_and_a_skip_reach_into_a_macro() {
+    let project = Project::failing("[package.metadata.smartcatch]\nfilter = ['crate::Stop::Quiet']");
+    let main = "
+#[derive(Debug)]
+enum Stop { Quiet, Loud }
+macro_rules! stop {
+    ($why:expr) => { Err($why) }; //~ macro
+}
+fn run(case: &str) -> Result<(), Stop> {
+    match case {
+        \"filtered\" => stop!(Stop::Quiet), //~ filtered
+        // smartcatch: skip
+        \"skipped\" => stop!(Stop::Loud), //~ skipped
+        _ => stop!(Stop::Loud), //~ shown
+    }
+}
+fn main() -> Result<(), Stop> {
+    run(&std::env::args().nth(1).unwrap())
+}
+";
+    project.write("src/main.rs", main);
+    for (case, hops) in [
+        ("filtered", &[][..]),
+        ("skipped", &[]),
+        ("shown", &["macro", "shown"]),
+    ] {
+        let ran = project.run(&format!("--strict run -q {case}")).exits(1);
+        project.assert_hops(&ran.stderr, hops);
+    }
 }
