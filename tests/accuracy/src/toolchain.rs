@@ -29,9 +29,16 @@ impl Toolchain {
     pub fn new(optimize: bool) -> Result<Self> {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
-        cargo.args(["build", "--lib", "--message-format=json-render-diagnostics"]);
+        // The tests of the attribute ask for the same package, and so share its dependencies.
+        cargo.args([
+            "build",
+            "-p",
+            "smartcatch",
+            "--message-format=json-render-diagnostics",
+        ]);
         // Thousands of look-ups take minutes without optimization.
         cargo.arg("--config=profile.dev.package.smartcatch.opt-level=2");
+        cargo.arg("--config=profile.dev.package.smartcatch.debug=false");
         let messages = output_of(&mut cargo).context("the runtime does not build")?;
         let runtime = messages.lines().find_map(runtime_library);
         let runtime = runtime.context("cargo did not name the runtime's library")?;
@@ -118,10 +125,11 @@ pub(crate) fn save(program: &Program, folder: &Path) -> Result<()> {
 fn runtime_library(message: &str) -> Option<PathBuf> {
     let message: Value = serde_json::from_str(message).ok()?;
     let files = message["filenames"].as_array()?.iter();
-    let library = files
+    // The library beside the metadata has a name of its own, which no other build replaces.
+    let metadata = files
         .filter_map(Value::as_str)
-        .find(|f| f.ends_with(".rlib"))?;
-    (message["target"]["name"] == "smartcatch").then(|| library.into())
+        .find(|f| f.ends_with(".rmeta"))?;
+    (message["target"]["name"] == "smartcatch").then(|| Path::new(metadata).with_extension("rlib"))
 }
 
 fn output_of(command: &mut Command) -> Result<String> {
