@@ -88,7 +88,8 @@ const CHECKED: Result<u8, ()> = Ok(1);
 
 #[test]
 fn a_filter_and_a_skip_reach_into_a_macro() {
-    let project = Project::failing("[package.metadata.smartcatch]\nfilter = ['crate::Stop::Quiet']");
+    let project =
+        Project::failing("[package.metadata.smartcatch]\nfilter = ['crate::Stop::Quiet']");
     let main = "
 #[derive(Debug)]
 enum Stop { Quiet, Loud }

@@ -44,6 +44,11 @@ impl Planner<'_> {
         let (converts, function) = (call.method == "map_err", &call.args[0]);
         let (received, first_await) =
             (self.receiver_source(&call.receiver), self.body.awaits.len());
+        // A second conversion leaves nothing by which to check what the first has chosen.
+        let has_chosen = received.flags.has(Flags::OPAQUE)
+            && received.flags.has(Flags::MAYBE_OLDER)
+            && received.flags.has(Flags::CONVERTED);
+        let received = received.with(Flags::DOUBTFUL.when(has_chosen && converts));
         let Expr::Closure(closure) = function else {
             self.value(function);
             // Any function but a constructor may give another error, and a closure one that it has captured.

@@ -264,13 +264,18 @@ fn choose(
     if matches.maybe_evicted || wanted.may_be_plain_value(&error, &chosen, best.rank.likeness) {
         *chosen.history = without_values(&chosen.history);
     }
-    let start = |twin: &Candidate| groups[twin.group].errors[twin.index].history.start;
+    let histories = twins
+        .iter()
+        .map(|twin| &groups[twin.group].errors[twin.index].history);
+    let starts = histories
+        .filter(|twin| twin.has_path_of(&chosen.history))
+        .map(|twin| twin.start);
     matches.twins.extend(
         chosen
             .is_confused
             .then_some(chosen.history.start)
             .into_iter()
-            .chain(twins.iter().map(start)),
+            .chain(starts),
     );
     matches.is_proven = best.rank.is_at_hand
         && !chosen.is_confused

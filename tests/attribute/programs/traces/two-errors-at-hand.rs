@@ -48,6 +48,25 @@ mod app {
             }
         }
     }
+    fn older() -> Result<(), Box<String>> {
+        Err(Box::new("older".into())) //~ older
+    }
+    fn newer() -> Result<(), String> {
+        Err("newer".into()) //~ newer
+    }
+    pub fn chosen_then_replaced() -> Result<(), String> {
+        let first = older().err();
+        newer().map_err(Box::new).map_err(|second| first.unwrap_or(second)).map_err(|_| "other".into())
+    }
+    fn boxed() -> Result<(), Box<dyn std::error::Error>> {
+        Err("refused".into()) //~ boxed
+    }
+    pub fn refused_downcast() {
+        let Err(any) = boxed() else { return };
+        if let Err(same) = any.downcast::<std::fmt::Error>() {
+            println!("== found: boxed\n{}", smartcatch::trace_of(&same));
+        }
+    }
     pub fn with_secrets(password: &str, pin: u32, is_dropped: bool) -> Outcome {
         if is_dropped {
             let _ = forward(password, pin);
@@ -76,6 +95,10 @@ fn main() {
     if let Err(e) = app::not_found() {
         println!("== proven: absent\n{}", trace_of(&e));
     }
+    if let Err(e) = app::chosen_then_replaced() {
+        println!("== honest: older\n{}", trace_of(&e));
+    }
+    app::refused_downcast();
     for is_dropped in [false, true] {
         if let Err(e) = app::with_secrets("swordfish\n", 987_654, is_dropped) {
             let report = trace_of(&e).to_string();
