@@ -1,4 +1,4 @@
-//! The serialized form, described in `docs/json.md`. It is kept apart from the data model,
+//! The serialized form, described in `docs/services.md`. It is kept apart from the data model,
 //! which is free to change.
 
 use serde::de::Error as _;
