@@ -115,10 +115,15 @@ fn is_unended_statement(
     let starts_statement = before.is_none_or(|before| {
         is_punct(Some(before), ';') || is_fragment(before) || is_block(before)
     });
-    let starts_next = after.is_some_and(|after| match after {
-        TokenTree::Ident(_) => !is_word(Some(after), &["as", "else", "if", "for", "in", "where"]),
-        after => is_fragment(after),
-    });
+    // A call may also be a pattern or a type's bound, which these words can follow.
+    let starts_next = |ambiguous: &[&str]| {
+        after.is_some_and(|after| match after {
+            TokenTree::Ident(_) => {
+                !is_word(Some(after), &["as", "else"]) && !is_word(Some(after), ambiguous)
+            }
+            after => is_fragment(after),
+        })
+    };
     let is_action = |expr: Expr| {
         matches!(
             expr,
