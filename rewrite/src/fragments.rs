@@ -124,17 +124,21 @@ fn is_unended_statement(
             after => is_fragment(after),
         })
     };
-    let is_action = |expr: Expr| {
-        matches!(
-            expr,
-            Expr::Assign(_)
-                | Expr::Await(_)
-                | Expr::Binary(_)
-                | Expr::Call(_)
-                | Expr::Macro(_)
-                | Expr::MethodCall(_)
-                | Expr::Try(_)
-        )
+    let is_statement = |expr: Expr| match expr {
+        Expr::If(_)
+        | Expr::Match(_)
+        | Expr::ForLoop(_)
+        | Expr::While(_)
+        | Expr::Loop(_)
+        | Expr::Unsafe(_) => true,
+        Expr::Assign(_)
+        | Expr::Await(_)
+        | Expr::Binary(_)
+        | Expr::Call(_)
+        | Expr::Macro(_)
+        | Expr::MethodCall(_)
+        | Expr::Try(_) => starts_next(&["if", "for", "in", "where"]),
+        _ => false,
     };
-    starts_statement && starts_next && syn::parse2(fragment.clone()).is_ok_and(is_action)
+    starts_statement && starts_next(&[]) && syn::parse2(fragment.clone()).is_ok_and(is_statement)
 }

@@ -12,6 +12,7 @@ macro_rules! steps {
 }
 
 steps!(run, let text: &str = "x"; assert!(!text.is_empty());
+    if text.len() > 1 { return Ok(()) }; for _ in 0..1 {};
     let _number: u8 = text.parse()?); //~ parse
 
 #[smartcatch]
