@@ -195,7 +195,7 @@ fn type_name(owner: &Type) -> String {
         Type::Reference(owner) => type_name(&owner.elem),
         Type::Group(owner) => type_name(&owner.elem),
         Type::Paren(owner) => type_name(&owner.elem),
-        _ => crate::archaic::as_written(quote!(#owner))
+        _ => crate::edition_2015::as_written(quote!(#owner))
             .to_string()
             .replace(' ', ""),
     }

@@ -2,12 +2,12 @@
 //!
 //! It is a crate of its own because a procedural macro crate cannot export functions.
 
-mod archaic;
 mod arguments;
 mod chain;
 mod context;
 mod decide;
 mod derived;
+mod edition_2015;
 mod emit;
 mod filter;
 mod fragments;
@@ -96,9 +96,9 @@ fn rewrite_item(
         tokens = namesakes::disguise(tokens, &arguments.namesakes);
     }
     let mut parsed = items::Marked::parse(&tokens)?;
-    let is_archaic = parsed.is_none();
-    if is_archaic {
-        parsed = items::Marked::parse(&archaic::spell_out(tokens, archaic::REVERSIBLE))?;
+    let is_edition_2015 = parsed.is_none();
+    if is_edition_2015 {
+        parsed = items::Marked::parse(&edition_2015::spell_out(tokens, edition_2015::REVERSIBLE))?;
     }
     let Some(mut parsed) = parsed else {
         if derived_for.is_some()
@@ -117,8 +117,8 @@ fn rewrite_item(
     };
     let sites = parsed.rewrite(arguments, derived_for, host);
     let mut tokens = parsed.into_token_stream();
-    if is_archaic {
-        tokens = archaic::as_written(tokens);
+    if is_edition_2015 {
+        tokens = edition_2015::as_written(tokens);
     }
     if has_namesakes {
         tokens = namesakes::reveal(tokens);

@@ -1,6 +1,6 @@
 //! Parsing source of any edition, so that printing it back keeps its meaning.
 
-use crate::{archaic, fragments, shape};
+use crate::{edition_2015, fragments, shape};
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parse;
 use syn::visit_mut::{self, VisitMut};
@@ -15,7 +15,7 @@ const MAX_CHAIN_LEN: usize = 1500;
 pub fn parse<T: Parse>(tokens: TokenStream) -> syn::Result<T> {
     check_nesting(&tokens)?;
     parse_any_edition(tokens.clone())
-        .or_else(|_| parse_any_edition(archaic::spell_out(tokens, archaic::MODERN)))
+        .or_else(|_| parse_any_edition(edition_2015::spell_out(tokens, edition_2015::MODERN)))
 }
 
 pub(crate) fn parse_any_edition<T: Parse>(tokens: TokenStream) -> syn::Result<T> {

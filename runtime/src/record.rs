@@ -103,7 +103,7 @@ pub(crate) extern "C" fn append_slowly(
     }) else {
         return Appended::NOWHERE;
     };
-    ring.unhush();
+    ring.forget_barrier();
     let row = site.site();
     let has_past = since.is_before(ring.mark()) || held.event().is_some();
     if site.has(FILTERED) && !site.has(FOLLOWED) && !has_past && !ring.is_watched() {
@@ -117,7 +117,7 @@ pub(crate) extern "C" fn append_slowly(
             None,
             None,
         );
-        ring.hush();
+        ring.note_barrier();
         return Appended::NOWHERE;
     }
     let is_first = row.origin() == Origin::New

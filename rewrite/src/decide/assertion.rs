@@ -6,7 +6,7 @@
 
 use super::planner::Planner;
 use super::scope::{Content, Use};
-use super::subject::result_variant;
+use super::scrutinee::result_variant;
 use crate::known::{self, MacroKind};
 use crate::macro_input::parse_operands;
 use crate::pieces::Piece;

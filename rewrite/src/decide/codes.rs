@@ -6,12 +6,14 @@
 
 use super::planner::{Planner, Sink};
 use super::scope::Holding;
+use super::scrutinee::Arms;
+use super::source::Source;
 use crate::patterns::returned_local;
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
 use quote::ToTokens;
-use smartcatch_protocol::Action;
-use syn::{Expr, Stmt};
+use smartcatch_protocol::{Action, Flags};
+use syn::{Expr, ExprMethodCall, Stmt};
 
 impl Planner<'_> {
     /// Whether the `error` of an `Err(error)` is counted as one that existed before.
@@ -41,6 +43,61 @@ impl Planner<'_> {
                 variable(name).is_some_and(|name| !name.counts_as_new || name.is_mutable)
             }
             other => shape::is_place(other),
+        }
+    }
+
+    pub(super) fn number_in_order(&mut self, site: usize) {
+        self.site(site).numbering = self.numbering;
+    }
+
+    pub(super) fn number_if_hop(&mut self, site: usize, is_hop: bool) {
+        self.site(site).numbering = if is_hop {
+            Numbering::Later
+        } else {
+            Numbering::None
+        };
+    }
+
+    /// A matched value that nothing follows has its code at the first `Err` pattern, if there is one.
+    pub(super) fn number_scrutinee(
+        &mut self,
+        site: usize,
+        arms: &Arms,
+        source: &Source,
+        is_nested: bool,
+        has_hold: bool,
+    ) {
+        let is_hop = arms.is_followed || arms.is_printed;
+        match arms.caught_at.filter(|_| !arms.is_followed) {
+            _ if is_nested || !arms.is_followed && !source.is_open => {
+                self.number_if_hop(site, is_hop)
+            }
+            Some(pattern) => {
+                self.number_if_hop(site, is_hop);
+                let is_counted = self.numbering == Numbering::First;
+                self.plan
+                    .table
+                    .reserved
+                    .extend(is_counted.then_some(pattern));
+            }
+            None => self.flag(
+                site,
+                Flags::UNLISTED.when(!is_hop && (arms.is_bound || !has_hold)),
+            ),
+        }
+    }
+
+    /// The receiver of `or_else` and its like takes up a number if it `is_counted`, even with no `site`.
+    pub(super) fn number_receiver(
+        &mut self,
+        call: &ExprMethodCall,
+        site: Option<usize>,
+        is_counted: bool,
+    ) {
+        match site {
+            Some(site) if !is_counted => self.site(site).numbering = Numbering::None,
+            None if is_counted => self.plan.table.reserved.push(call.method.span()),
+            _ => {}
         }
     }
 
@@ -85,6 +142,11 @@ impl Planner<'_> {
         let more = (1..errors).filter(|_| self.numbering == Numbering::First);
         self.plan.table.reserved.extend(more.map(|_| name.span()));
     }
+}
+
+/// Whether the receiver of `map_err` and its like is counted as the place where its error is made.
+pub(super) fn counts_as_raise(call: &ExprMethodCall, received: &Source, is_followed: bool) -> bool {
+    is_followed && received.is_new && !shape::is_place(&call.receiver)
 }
 
 /// Whether a variable that starts with `value` is counted as a new error.

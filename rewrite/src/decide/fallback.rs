@@ -6,13 +6,14 @@
 //!
 //! A closure captures nothing new: it takes the error from the receiver's event, which comes just before it runs.
 
+use super::codes::counts_as_raise;
 use super::ignoring;
 use super::planner::Planner;
+use super::scrutinee::Scrutinee;
 use super::source::Source;
-use super::subject::Subject;
 use crate::plan::{Catch, Edit, Since, Step};
 use crate::shape;
-use crate::table::Numbering;
+
 use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::spanned::Spanned;
@@ -66,7 +67,7 @@ impl Planner<'_> {
         if handler.catch.is_none() && !is_lost && !is_stored {
             return self.adapted(received, first_await).with(flags);
         }
-        let is_raise = handler.is_followed && received.is_new && !shape::is_place(&call.receiver);
+        let is_raise = counts_as_raise(call, &received, handler.is_followed);
         let (site, mut source) = self.relay_receiver(call, received, is_lost);
         if let Some(catch) = &handler.catch {
             // The error goes on from the closure's event, which takes it from the receiver's.
@@ -79,7 +80,7 @@ impl Planner<'_> {
             (source.is_open, source.is_new) = (true, false);
         }
         site.filter(|_| is_raise)
-            .inspect(|&site| self.site(site).numbering = self.numbering);
+            .inspect(|&site| self.number_in_order(site));
         self.start_handler(closure, handler.catch, site);
         source.with(flags)
     }
@@ -137,11 +138,8 @@ impl Planner<'_> {
     /// Gives the receiver the event at which its error ends, or from which the closure takes it.
     fn hand_over(&mut self, call: &ExprMethodCall, received: Source, handler: Handler) -> Source {
         let function = &call.args[0];
-        let is_numbered = if handler.is_followed {
-            received.is_new && !shape::is_place(&call.receiver)
-        } else {
-            received.is_open
-        };
+        let is_numbered = counts_as_raise(call, &received, handler.is_followed)
+            || !handler.is_followed && received.is_open;
         let (action, flags) = match function {
             _ if handler.catch.is_some() => (Action::Keep, Flags::UNLISTED.when(!received.is_new)),
             _ if ignoring::ignores_argument(function) => (Action::Discard, Flags::NONE),
@@ -151,11 +149,7 @@ impl Planner<'_> {
         let is_lost =
             handler.is_followed && self.has_values() && ignoring::ignores_argument(function);
         let (site, source) = self.take_receiver(call, received.with(flags), action, 0, is_lost);
-        match site {
-            Some(site) if !is_numbered => self.site(site).numbering = Numbering::None,
-            None if is_numbered => self.plan.table.reserved.push(call.method.span()),
-            _ => {}
-        }
+        self.number_receiver(call, site, is_numbered);
         if let Expr::Closure(closure) = function {
             self.start_handler(closure, handler.catch, site);
         }
@@ -207,12 +201,12 @@ impl Planner<'_> {
             if let Pat::TupleStruct(caught) = &mut caught {
                 caught.elems[0] = parameter.clone();
             }
-            let mut subject = Subject::Other(Source::new(Origin::Variable));
-            let (arm, before) = (this.enter(&caught, &mut subject, is_trivial), this.counts);
-            let (site, variables) = (arm.claims[0].site, arm.claims[0].variables.clone());
+            let mut scrutinee = Scrutinee::Other(Source::new(Origin::Variable));
+            let (arm, before) = (this.enter(&caught, &mut scrutinee, is_trivial), this.counts);
+            let (site, variables) = (arm.bindings[0].site, arm.bindings[0].variables.clone());
             match role {
                 Role::Conversion => {
-                    let (first, own) = (this.scope.variables.len(), &arm.claims[0].held.since);
+                    let (first, own) = (this.scope.variables.len(), &arm.bindings[0].held.since);
                     this.derived(&closure.body, |this| this.value(&closure.body));
                     handler.doubt = this.derivation(&closure.body, Some(own), first);
                     let is_tainted = |&id: &usize| this.scope.variables[id].is_tainted;
@@ -223,21 +217,17 @@ impl Planner<'_> {
                 }
                 _ => this.flow(&closure.body, this.body.sink()),
             }
-            handler.is_followed = this.is_followed(&arm, &arm.claims[0]);
+            handler.is_followed = this.is_followed(&arm, &arm.bindings[0]);
             let is_printed = this.counts.outputs > before.outputs;
             let needs_event = handler.is_followed || !is_trivial;
 
-            let start = Some(this.leave(arm, &mut subject))
+            let start = Some(this.leave(arm, &mut scrutinee))
                 .filter(|_| needs_event)
                 .unwrap_or_default();
             if let Role::Conversion = role {
                 this.site(site).row.action = Action::Keep;
                 if !handler.is_followed {
-                    this.site(site).numbering = if is_printed {
-                        Numbering::Later
-                    } else {
-                        Numbering::None
-                    };
+                    this.number_if_hop(site, is_printed);
                 }
             }
             if let [Step::Catch(catch)] = &start[..] {

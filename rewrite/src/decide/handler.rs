@@ -4,12 +4,12 @@
 //! if let Err(e) = save() { .. }    let m = mark(); if let Err(e) = save() { let held = catch(named(&e), m, ..); .. }
 //! ```
 
-use super::claim::Arm;
+use super::arm::Arm;
 use super::none::matches_some;
 use super::planner::{Planner, Sink};
 
+use super::scrutinee::Scrutinee;
 use super::source::Source;
-use super::subject::Subject;
 
 use crate::plan::{Edit, Since, Step};
 use crate::shape::{self, Variant};
@@ -29,7 +29,7 @@ impl Planner<'_> {
         {
             self.expect_some(&choice.expr, &some.pat, &other.body);
         }
-        let mut subject = self.subject(
+        let mut scrutinee = self.scrutinee(
             &choice.expr,
             &patterns,
             self.body.setup.is_async && patterns.iter().any(awaits),
@@ -38,24 +38,25 @@ impl Planner<'_> {
         for arm in &choice.arms {
             self.attributed(&arm.attrs, |this| {
                 let mark = this.scope.mark();
-                let mut entered = this.enter(&arm.pat, &mut subject, shape::is_trivial(&arm.body));
+                let mut entered =
+                    this.enter(&arm.pat, &mut scrutinee, shape::is_trivial(&arm.body));
                 if let Pat::Guard(guarded) = &arm.pat {
                     this.before_arms(&[&entered], |this| this.value(&guarded.guard));
                     this.unname_if(&mut entered, |_| false);
                     entered.before = this.counts;
                 }
                 this.flow(&arm.body, sink);
-                let start = this.leave(entered, &mut subject);
+                let start = this.leave(entered, &mut scrutinee);
                 this.edit(arm_start(&arm.body), Edit::Inside(start));
                 this.scope.close(mark);
             });
-            if let Subject::Value(value) = &mut subject
+            if let Scrutinee::Value(value) = &mut scrutinee
                 && !shape::has_cfg(&arm.attrs)
             {
                 value.note_arm(&arm.pat);
             }
         }
-        let setup = self.close_subject(&choice.expr, subject);
+        let setup = self.close_scrutinee(&choice.expr, scrutinee);
         self.edit(expr, Edit::Before(setup));
     }
 
@@ -67,25 +68,25 @@ impl Planner<'_> {
         if let ([Expr::Let(test)], Some((_, otherwise))) = (&tests[..], &branch.else_branch) {
             self.expect_some(&test.expr, &test.pat, otherwise);
         }
-        let mut subjects = self.conditional(&tests, &branch.then_branch, sink, tests.len() > 1);
-        let failed = match (&tests[..], &mut subjects[..]) {
-            ([Expr::Let(test)], [Some(subject)]) => Some((&*test.pat, subject)),
+        let mut scrutinees = self.conditional(&tests, &branch.then_branch, sink, tests.len() > 1);
+        let failed = match (&tests[..], &mut scrutinees[..]) {
+            ([Expr::Let(test)], [Some(scrutinee)]) => Some((&*test.pat, scrutinee)),
             _ => None,
         };
         match (&branch.else_branch, failed) {
             (Some((keyword, otherwise)), failed) => {
                 self.otherwise(failed, keyword.span, otherwise, sink)
             }
-            (None, Some((pattern, subject))) => self.missing_else(expr, pattern, subject),
+            (None, Some((pattern, scrutinee))) => self.missing_else(expr, pattern, scrutinee),
             (None, None) => {}
         }
-        let setup = self.close_conditions(&tests, subjects);
+        let setup = self.close_conditions(&tests, scrutinees);
         self.edit(expr, Edit::Before(setup));
     }
 
     /// Gives an `if let` on a call an `else`, in which an error that it lets by ends.
-    fn missing_else(&mut self, expr: &Expr, pattern: &Pat, subject: &mut Subject) {
-        let Subject::Value(value) = subject else {
+    fn missing_else(&mut self, expr: &Expr, pattern: &Pat, scrutinee: &mut Scrutinee) {
+        let Scrutinee::Value(value) = scrutinee else {
             return;
         };
         value.note_arm(pattern);
@@ -94,8 +95,8 @@ impl Planner<'_> {
         }
         let span = self.site(value.site).span;
         let start = self.numbered_later(|this| {
-            let entered = this.enter(&anything(span), subject, true);
-            this.leave(entered, subject)
+            let entered = this.enter(&anything(span), scrutinee, true);
+            this.leave(entered, scrutinee)
         });
         self.edit(expr, Edit::Else(start));
     }
@@ -104,8 +105,8 @@ impl Planner<'_> {
         let (first_site, arming) = (self.plan.table.sites.len(), self.body.arming.len());
         self.in_breakable(repeat.label.as_ref(), true, None, |this| {
             let tests = conditions(&repeat.cond);
-            let subjects = this.conditional(&tests, &repeat.body, None, true);
-            this.close_conditions(&tests, subjects);
+            let scrutinees = this.conditional(&tests, &repeat.body, None, true);
+            this.close_conditions(&tests, scrutinees);
         });
         // A guard for the condition is armed only once, so the body's may stand in for it.
         if self.body.arming.len() > arming {
@@ -122,19 +123,19 @@ impl Planner<'_> {
         otherwise: &Expr,
     ) {
         self.expect_some(init, pattern, otherwise);
-        let mut subject = if extends_temporary(init) {
+        let mut scrutinee = if extends_temporary(init) {
             self.value(init);
-            Subject::Other(Source::new(Origin::Stored))
+            Scrutinee::Other(Source::new(Origin::Stored))
         } else {
-            self.subject(init, &[pattern], true)
+            self.scrutinee(init, &[pattern], true)
         };
         self.conditionally(|this| {
-            this.otherwise(Some((pattern, &mut subject)), keyword, otherwise, None)
+            this.otherwise(Some((pattern, &mut scrutinee)), keyword, otherwise, None)
         });
-        let entered = self.enter(pattern, &mut subject, false);
-        let start = self.leave_open(entered, &mut subject);
+        let entered = self.enter(pattern, &mut scrutinee, false);
+        let start = self.leave_open(entered, &mut scrutinee);
         self.around(statement, Vec::new(), start);
-        self.close_subject(init, subject);
+        self.close_scrutinee(init, scrutinee);
     }
 
     /// Makes a handler of the block of `if call().is_err()`, if that may end the program.
@@ -174,23 +175,23 @@ impl Planner<'_> {
         block: &Block,
         sink: Option<Sink>,
         is_late: bool,
-    ) -> Vec<Option<Subject>> {
+    ) -> Vec<Option<Scrutinee>> {
         let mark = self.scope.mark();
-        let mut entered: Vec<Option<(Subject, Arm)>> = Vec::new();
+        let mut entered: Vec<Option<(Scrutinee, Arm)>> = Vec::new();
         for test in tests {
             let arms: Vec<&Arm> = entered.iter().flatten().map(|(_, arm)| arm).collect();
-            let subject = self.before_arms(&arms, |this| match test {
+            let scrutinee = self.before_arms(&arms, |this| match test {
                 Expr::Let(test) => {
-                    Some((this.subject(&test.expr, &[&test.pat], is_late), &test.pat))
+                    Some((this.scrutinee(&test.expr, &[&test.pat], is_late), &test.pat))
                 }
                 _ => {
                     this.value(test);
                     None
                 }
             });
-            entered.push(subject.map(|(mut subject, pattern)| {
-                let arm = self.enter(pattern, &mut subject, shape::is_trivial_block(block));
-                (subject, arm)
+            entered.push(scrutinee.map(|(mut scrutinee, pattern)| {
+                let arm = self.enter(pattern, &mut scrutinee, shape::is_trivial_block(block));
+                (scrutinee, arm)
             }));
         }
         for (_, arm) in entered.iter_mut().flatten() {
@@ -202,26 +203,30 @@ impl Planner<'_> {
             self.start_block(block, vec![start]);
         }
         self.block(block, sink);
-        let leave = |(mut subject, arm): (Subject, Arm), this: &mut Self| {
-            let start = this.leave(arm, &mut subject);
+        let leave = |(mut scrutinee, arm): (Scrutinee, Arm), this: &mut Self| {
+            let start = this.leave(arm, &mut scrutinee);
             this.start_block(block, start);
-            subject
+            scrutinee
         };
-        let mut subjects: Vec<Option<Subject>> = entered
+        let mut scrutinees: Vec<Option<Scrutinee>> = entered
             .into_iter()
             .rev()
             .map(|step| step.map(|step| leave(step, self)))
             .collect();
         self.scope.close(mark);
-        subjects.reverse();
-        subjects
+        scrutinees.reverse();
+        scrutinees
     }
 
-    fn close_conditions(&mut self, tests: &[&Expr], subjects: Vec<Option<Subject>>) -> Vec<Step> {
+    fn close_conditions(
+        &mut self,
+        tests: &[&Expr],
+        scrutinees: Vec<Option<Scrutinee>>,
+    ) -> Vec<Step> {
         let mut setup = Vec::new();
-        for (test, subject) in tests.iter().zip(subjects) {
-            if let (Expr::Let(test), Some(subject)) = (test, subject) {
-                setup.extend(self.close_subject(&test.expr, subject));
+        for (test, scrutinee) in tests.iter().zip(scrutinees) {
+            if let (Expr::Let(test), Some(scrutinee)) = (test, scrutinee) {
+                setup.extend(self.close_scrutinee(&test.expr, scrutinee));
             }
         }
         setup
@@ -230,7 +235,7 @@ impl Planner<'_> {
     /// Reads an `else` branch, which is a handler if the pattern that failed lets errors by.
     fn otherwise(
         &mut self,
-        failed: Option<(&Pat, &mut Subject)>,
+        failed: Option<(&Pat, &mut Scrutinee)>,
         keyword: Span,
         branch: &Expr,
         sink: Option<Sink>,
@@ -241,16 +246,16 @@ impl Planner<'_> {
                 Some((Variant::Err, None | Some(Pat::Wild(_) | Pat::Ident(_))))
             )
         };
-        let Some((pattern, subject)) = failed.filter(|(pattern, _)| !takes_all_errors(pattern))
+        let Some((pattern, scrutinee)) = failed.filter(|(pattern, _)| !takes_all_errors(pattern))
         else {
             return self.armed(branch, |this| this.branches(branch, sink));
         };
-        if let Subject::Value(value) = subject {
+        if let Scrutinee::Value(value) = scrutinee {
             value.note_arm(pattern);
         }
-        let entered = self.enter(&anything(keyword), subject, shape::is_trivial(branch));
+        let entered = self.enter(&anything(keyword), scrutinee, shape::is_trivial(branch));
         self.armed(branch, |this| this.branches(branch, sink));
-        let start = self.leave(entered, subject);
+        let start = self.leave(entered, scrutinee);
         self.edit(branch, Edit::Inside(start));
     }
 }

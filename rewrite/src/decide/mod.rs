@@ -6,7 +6,7 @@
 mod assertion;
 mod callee;
 
-mod claim;
+mod arm;
 mod closure;
 mod codes;
 mod declare;
@@ -30,9 +30,9 @@ mod printed;
 mod returns;
 mod scope;
 
+mod scrutinee;
 mod source;
 mod statement;
-mod subject;
 mod values;
 mod walk;
 

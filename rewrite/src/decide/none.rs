@@ -61,7 +61,7 @@ impl Planner<'_> {
 
     /// Reads a matched value that is no `Result`. A `None` that is about to cause an error gets an
     /// event, and so is one of that error's `earlier:` lines.
-    pub(super) fn optional_subject(&mut self, expr: &Expr, usage: Use) {
+    pub(super) fn optional_scrutinee(&mut self, expr: &Expr, usage: Use) {
         if self.demanded.take() != Some(Node::of(expr)) || !self.is_plain_look_up(expr) {
             return self.place(expr, usage);
         }

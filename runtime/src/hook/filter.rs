@@ -123,7 +123,7 @@ impl<F: Frame, X, T: Fn(&X) -> bool + Copy> Frame for Filtered<F, X, T> {
     #[inline(always)]
     fn hides_error_of<R>(&self) -> Option<Hidden> {
         match self.kind == Test::Type && fails_with::<R, X>() {
-            true => Some(Hidden::new::<X>(journal::ring().is_hushed())),
+            true => Some(Hidden::new::<X>(journal::ring().ends_with_barrier())),
             false => self.frame.hides_error_of::<R>(),
         }
     }
@@ -182,7 +182,7 @@ fn run<X>(test: impl Fn() -> bool) -> Option<Hidden> {
         ring = record::make_room()?;
     }
     let outcome = ring.closed(|| catch_unwind(AssertUnwindSafe(test)).map_err(std::mem::forget));
-    (outcome == Ok(true)).then_some(Hidden::new::<X>(ring.is_hushed()))
+    (outcome == Ok(true)).then_some(Hidden::new::<X>(ring.ends_with_barrier()))
 }
 
 /// A value of the type that `_` points to. Only called in dead code, to give a type parameter that

@@ -10,7 +10,7 @@ use crate::types::{Describe, Signature, Unnamed};
 /// A filter has matched an error.
 pub struct Hidden {
     /// A barrier stands for it already.
-    pub(super) is_hushed: bool,
+    pub(super) ends_with_barrier: bool,
     /// It may go on as another error, which no filter hides.
     is_followed: bool,
     /// Its type is so large that its sites have no code for appending.
@@ -19,9 +19,9 @@ pub struct Hidden {
 
 impl Hidden {
     #[inline(always)]
-    pub(super) fn new<X>(is_hushed: bool) -> Self {
+    pub(super) fn new<X>(ends_with_barrier: bool) -> Self {
         Self {
-            is_hushed,
+            ends_with_barrier,
             is_followed: false,
             is_outlined: const { is_outlined::<X>() },
         }
@@ -33,7 +33,7 @@ impl Hidden {
                 let site = record.site.with(FILTERED | FOLLOWED);
                 return record::append(site, record.types, record.since);
             }
-            if self.is_hushed {
+            if self.ends_with_barrier {
                 return Appended::NOWHERE;
             }
             rarely();

@@ -94,7 +94,8 @@ impl MacroGuard {
             None => frame.hides_error_of::<E>(),
         };
         if let Some(Hidden {
-            is_hushed: true, ..
+            ends_with_barrier: true,
+            ..
         }) = hidden
         {
             return;
@@ -141,7 +142,7 @@ extern "C" fn left_by_macro(
     ring: Option<&'static Ring>,
 ) {
     let site = Tagged::new(site).with(if types().is_filtered { FILTERED } else { 0 });
-    let has_barrier = site.has(FILTERED) && journal::ring().is_hushed();
+    let has_barrier = site.has(FILTERED) && journal::ring().ends_with_barrier();
     if !has_barrier && !std::thread::panicking() {
         MacroGuard {
             site: None,

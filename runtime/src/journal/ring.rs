@@ -103,8 +103,8 @@ pub(crate) struct Ring {
     limit_if_continued: Cell<Position>,
     /// Below this, no sweep is due. It is 0 for the stand-in, and while a filter runs.
     limit_if_slow: Cell<Position>,
-    /// The newest event is a barrier. `limit` is then 0, so that the next event comes by `unhush`.
-    is_hushed: Cell<bool>,
+    /// The newest event is a barrier. `limit` is then 0, so that the next event comes by `forget_barrier`.
+    ends_with_barrier: Cell<bool>,
     /// It stands in for the ring of a thread that will never record.
     is_off: bool,
     /// Where the last sweep was.
@@ -262,16 +262,16 @@ impl Ring {
     }
 
     /// Notes that the newest event is a barrier: until the next, filtered errors leave none.
-    pub(crate) fn hush(&self) {
-        self.is_hushed.set(true);
+    pub(crate) fn note_barrier(&self) {
+        self.ends_with_barrier.set(true);
 
         self.limit.set(0);
     }
 
     /// For a ring that is live, before any event that takes the slow way.
     #[inline]
-    pub(crate) fn unhush(&self) {
-        self.is_hushed.set(false);
+    pub(crate) fn forget_barrier(&self) {
+        self.ends_with_barrier.set(false);
 
         if self.stacks.is_none() {
             self.limit.set(self.limit_if_continued.get());
@@ -279,8 +279,8 @@ impl Ring {
     }
 
     #[inline(always)]
-    pub(crate) fn is_hushed(&self) -> bool {
-        self.is_hushed.get()
+    pub(crate) fn ends_with_barrier(&self) -> bool {
+        self.ends_with_barrier.get()
     }
 
     #[inline(always)]
@@ -301,7 +301,7 @@ impl Ring {
         self.swept.store(position, Relaxed);
         self.limit_if_continued.set(limit);
         self.limit_if_slow.set(position + HALF);
-        self.unhush();
+        self.forget_barrier();
     }
 
     /// Makes this the ring of the calling thread.

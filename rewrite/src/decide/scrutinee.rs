@@ -15,16 +15,16 @@ use super::source::{Held, Source, later};
 use crate::patterns::{self, element_pattern, wrapped_pattern};
 use crate::plan::{Callee, Hook, Step};
 use crate::shape::{self, Variant};
-use crate::table::Numbering;
+
 use proc_macro2::{Ident, Span};
 use smartcatch_protocol::{Action, Flags, Origin};
 use syn::{Expr, Pat, Path};
 
-pub(super) enum Subject {
+pub(super) enum Scrutinee {
     Value(Box<Value>),
     /// A place. An arm that names `Err` makes its own event from this source.
     Other(Source),
-    Tuple(Vec<Subject>),
+    Tuple(Vec<Scrutinee>),
 }
 
 /// A matched value that is no place.
@@ -49,7 +49,7 @@ pub(super) struct Value {
 /// What the arms so far do with the error.
 #[derive(Default)]
 pub(super) struct Arms {
-    pub(super) is_claimed: bool,
+    pub(super) is_bound: bool,
     /// A later site or look-up may continue it.
     pub(super) is_followed: bool,
     pub(super) is_printed: bool,
@@ -82,7 +82,7 @@ impl Value {
 
 impl Planner<'_> {
     /// Reads a matched expression. `is_late` says that other code may run before its arm does.
-    pub(super) fn subject(&mut self, expr: &Expr, patterns: &[&Pat], is_late: bool) -> Subject {
+    pub(super) fn scrutinee(&mut self, expr: &Expr, patterns: &[&Pat], is_late: bool) -> Scrutinee {
         let shapes: Vec<&Pat> = patterns
             .iter()
             .flat_map(|pattern| shape::alternatives(pattern))
@@ -104,9 +104,9 @@ impl Planner<'_> {
             && shapes.iter().any(|pattern| self.item_in(pattern).is_some());
         let (is_nested, is_late) = (is_nested || has_item, is_late || has_item);
         match expr {
-            Expr::Paren(inner) => self.subject(&inner.expr, patterns, is_late),
+            Expr::Paren(inner) => self.scrutinee(&inner.expr, patterns, is_late),
             Expr::Reference(reference) if reference.mutability.is_none() => {
-                self.subject(&reference.expr, patterns, true)
+                self.scrutinee(&reference.expr, patterns, true)
             }
             Expr::Tuple(tuple) => {
                 let count = tuple.elems.len();
@@ -119,23 +119,23 @@ impl Planner<'_> {
                         .iter()
                         .any(|pattern| shape::matches_result(pattern))
                     {
-                        return self.subject(element, &patterns, true);
+                        return self.scrutinee(element, &patterns, true);
                     }
                     self.value(element);
-                    Subject::Other(Source::new(Origin::Stored))
+                    Scrutinee::Other(Source::new(Origin::Stored))
                 });
-                Subject::Tuple(elements.collect())
+                Scrutinee::Tuple(elements.collect())
             }
             _ if is_result && shape::as_name(expr).is_some() => {
                 self.mention(expr, if writes { Use::Write } else { Use::Read });
-                Subject::Other(self.variable_source(expr))
+                Scrutinee::Other(self.variable_source(expr))
             }
             _ if shape::is_place(expr) && !is_value_macro(expr)
                 || !is_result && !is_nested
                 || matches!(expr, Expr::Reference(_)) =>
             {
-                self.optional_subject(expr, if writes { Use::Write } else { Use::Move });
-                Subject::Other(Source {
+                self.optional_scrutinee(expr, if writes { Use::Write } else { Use::Move });
+                Scrutinee::Other(Source {
                     whole: self.part_of(expr),
                     ..Source::new(Origin::Stored)
                 })
@@ -148,7 +148,7 @@ impl Planner<'_> {
                     && !source.is_open
                     && source.flags.without(Flags::ADAPTED) == Flags::NONE
                 {
-                    return Subject::Other(source);
+                    return Scrutinee::Other(source);
                 }
                 // Without a mark, or with a mark that an `.await` in a guard would move, only a hook can tell.
                 let needs_hook = is_late
@@ -167,7 +167,7 @@ impl Planner<'_> {
                         source.setup.extend(setup);
                         later(key)
                     });
-                Subject::Value(Box::new(Value {
+                Scrutinee::Value(Box::new(Value {
                     type_key,
                     downcast: self.part_of(expr).filter(|_| is_downcast(expr)),
                     site: self.add_site(shape::start(expr), Action::Keep, 0, &source),
@@ -192,18 +192,18 @@ impl Planner<'_> {
 
     /// Finishes a matched expression, now that its arms are known. Returns the steps that must come
     /// before the whole `match` or `if`.
-    pub(super) fn close_subject(&mut self, expr: &Expr, subject: Subject) -> Vec<Step> {
-        match (expr, subject) {
-            (Expr::Paren(inner), subject) => self.close_subject(&inner.expr, subject),
-            (Expr::Reference(inner), subject) => self.close_subject(&inner.expr, subject),
-            (Expr::Tuple(tuple), Subject::Tuple(subjects)) => tuple
+    pub(super) fn close_scrutinee(&mut self, expr: &Expr, scrutinee: Scrutinee) -> Vec<Step> {
+        match (expr, scrutinee) {
+            (Expr::Paren(inner), scrutinee) => self.close_scrutinee(&inner.expr, scrutinee),
+            (Expr::Reference(inner), scrutinee) => self.close_scrutinee(&inner.expr, scrutinee),
+            (Expr::Tuple(tuple), Scrutinee::Tuple(scrutinees)) => tuple
                 .elems
                 .iter()
-                .zip(subjects)
-                .flat_map(|(element, subject)| self.close_subject(element, subject))
+                .zip(scrutinees)
+                .flat_map(|(element, scrutinee)| self.close_scrutinee(element, scrutinee))
                 .collect(),
-            (_, Subject::Value(value)) => self.close_value(shape::inside(expr), *value),
-            (_, Subject::Other(source)) => {
+            (_, Scrutinee::Value(value)) => self.close_value(shape::inside(expr), *value),
+            (_, Scrutinee::Other(source)) => {
                 self.set_up(shape::inside(expr), source);
                 Vec::new()
             }
@@ -221,35 +221,10 @@ impl Planner<'_> {
             arms,
             ..
         } = value;
-        let is_hop = arms.is_followed || arms.is_printed;
-        // A value that nothing follows has its code at the first `Err` pattern, if there is one.
-        match arms.caught_at.filter(|_| !arms.is_followed) {
-            _ if is_nested || !arms.is_followed && !source.is_open => {
-                self.site(site).numbering = if is_hop {
-                    Numbering::Later
-                } else {
-                    Numbering::None
-                }
-            }
-            Some(pattern) => {
-                self.site(site).numbering = if is_hop {
-                    Numbering::Later
-                } else {
-                    Numbering::None
-                };
-                self.plan
-                    .table
-                    .reserved
-                    .extend((self.numbering == Numbering::First).then_some(pattern));
-            }
-            None => self.flag(
-                site,
-                Flags::UNLISTED.when(!is_hop && (arms.is_claimed || hold.is_none())),
-            ),
-        }
+        self.number_scrutinee(site, &arms, &source, is_nested, hold.is_some());
         match hold {
             None => return source.setup,
-            Some(hold) if arms.is_claimed => {
+            Some(hold) if arms.is_bound => {
                 let hook = self.keeping(source.event(site), hold);
                 self.hook_operand(expr, hook);
                 if self.has_values() && arms.is_replaced && !arms.is_examined && !is_nested {
@@ -279,11 +254,11 @@ pub(super) fn result_variant(pattern: &Pat) -> Option<&Path> {
     }
 }
 
-impl Subject {
+impl Scrutinee {
     pub(super) fn at(&mut self, path: &[usize]) -> &mut Self {
         match (self, path) {
             (Self::Tuple(elements), [index, rest @ ..]) => elements[*index].at(rest),
-            (subject, _) => subject,
+            (scrutinee, _) => scrutinee,
         }
     }
 }
