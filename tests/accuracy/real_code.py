@@ -40,7 +40,7 @@ CRATES = {
 HOP = re.compile(r"( +)[a-z -]+ at (\S+):(\d+):\d+ in (.+) \[SC-\w+\](?: \(link inferred\))?(?: \((\d+) times\))?")
 CYCLE = re.compile(r" +these (\d+) hops, (\d+) times:")
 FRAME = re.compile(r"^ +\d+: (.+?)(?: \(inlined\))?\n +at (\S+?):(\d+)(?::\d+)?$", re.M)
-DOUBT = re.compile(r"\(link inferred\)|^ *(inferred|ambiguous):", re.M)
+DOUBT = re.compile(r"\((link )?inferred\)|^ *(inferred|ambiguous):", re.M)
 
 
 class Verdict(enum.Enum):
@@ -178,7 +178,9 @@ def verdicts(crate: Path, output: str) -> Iterator[tuple[Verdict | str, str]]:
         if key in seen:
             continue
         seen.add(key)
-        hops = [place(crate, *hop) or Place(Path(hop[0]), hop[2], 0) for hop in spelled]
+        # A macro has no frame, and its place of use follows.
+        in_functions = [hop for hop in spelled if not hop[2].endswith("!")]
+        hops = [place(crate, *hop) or Place(Path(hop[0]), hop[2], 0) for hop in in_functions]
         frames = list(frames_of(crate, stack))
         if is_doubted:
             yield Verdict.INFERRED, report
