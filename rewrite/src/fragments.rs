@@ -4,13 +4,14 @@
 //!
 //! ```text
 //! $setup $run          ⟦let n = 1⟧ ⟦run(n)⟧ ..     let n = 1; ⟦run(n)⟧; ..
+//! $block $label: loop  ⟦{ .. }⟧ ⟦'a⟧: loop         { .. } 'a: loop
 //! all @ $pattern       all @ ⟦A | B⟧               all @ (A | B)
 //! ```
 
 use crate::shape::is_punct;
 use proc_macro2::{Delimiter, Group, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Expr, Pat, Token};
+use syn::{Attribute, Expr, Lifetime, Pat, Token};
 
 /// `tokens` with such fragments written as plain source would have them. `None` if there are none.
 pub(crate) fn written_out(tokens: &TokenStream) -> Option<TokenStream> {
@@ -52,14 +53,24 @@ fn write_out(
     let inner = inner.unwrap_or_else(|| group.stream());
     let mut semicolon = Punct::new(';', Spacing::Alone);
     semicolon.set_span(group.span());
-    if is_let(&inner) {
+    let is_followed = may_start_statement(before)
+        && after.is_some()
+        && !is_punct(after, ';')
+        && !is_punct(after, ',');
+    let statement = is_followed
+        .then(|| syn::parse2::<Expr>(inner.clone()).ok())
+        .flatten();
+    let is_label = is_punct(after, ':') && syn::parse2::<Lifetime>(inner.clone()).is_ok();
+    if is_label || statement.as_ref().is_some_and(is_like_block) {
+        Some(Vec::from_iter(inner))
+    } else if is_let(&inner) {
         let mut statement = Vec::from_iter(inner);
         let is_ended = is_punct(statement.last(), ';') || is_punct(after, ';');
         statement.extend((!is_ended).then(|| semicolon.into()));
         Some(statement)
     } else if binds_tighter_than_pattern(before, after) && is_loose_pattern(&inner) {
         Some(vec![enclosed(Delimiter::Parenthesis, inner)])
-    } else if is_unended_statement(&inner, before, after) {
+    } else if statement.is_some_and(|statement| is_unended(&statement, after)) {
         let statement = rebuilt.unwrap_or_else(|| group.clone().into());
         Some(vec![statement, semicolon.into()])
     } else {
@@ -104,41 +115,47 @@ fn is_loose_pattern(fragment: &TokenStream) -> bool {
     matches!(pattern, Ok(Pat::Or(_) | Pat::Range(_)))
 }
 
+fn is_fragment(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::None)
+}
+
+fn may_start_statement(before: Option<&TokenTree>) -> bool {
+    before.is_none_or(|before| {
+        is_punct(Some(before), ';')
+            || is_fragment(before)
+            || matches!(before, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+    })
+}
+
+/// Such an expression ends its statement, and binds tighter than any operator.
+fn is_like_block(expr: &Expr) -> bool {
+    matches!(
+        expr,
+        Expr::Block(_)
+            | Expr::If(_)
+            | Expr::Match(_)
+            | Expr::ForLoop(_)
+            | Expr::While(_)
+            | Expr::Loop(_)
+            | Expr::Unsafe(_)
+    )
+}
+
 /// An expression that is a statement fragment needs no `;` before the next statement.
-fn is_unended_statement(
-    fragment: &TokenStream,
-    before: Option<&TokenTree>,
-    after: Option<&TokenTree>,
-) -> bool {
-    let is_fragment = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::None);
-    let is_block = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
-    let starts_statement = before.is_none_or(|before| {
-        is_punct(Some(before), ';') || is_fragment(before) || is_block(before)
+fn is_unended(statement: &Expr, after: Option<&TokenTree>) -> bool {
+    let starts_next = after.is_some_and(|after| match after {
+        TokenTree::Ident(_) => !is_word(Some(after), &["as", "else", "if", "for", "in", "where"]),
+        after => is_fragment(after),
     });
-    // A call may also be a pattern or a type's bound, which these words can follow.
-    let starts_next = |ambiguous: &[&str]| {
-        after.is_some_and(|after| match after {
-            TokenTree::Ident(_) => {
-                !is_word(Some(after), &["as", "else"]) && !is_word(Some(after), ambiguous)
-            }
-            after => is_fragment(after),
-        })
-    };
-    let is_statement = |expr: Expr| match expr {
-        Expr::If(_)
-        | Expr::Match(_)
-        | Expr::ForLoop(_)
-        | Expr::While(_)
-        | Expr::Loop(_)
-        | Expr::Unsafe(_) => true,
-        Expr::Assign(_)
-        | Expr::Await(_)
-        | Expr::Binary(_)
-        | Expr::Call(_)
-        | Expr::Macro(_)
-        | Expr::MethodCall(_)
-        | Expr::Try(_) => starts_next(&["if", "for", "in", "where"]),
-        _ => false,
-    };
-    starts_statement && starts_next(&[]) && syn::parse2(fragment.clone()).is_ok_and(is_statement)
+    starts_next
+        && matches!(
+            statement,
+            Expr::Assign(_)
+                | Expr::Await(_)
+                | Expr::Binary(_)
+                | Expr::Call(_)
+                | Expr::Macro(_)
+                | Expr::MethodCall(_)
+                | Expr::Try(_)
+        )
 }

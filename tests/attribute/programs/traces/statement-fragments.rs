@@ -15,8 +15,29 @@ steps!(run, let text: &str = "x"; assert!(!text.is_empty());
     if text.len() > 1 { return Ok(()) }; for _ in 0..1 {};
     let _number: u8 = text.parse()?); //~ parse
 
+macro_rules! looped {
+    ($start:block, $label:lifetime, $bound:path, $turn:block) => {
+        #[smartcatch]
+        fn repeat<T: $bound + ?Sized>(_: &T) -> Result<(), u8> {
+            $start
+            $label: loop {
+                $turn
+                if true {
+                    break $label;
+                }
+            }
+            Err(1) //~ looped
+        }
+    };
+}
+
+looped!({}, 'turns, std::fmt::Debug, {});
+
 #[smartcatch]
 fn main() {
+    if let Err(e) = repeat("") {
+        println!("== proven: looped\n{}", trace_of(&e));
+    }
     if let Err(e) = run() {
         println!("== proven: parse\n{}", trace_of(&e));
     }
