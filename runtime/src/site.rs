@@ -169,6 +169,11 @@ impl Site {
         self.origin() != Origin::Macro || !self.has(Flags::DOUBTFUL)
     }
 
+    /// Whether the site is an `Err(..)` around a value that is made there.
+    pub(crate) fn is_built(&self) -> bool {
+        matches!(self.origin(), Origin::New | Origin::Parameter)
+    }
+
     pub(crate) fn file_name(&self) -> &'static str {
         let mut files = self.function().files.split('\n');
         files.nth(self.file() as usize).unwrap_or_default()

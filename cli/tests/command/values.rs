@@ -352,3 +352,38 @@ fn a_none_shows_its_path_only_where_it_is_unwrapped_or_becomes_an_error() {
         .run("run --no-values -q -- unwrap")
         .never_says("smartcatch:");
 }
+
+#[test]
+fn a_secret_stays_hidden_in_a_variable_that_is_made_from_it() {
+    let main = r#"
+        #[derive(Debug)]
+        struct Refused(#[allow(dead_code)] String);
+        macro_rules! error {
+            ($($input:tt)*) => { Refused(format!($($input)*)) }
+        }
+        macro_rules! enter {
+            ($word:expr) => {{
+                let word = $word;
+                knock(word)?
+            }}
+        }
+        fn knock(word: &str) -> Result<u8, Refused> {
+            match "x".parse() { Ok(n) => Ok(n), Err(e) => Err(error!("{} {e}", word.len())) }
+        }
+        fn main() -> Result<(), Refused> {
+            let password = format!("sesame{}", 7);
+            let word = password.trim();
+            match std::env::args().nth(1).unwrap().as_str() {
+                "let" => knock(word)?,
+                _ => enter!(&password),
+            };
+            Ok(())
+        }"#;
+    let project = project(main);
+    for way in ["let", "macro"] {
+        let ran = project.run(&format!("--strict run -q -- {way}")).exits(1);
+        ran.says("word: hidden")
+            .never_says("sesame7")
+            .never_says("printed or logged");
+    }
+}

@@ -86,6 +86,7 @@ impl Planner<'_> {
             self.taken_macro == Some(Node::of(call)),
             self.is_log_reported || kind == MacroKind::Logs,
             handling.is_some_and(|handling| handling.probe_depth.is_some()),
+            self.names_secret(&call.tokens),
         ]);
         let handled = handling.map(|handling| handling.held.since.clone());
         let offer = Offer {
@@ -118,6 +119,7 @@ impl Planner<'_> {
             variable.is_plain,
             variable.may_be_text,
             variable.is_stream,
+            variable.is_secret,
         ])
     }
 
@@ -136,6 +138,7 @@ impl Planner<'_> {
             is_plain,
             may_be_text,
             is_stream,
+            is_secret,
         ] = unpack(lent.facts);
         let tracked = lent.event.clone().map(|event| Tracked {
             content: match (is_result, is_error) {
@@ -163,6 +166,7 @@ impl Planner<'_> {
             is_plain,
             may_be_text,
             is_stream,
+            is_secret,
             ..Variable::default()
         };
         let name = match lent.name.strip_prefix("r#") {
@@ -196,6 +200,7 @@ pub(crate) fn plan_expansion(
         is_taken,
         is_log_reported,
         is_probe,
+        is_secret,
     ] = unpack(offer.facts);
     let output = may_return_closure.then(|| quote::quote!(-> impl Sized));
     let mut signature: Signature = syn::parse_quote!(fn body() #output);
@@ -230,6 +235,7 @@ pub(crate) fn plan_expansion(
     for name in &expansion.declared {
         let variable = Variable {
             level: 1,
+            is_secret,
             ..Variable::default()
         };
         planner.scope.declare(name, variable);

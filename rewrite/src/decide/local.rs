@@ -24,7 +24,12 @@ const MOST_NESTED_VARIABLES: usize = 64;
 impl Planner<'_> {
     pub(super) fn local(&mut self, statement: &Stmt, local: &Local) {
         let first = self.scope.variables.len();
+        let is_secret = (local.init.as_ref())
+            .is_some_and(|init| !shape::branches(&init.expr) && self.names_secret(&init.expr));
         self.unconditional_local(statement, local);
+        self.scope.variables[first..]
+            .iter_mut()
+            .for_each(|variable| variable.is_secret |= is_secret);
         // Whether these variables exist is not known, so nothing may rest on them.
         if shape::has_cfg(&local.attrs) {
             for variable in &mut self.scope.variables[first..] {

@@ -64,6 +64,8 @@ pub(super) struct Variable {
     pub(super) counts_as_new: bool,
     pub(super) is_part: bool,
     pub(super) may_be_text: bool,
+    /// It is made from a value that is named like a secret.
+    pub(super) is_secret: bool,
     /// Its declaration shows that what is written to it is printed or logged.
     pub(super) is_stream: bool,
     /// It may not exist: it has a `cfg`, or an unknown macro only named it.

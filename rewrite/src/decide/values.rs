@@ -128,25 +128,43 @@ impl Planner<'_> {
         self.hook_operand(value, Hook::Pass(self.labelled(list, value, is_path)));
     }
 
+    fn is_listed(&self, name: &str) -> bool {
+        let bare = |name: &str| name.to_lowercase().replace('_', "");
+        (self.context.secrets.iter()).any(|secret| bare(name).contains(&bare(secret)))
+    }
+
+    fn is_secret(&self, name: &str) -> bool {
+        secrecy(name) == Role::Secret
+            || self
+                .scope
+                .find(name)
+                .is_some_and(|id| self.scope.variables[id].is_secret)
+    }
+
+    /// Whether a value that is made by these tokens may have a secret in it.
+    pub(super) fn names_secret(&self, tokens: &impl ToTokens) -> bool {
+        self.has_values()
+            && shape::any_token(&tokens.to_token_stream(), &mut |_, token, after| {
+                // A call such as `secret_path()` or `auth::user()` is named for what it does.
+                let is_value = !matches!(after.first(), Some(TokenTree::Group(_)))
+                    && !shape::is_punct(after.first(), ':');
+                let is_secret = |name: &str| self.is_secret(name) || self.is_listed(name);
+                matches!(token, TokenTree::Ident(name) if is_value && is_secret(&name.to_string()))
+            })
+    }
+
     fn labelled(&self, list: usize, value: &Expr, is_path: bool) -> Argument {
         let text = spelled(builder_of_command(value).unwrap_or(value).to_token_stream());
         let mut text = without_logins(&text);
         let names = || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        let bare = |name: &str| name.to_lowercase().replace('_', "");
-        let is_listed = |name: &str| {
-            self.context
-                .secrets
-                .iter()
-                .any(|secret| bare(name).contains(&bare(secret)))
-        };
-        let has = |role| names().any(|name| secrecy(name) == role);
-        let role = if names().any(is_listed) {
+
+        let role = if names().any(|name| self.is_listed(name)) {
             Role::Listed
         } else if is_path || last_name(value).is_some_and(|name| is_path_name(&name)) {
             Role::Path
-        } else if has(Role::Secret) {
+        } else if names().any(|name| self.is_secret(name)) {
             Role::Secret
-        } else if has(Role::Token) {
+        } else if names().any(|name| secrecy(name) == Role::Token) {
             Role::Token
         } else {
             Role::Plain

@@ -53,7 +53,7 @@ impl Writer<'_> {
             && let Some(call) = whole.block.stmts.pop()
         {
             let first = build::statement(quote!(let #outcome = { #(#shadow)* #call };));
-            let rest = quote!(#allow { #(#name.value_if_written(&#later);)* #repeated #outcome });
+            let rest = quote!(#allow { #name.gave(&#outcome); #(#name.value_if_written(&#later);)* #repeated #outcome });
             whole
                 .block
                 .stmts

@@ -71,6 +71,7 @@ fn report_as(what: &str, is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
                 && (exit.is_confirmed()
                     || before.is_some_and(|step| step.site.has(Flags::LEAVES_MACRO)))
                 && error.claim == Claim::None
+                && !error.is_confused
                 && is_wanted(exit, error)
         };
         for history in newest.filter(is_untaken).map(|error| &error.history) {

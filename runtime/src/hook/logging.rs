@@ -123,6 +123,14 @@ impl Printing {
         Shown(operand, &self.is_written)
     }
 
+    /// A macro that has a value is no logger's, but builds an error under the same name.
+    #[inline]
+    pub fn gave<T>(&self, _: &T) {
+        if size_of::<T>() > 0 {
+            self.is_written.store(false, Relaxed);
+        }
+    }
+
     /// The report that the macro is to log next, under `SMARTCATCH_REPORT_TO=log`.
     pub fn next_report(&self) -> Option<String> {
         (self.has_error.load(Relaxed) && config::reports_to_log()).then(|| self.report(true))?

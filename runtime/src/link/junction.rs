@@ -105,7 +105,7 @@ fn question(events: &impl Events, event: &Event, link: Link) -> Option<Question>
         let last = last_error_before(events, event.position).and_then(|at| events.get(at));
         last.is_some_and(|last| last.site.has(Flags::ESCAPES))
     };
-    let is_built = site.origin() == Origin::New || event.is_changed();
+    let is_built = site.is_built() || event.is_changed();
     let is_made = match site.has(Flags::OPAQUE) {
         true => is_guess || site.has(Flags::MAYBE_OLDER),
         false if !site.has(Flags::MAYBE_OLDER) => false,

@@ -102,6 +102,10 @@ impl Found {
             (self.candidates, self.has_favourite) =
                 (matches.others, matches.favourite.is_some() || index > 0);
         }
+        if matches.favourite.is_none() && !self.candidates.is_empty() {
+            // One of those may be this error.
+            self.history.earlier = None;
+        }
         match matches.favourite {
             Some(before) => {
                 (self.history).splice(index, before, !matches.is_proven || junction.is_doubtful)

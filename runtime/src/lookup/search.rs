@@ -250,6 +250,9 @@ fn choose(
     matches.maybe_evicted &=
         best.rank.likeness != Likeness::SameAllocation && !best.rank.is_at_hand;
     if !matches.others.is_empty() && !best.rank.is_at_hand {
+        for candidate in twins.iter().chain([&best]) {
+            groups[candidate.group].errors[candidate.index].is_confused = true;
+        }
         return matches.others.insert(0, without_values(&chosen.history));
     }
     // Whichever of them this is, a later search for another must not show this one's values.

@@ -134,8 +134,7 @@ impl Wanted<'_> {
         last: &Site,
     ) -> Option<Likeness> {
         let (seen, site) = (&kept.history.last, junction.site);
-        let is_built =
-            !site.has(Flags::OPAQUE) && (site.origin() == Origin::New || junction.converts());
+        let is_built = !site.has(Flags::OPAQUE) && (site.is_built() || junction.converts());
         let itself = Some(error.likeness(seen))
             .filter(|&likeness| !is_built && likeness >= Likeness::SHARED_ADDRESS);
         let inside = error.holds(seen).filter(|_| error.has_other_type(seen));

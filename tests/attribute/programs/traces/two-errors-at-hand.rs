@@ -67,6 +67,14 @@ mod app {
             println!("== found: boxed\n{}", smartcatch::trace_of(&same));
         }
     }
+    #[derive(Clone, Copy)]
+    pub struct Stop(#[allow(dead_code)] pub usize, #[allow(dead_code)] pub usize);
+    pub fn stop_here(place: (usize, usize)) -> Result<(), Stop> {
+        Err(Stop(place.0, place.1)) //~ here
+    }
+    pub fn stop_there(place: (usize, usize)) -> Result<(), Stop> {
+        Err(Stop(place.0, place.1)) //~ there
+    }
     pub fn with_secrets(password: &str, pin: u32, is_dropped: bool) -> Outcome {
         if is_dropped {
             let _ = forward(password, pin);
@@ -99,6 +107,10 @@ fn main() {
         println!("== honest: older\n{}", trace_of(&e));
     }
     app::refused_downcast();
+    let _stored = Vec::from_iter(app::stop_here((1, 2)).err());
+    if let Err(e) = app::stop_there((1, 2)) {
+        println!("== proven: there\n{}", trace_of(&e));
+    }
     for is_dropped in [false, true] {
         if let Err(e) = app::with_secrets("swordfish\n", 987_654, is_dropped) {
             let report = trace_of(&e).to_string();
