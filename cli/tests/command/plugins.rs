@@ -61,3 +61,40 @@ fn a_plugin_that_has_seen_errors_is_unloaded_and_gives_way_to_its_next_build() {
     let mut host = project.isolated(project.path("host"));
     assert_eq!(Ran::of(host.args(["1", "2"])).exits(0).stdout, "11 22 ");
 }
+
+/// The loader fills a thread's block on the first call, with code that uses the upper registers.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_plugin_for_avx512_keeps_its_numbers_across_the_first_look_at_its_thread() {
+    if !is_x86_feature_detected!("avx512vl") {
+        return;
+    }
+    let plugin = r#"
+        thread_local!(static LARGE: std::cell::Cell<[u8; 4096]> = const { std::cell::Cell::new([0; 4096]) });
+        #[no_mangle]
+        pub extern "C" fn large() -> usize { LARGE.with(|large| large.as_ptr() as usize) }
+        fn small(n: u8) -> Result<u8, u8> { if n > 9 { Err(n) } else { Ok(n) } }
+        #[inline(never)]
+        fn sum(a: f64, b: f64, c: f64, n: u8) -> Result<f64, u8> { Ok(f64::from(small(n)?) + a + b + c) }
+        use std::hint::black_box as hidden;
+        #[no_mangle] // smartcatch: skip
+        pub extern "C" fn edition() -> u32 { sum(hidden(1.0), hidden(2.0), hidden(3.0), hidden(1)).unwrap() as u32 }
+    "#;
+    let project = Project::empty();
+    project.package(".", "plugin", "[lib]\ncrate-type = ['cdylib']");
+    project.write("src/lib.rs", plugin);
+    let flags = "build.rustflags = ['-Ctarget-cpu=x86-64-v4']";
+    project.write(".cargo/config.toml", flags);
+    project.run("--strict build --release").exits(0);
+    project.write("host.rs", HOST);
+    Ran::of(
+        project
+            .isolated("rustc")
+            .args(["--edition=2021", "host.rs"]),
+    )
+    .exits(0);
+    let mut host = project.isolated(project.path("host"));
+    host.arg("target/smartcatch/release/libplugin.so")
+        .env("MALLOC_PERTURB_", "165");
+    assert_eq!(Ran::of(&mut host).exits(0).stdout, "77 ");
+}

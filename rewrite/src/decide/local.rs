@@ -24,12 +24,18 @@ const MOST_NESTED_VARIABLES: usize = 64;
 impl Planner<'_> {
     pub(super) fn local(&mut self, statement: &Stmt, local: &Local) {
         let first = self.scope.variables.len();
-        let is_secret = (local.init.as_ref())
-            .is_some_and(|init| !shape::branches(&init.expr) && self.names_secret(&init.expr));
+        let secrets = (local.init.iter()).flat_map(|init| parts(&local.pat, &init.expr));
+        let secrets = Vec::from_iter(
+            secrets.filter(|(_, value)| !shape::branches(value) && self.names_secret(value)),
+        );
         self.unconditional_local(statement, local);
-        self.scope.variables[first..]
-            .iter_mut()
-            .for_each(|variable| variable.is_secret |= is_secret);
+        for name in secrets
+            .iter()
+            .flat_map(|(pattern, _)| patterns::bindings(pattern))
+        {
+            let id = self.scope.find(&name.ident);
+            id.inspect(|&id| self.scope.variables[id].is_secret = true);
+        }
         // Whether these variables exist is not known, so nothing may rest on them.
         if shape::has_cfg(&local.attrs) {
             for variable in &mut self.scope.variables[first..] {
@@ -392,4 +398,16 @@ pub(super) fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
         _ => return None,
     };
     Some((result, call.args.iter().collect()))
+}
+
+/// Each pattern of `let (a, b) = (x, y)` with its own value, or else the whole with the whole.
+fn parts<'a>(pattern: &'a Pat, value: &'a Expr) -> Vec<(&'a Pat, &'a Expr)> {
+    match (pattern, value) {
+        (Pat::Tuple(patterns), Expr::Tuple(values))
+            if patterns.elems.len() == values.elems.len() =>
+        {
+            patterns.elems.iter().zip(&values.elems).collect()
+        }
+        _ => vec![(pattern, value)],
+    }
 }

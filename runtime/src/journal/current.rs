@@ -54,8 +54,10 @@ pub(crate) fn own() -> Option<&'static Journal> {
 }
 
 /// The thread's ring, or one that is always full if it is not recording.
-#[inline(always)]
-pub(crate) fn ring() -> &'static Ring {
+// LLVM takes AVX-512's upper registers to survive the loader's call for a thread-local. They do not.
+#[cfg_attr(target_feature = "avx512f", inline(never))]
+#[cfg_attr(not(target_feature = "avx512f"), inline(always))]
+pub(crate) extern "C" fn ring() -> &'static Ring {
     // SAFETY: it is always made from a `&'static Ring`.
     RING.try_with(|ring| unsafe { ring.get().as_ref() })
         .unwrap_or(&FULL)
