@@ -42,6 +42,7 @@ pub(crate) fn in_failed_test(test: &Function, since: Position) {
 
 /// A doctest has ended, and rustdoc will show this if it has failed. Its own code is not traced, so
 /// nothing tells what it did with the errors that it got.
+#[cfg(any(unix, windows))]
 pub(super) fn in_doctest() {
     const WHAT: &str = "the last error that the doctest got, which may be unrelated";
     let is_last = |_: &Site, error: &Kept| error.at.position + STEP == error.journal.ring.end();
