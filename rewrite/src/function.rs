@@ -125,10 +125,11 @@ fn rewrite_block(
 /// Plans the event of `#[instrument(err)]` as a function that is given the error and logs it.
 fn hook_error_event(block: &mut Block, context: &Context<'_>) {
     wrappers::with_error_event(block, &mut |error, event| {
+        let unit = syn::parse_quote!(());
         let body = OwnBody {
             signature: &syn::parse_quote!(fn log(#error: _)),
             context,
-            output: Some(&syn::parse_quote!(())),
+            output: Some(&unit),
             is_async: false,
             has_self: false,
             entry: None,

@@ -49,7 +49,7 @@ pub fn copy(setup: &Setup<'_>, variants: &Variants) -> Result<()> {
     for unit in offered(&profiles) {
         if is_needed(&unit.fingerprint) {
             if start.take_if(|start| start.elapsed() > PATIENCE).is_some() {
-                let what = format_args!("compiled dependencies from {}", plain.display());
+                let what = format!("compiled dependencies from {}", plain.display());
                 status::long_step("Copying", what);
             }
             // Cargo builds what is missing.
