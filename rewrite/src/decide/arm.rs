@@ -102,6 +102,11 @@ impl Planner<'_> {
                     return bindings.push(binding);
                 }
                 // Which element has the error is not known, so it is looked for as if it had been stored.
+                for element in elements {
+                    if let Scrutinee::Value(value) = element {
+                        self.flag(value.site, Flags::ESCAPES);
+                    }
+                }
                 let stored = &mut Scrutinee::Other(Source::new(Origin::Stored));
                 return self
                     .numbered_later(|this| this.bind_errors(pattern, stored, path, bindings));

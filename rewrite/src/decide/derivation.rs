@@ -9,7 +9,7 @@
 
 use super::planner::Planner;
 use super::scope::{Content, Holding, Tracked};
-use crate::known::{self, MacroKind};
+use crate::known::{self, MacroKind, MethodKind};
 use crate::plan::Since;
 use crate::shape;
 use proc_macro2::{TokenStream, TokenTree};
@@ -200,6 +200,13 @@ impl Reader<'_> {
                 self.inputs(&call.receiver).as_text()
             }
             Expr::MethodCall(call) if is_static(&call.receiver) => Inputs::OTHER,
+            Expr::MethodCall(call) if known::kind_of(call) == MethodKind::Extracts => {
+                let result = self.inputs(&call.receiver) | Inputs::CALL;
+                Inputs {
+                    other: result.other || !result.error,
+                    ..result
+                }
+            }
             Expr::MethodCall(call) => {
                 self.all(&call.args) | self.inputs(&call.receiver) | Inputs::CALL
             }

@@ -415,6 +415,11 @@ impl History {
         (self.start, self.stack, self.earlier, self.has_open_junction) = (start, None, None, false);
         let first = &mut self.steps[0];
         first.is_inferred = false;
+        // Those of a variable came with the error that it had first.
+        first
+            .values
+            .take_if(|_| first.site.origin() == Origin::Variable);
+
         if first.kind != HopKind::Unwrapped {
             first.kind = HopKind::Received;
         }

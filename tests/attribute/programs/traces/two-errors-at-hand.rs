@@ -75,6 +75,28 @@ mod app {
     pub fn stop_there(place: (usize, usize)) -> Result<(), Stop> {
         Err(Stop(place.0, place.1)) //~ there
     }
+    pub fn second_if_both() -> Result<(), String> {
+        match (one().map_err(|n| n.to_string()), newer()) {
+            (Err(_), Err(e)) | (Err(e), Ok(())) => Err(e),
+            _ => Ok(()),
+        }
+    }
+    fn small(n: u8) -> Result<(), ()> {
+        if n == 0 {
+            return Err(()); //~ zero
+        }
+        Err(()) //~ other
+    }
+    fn prefer<E>(first: Option<E>, second: E) -> E {
+        first.unwrap_or(second)
+    }
+    pub fn extracted_first() -> Result<(), ()> {
+        let first = small(0).err();
+        match small(1) {
+            Ok(()) => Ok(()),
+            Err(second) => Err(prefer(first, second)),
+        }
+    }
     pub fn with_secrets(password: &str, pin: u32, is_dropped: bool) -> Outcome {
         if is_dropped {
             let _ = forward(password, pin);
@@ -107,6 +129,12 @@ fn main() {
         println!("== honest: older\n{}", trace_of(&e));
     }
     app::refused_downcast();
+    if let Err(e) = app::second_if_both() {
+        println!("== inferred: newer\n{}", trace_of(&e));
+    }
+    if let Err(e) = app::extracted_first() {
+        println!("== honest: zero\n{}", trace_of(&e));
+    }
     let _stored = Vec::from_iter(app::stop_here((1, 2)).err());
     if let Err(e) = app::stop_there((1, 2)) {
         println!("== proven: there\n{}", trace_of(&e));
