@@ -17,13 +17,24 @@ const SHAPES: [(&str, &str); 5] = [
     ("async", "An async chain that yields once per call"),
 ];
 
+/// The folder and the flags of each. `pie` says that the chain, which is a library, ends up in an executable.
+const BUILDS: [(&str, &str); 3] = [
+    ("calls", "-Crelocation-model=pie"),
+    (
+        "calls-frame-pointers",
+        "-Crelocation-model=pie -Cforce-frame-pointers=yes",
+    ),
+    ("calls-library", ""),
+];
+
 /// One row of each table.
 #[derive(Clone, Copy)]
 struct Subject {
     label: &'static str,
     library: &'static str,
     variable: Option<(&'static str, &'static str)>,
-    frame_pointers: bool,
+    /// An index of [`BUILDS`].
+    build: usize,
     /// Enough to spread smartcatch's periodic work; fewer where each error is slow.
     calls: u64,
 }
@@ -34,7 +45,7 @@ impl Subject {
             label,
             library,
             variable: None,
-            frame_pointers: false,
+            build: 0,
             calls: 20_000,
         }
     }
@@ -45,7 +56,12 @@ impl Subject {
     }
 
     const fn with_frame_pointers(mut self) -> Subject {
-        self.frame_pointers = true;
+        self.build = 1;
+        self
+    }
+
+    const fn without_pie(mut self) -> Subject {
+        self.build = 2;
         self
     }
 
@@ -66,10 +82,11 @@ impl Subject {
 
 const TRACE: &str = "SMARTCATCH_TRACE";
 const PLAIN: Subject = Subject::new("plain `Result`", "plain");
-const SUBJECTS: [Subject; 14] = [
+const SUBJECTS: [Subject; 15] = [
     PLAIN,
     Subject::new("smartcatch, off", "smartcatch").with(TRACE, "0"),
     Subject::new("**smartcatch**", "smartcatch"),
+    Subject::new("smartcatch, without `pie`", "smartcatch").without_pie(),
     Subject::new("smartcatch, and each trace looked up", "looked_up"),
     Subject::new("smartcatch with values", "values").slow(),
     Subject::new("smartcatch, filtered", "filtered"),
@@ -96,19 +113,18 @@ struct Count {
 }
 
 pub fn run() -> Result<()> {
-    let programs = [
-        build("calls", "")?,
-        build("calls-frame-pointers", "-Cforce-frame-pointers=yes")?,
-    ];
-    let baselines = [count(&PLAIN, &programs[0])?, count(&PLAIN, &programs[1])?];
+    let programs = BUILDS.iter().map(|(folder, flags)| build(folder, flags));
+    let programs = programs.collect::<Result<Vec<_>>>()?;
+    let baselines = programs.iter().map(|program| count(&PLAIN, program));
+    let baselines = baselines.collect::<Result<Vec<_>>>()?;
     let shapes = SHAPES.map(|(shape, _)| shape);
     let cores = thread::available_parallelism()?.get() as u64;
     let mut tables = SHAPES.map(|_| Vec::new());
     let mut parallel = Vec::new();
     for subject in &SUBJECTS {
         eprintln!("measuring {}", subject.label);
-        let build = usize::from(subject.frame_pointers);
-        let (program, baseline) = (&programs[build], &baselines[build]);
+
+        let (program, baseline) = (&programs[subject.build], &baselines[subject.build]);
         check_hops(subject, program)?;
         let counts = count(subject, program)?;
         let times = figures(subject.command(program, "time", 1, &shapes))?;
@@ -166,7 +182,14 @@ fn build(folder: &str, flags: &str) -> Result<PathBuf> {
     cargo
         .current_dir(tools::bench_folder())
         .env("RUSTFLAGS", flags);
-    cargo.args(["build", "--release", "--package=chains", "--target-dir"]);
+    // With a target named, the flags do not reach procedural macros.
+    cargo.args([
+        "build",
+        "--release",
+        "--target=host-tuple",
+        "--package=chains",
+        "--target-dir",
+    ]);
     tools::build(cargo.arg(tools::work_folder(folder)?), "chains")
 }
 
