@@ -174,6 +174,13 @@ impl Site {
         matches!(self.origin(), Origin::New | Origin::Parameter)
     }
 
+    /// The hash of a path that goes on to `site`.
+    #[inline]
+    pub(crate) fn add_to_hash(hash: u64, site: &Self) -> u64 {
+        (hash.rotate_left(23) ^ ptr::from_ref(site).addr() as u64)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+
     pub(crate) fn file_name(&self) -> &'static str {
         let mut files = self.function().files.split('\n');
         files.nth(self.file() as usize).unwrap_or_default()

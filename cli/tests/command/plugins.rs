@@ -1,5 +1,7 @@
 //! A traced `cdylib` in a host that is not traced.
 
+use std::process::Command;
+
 use crate::support::{Project, Ran};
 
 /// Its first error comes on a thread that the library has never seen, and that ends before the unloading.
@@ -38,6 +40,13 @@ pub extern "C" fn edition() -> u32 {
 }
 "#;
 
+fn host(project: &Project) -> Command {
+    project.write("host.rs", HOST);
+    let mut rustc = project.isolated("rustc");
+    Ran::of(rustc.args(["--edition=2021", "host.rs"])).exits(0);
+    project.isolated(project.path("host"))
+}
+
 #[test]
 fn a_plugin_that_has_seen_errors_is_unloaded_and_gives_way_to_its_next_build() {
     let project = Project::empty();
@@ -51,14 +60,7 @@ fn a_plugin_that_has_seen_errors_is_unloaded_and_gives_way_to_its_next_build() {
         let built = project.path("target/smartcatch/debug/libplugin.so");
         std::fs::copy(built, project.path(edition)).unwrap();
     }
-    project.write("host.rs", HOST);
-    Ran::of(
-        project
-            .isolated("rustc")
-            .args(["--edition=2021", "host.rs"]),
-    )
-    .exits(0);
-    let mut host = project.isolated(project.path("host"));
+    let mut host = host(&project);
     assert_eq!(Ran::of(host.args(["1", "2"])).exits(0).stdout, "11 22 ");
 }
 
@@ -86,14 +88,7 @@ fn a_plugin_for_avx512_keeps_its_numbers_across_the_first_look_at_its_thread() {
     let flags = "build.rustflags = ['-Ctarget-cpu=x86-64-v4']";
     project.write(".cargo/config.toml", flags);
     project.run("--strict build --release").exits(0);
-    project.write("host.rs", HOST);
-    Ran::of(
-        project
-            .isolated("rustc")
-            .args(["--edition=2021", "host.rs"]),
-    )
-    .exits(0);
-    let mut host = project.isolated(project.path("host"));
+    let mut host = host(&project);
     host.arg("target/smartcatch/release/libplugin.so")
         .env("MALLOC_PERTURB_", "165");
     assert_eq!(Ran::of(&mut host).exits(0).stdout, "77 ");

@@ -41,14 +41,12 @@ static REPEATS: Lock<Repeats> = Lock::new(Repeats {
 
 /// Counts the error. Returns whether it is the first on its path, in the program or in this test.
 pub(super) fn is_first(found: &Found) -> bool {
-    let mix = |hash: u64, site: &Site| {
-        (hash.rotate_left(23) ^ std::ptr::from_ref(site).addr() as u64)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    };
     // With no favourite, the error began at one of the candidates' origins. Their order is chance.
-    let origins = found.candidate_origins().map(|origin| mix(0, origin));
+    let origins = found
+        .candidate_origins()
+        .map(|origin| Site::add_to_hash(0, origin));
     let start = origins.fold(test_run::number(), u64::wrapping_add);
-    let hash = found.history.sites().fold(start, mix);
+    let hash = found.history.sites().fold(start, Site::add_to_hash);
     let Some(mut repeats) = REPEATS.lock() else {
         return false;
     };

@@ -465,11 +465,7 @@ impl History {
     }
 
     pub(crate) fn path_hash(&self) -> u64 {
-        let mix = |hash: u64, site: &Site| {
-            (hash.rotate_left(23) ^ std::ptr::from_ref(site).addr() as u64)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        };
-        self.sites().fold(0, mix)
+        self.sites().fold(0, Site::add_to_hash)
     }
 
     /// Gives up the values that `rival`, which may as well be this error, does not have too.
