@@ -103,8 +103,8 @@ impl Toolchain {
         output_of(&mut rustc).with_context(|| format!("the {name} build does not compile"))?;
         let mut program = Command::new(executable);
         program.args([inputs.start.to_string(), inputs.end.to_string()]);
-        program.env_remove("SMARTCATCH_TRACE");
-        program.env_remove("SMARTCATCH_REPORT");
+        // Variables such as `CI` change what a trace shows.
+        program.env_clear();
         output_of(&mut program).with_context(|| format!("the {name} build failed"))
     }
 }

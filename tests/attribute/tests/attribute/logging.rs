@@ -7,9 +7,6 @@ const CALLS: &str = include_str!("../../src/bin/logging/calls.rs");
 /// The records and the standard error of one run.
 fn run(module: &str, variables: &[(&str, &str)]) -> (String, String) {
     let mut program = Command::new(env!("CARGO_BIN_EXE_logging"));
-    program
-        .env_remove("SMARTCATCH_REPORT")
-        .env_remove("SMARTCATCH_REPORT_TO");
     let (output, records, stderr) = crate::run(program.arg(module).envs(variables.iter().copied()));
     assert!(output.status.success(), "{stderr}");
     (records.replace(&format!("::{module}"), ""), stderr)
