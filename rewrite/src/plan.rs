@@ -198,6 +198,8 @@ pub(crate) enum Step {
     Matcher(usize),
     /// Declares where the values of a call's arguments go.
     Arguments(usize),
+    /// The same for the parameters that are secrets.
+    Secrets(usize),
     Look(Expr, Argument),
     Catch(Catch),
     /// Takes over the error that a `for` loop has just been given.
@@ -296,6 +298,8 @@ pub(crate) struct Argument {
     pub(crate) arguments: usize,
     pub(crate) text: String,
     pub(crate) role: smartcatch_protocol::Role,
+    /// It is a receiver, which the method may take by value.
+    pub(crate) may_be_consumed: bool,
 }
 
 /// Notes the text of an error that is about to be lost, at the event of `site`.

@@ -134,14 +134,82 @@ fn a_replaced_error_keeps_its_type_and_text() {
 #[test]
 fn a_secret_stays_hidden_under_another_name() {
     let main = r#"
-        fn send(_: &str) -> Result<(), ()> { Err(()) }
-        fn log_in(password: &str) -> Result<(), ()> { send(password) }
-        fn main() -> Result<(), ()> {
-            let line = format!("sesame{}", 33);
-            log_in(&line)
+        #![allow(dead_code)]
+        #![deny(unused_mut, unused_unsafe)]
+        type Outcome = Result<(), ()>;
+        struct Login { password: String }
+        struct Client { token: String }
+        fn send(_: &str) -> Outcome { Err(()) }
+        fn passes(password: &str) -> Outcome { send(password) }
+        fn tests(_: u16, password: String) -> Outcome { if password.len() < 99 { Err(()) } else { Ok(()) } }
+        fn renames(input: &str) -> Outcome { let word = input.trim(); let password = word; password.find('?').map(drop).ok_or(()) }
+        fn splits(input: &str) -> Outcome { match input.split_once('-') { Some((_, _password)) => Err(()), None => Ok(()) } }
+        fn stores(input: &str) -> Outcome { let _login = Login { password: input.to_owned() }; Err(()) }
+        fn sets(client: &mut Client, input: &str) -> Outcome { client.token = input.into(); Err(()) }
+        fn is_right(password: &str) -> bool { password.is_empty() }
+        fn asks(input: &str) -> Outcome { if is_right(input) { Ok(()) } else { Err(()) } }
+        fn user(password: &str) -> Option<usize> { password.find('?') }
+        fn finds(input: &str) -> Option<usize> { user(input) }
+        fn unlock(pin: u32) -> Outcome { if pin > 0 { Err(()) } else { Ok(()) } }
+        async fn waits(password: String) -> Outcome { drop(password); std::future::ready(()).await; Err(()) }
+        async fn awaits(input: &str) -> Outcome { waits(input.to_owned()).await }
+        fn run(way: &str) -> Outcome {
+            let (line, port, number) = (format!("open-sesame{}", 33), 5000 + 432, 4000 + 711);
+            match way {
+                "passes" => passes(&line),
+                "tests" => tests(port, line),
+                "renames" => renames(&line),
+                "splits" => splits(&line),
+                "stores" => stores(&line),
+                "sets" => sets(&mut Client { token: String::new() }, &line),
+                "asks" => asks(&line),
+                "none" => finds(&line).map(drop).ok_or(()),
+                "number" => unlock(number),
+                "closure" => { let check = |password: &str| password.find('?').map(drop).ok_or(()); check(&line) }
+                "local" => { let text = format!("{line}!"); let _password = text.trim(); send(&text) }
+                _ => {
+                    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+                    let polled = std::future::Future::poll(std::pin::pin!(awaits(&line)), &mut context);
+                    let std::task::Poll::Ready(outcome) = polled else { panic!() };
+                    outcome
+                }
+            }
+        }
+        fn main() {
+            for way in std::env::args().skip(1) {
+                if let Err(error) = run(&way) { eprintln!("{error:?}") }
+            }
         }"#;
-    let ran = project(main).run("--strict run -q").exits(1);
-    ran.says("= &line: hidden").never_says("sesame33");
+    let project = project(main);
+    project.run("--strict build --values").exits(0);
+    let ways = "passes tests renames splits stores sets asks none number closure local async";
+    for way in ways.split(' ') {
+        let mut program = project.isolated(project.path("target/smartcatch/debug/app"));
+        let ran = Ran::of(program.arg(way).env("SMARTCATCH_REPORT", "logged"));
+        let ran = ran.says(": hidden").says(&format!("= &way: \"{way}\""));
+        assert_eq!(ran.stderr.contains("= port: 5432"), way == "tests");
+        ran.never_says("sesame33").never_says("4711");
+    }
+}
+
+#[test]
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn a_consumed_file_is_not_taken_for_the_next_with_its_descriptor() {
+    let main = r#"
+        use std::fs::File;
+        trait Finish: Sized {
+            fn write_and_close(self) -> Result<(), File> {
+                drop(self);
+                Err(File::open("Cargo.lock").unwrap())
+            }
+        }
+        impl Finish for File {}
+        fn main() {
+            let file = File::open("Cargo.toml").unwrap();
+            if let Err(_next) = file.write_and_close() { panic!() }
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(101);
+    ran.says("/Cargo.toml\"").never_says("/Cargo.lock");
 }
 
 #[test]

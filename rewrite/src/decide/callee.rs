@@ -250,7 +250,7 @@ impl Planner<'_> {
             Some(function) => self.forwarded(function, source.or_from_body(self.body_of(function))),
             None => {
                 let paths = values::paths_of_method(call);
-                self.capture_values(&mut source, Some(&call.receiver), &call.args, paths);
+                self.capture_values(&mut source, Some(call), &call.args, paths);
                 source
             }
         }

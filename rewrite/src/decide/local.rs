@@ -401,7 +401,7 @@ pub(super) fn extracted_from(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
 }
 
 /// Each pattern of `let (a, b) = (x, y)` with its own value, or else the whole with the whole.
-fn parts<'a>(pattern: &'a Pat, value: &'a Expr) -> Vec<(&'a Pat, &'a Expr)> {
+pub(super) fn parts<'a>(pattern: &'a Pat, value: &'a Expr) -> Vec<(&'a Pat, &'a Expr)> {
     match (pattern, value) {
         (Pat::Tuple(patterns), Expr::Tuple(values))
             if patterns.elems.len() == values.elems.len() =>

@@ -31,6 +31,7 @@ mod returns;
 mod scope;
 
 mod scrutinee;
+mod secrets;
 mod source;
 mod statement;
 mod values;

@@ -10,7 +10,7 @@ use crate::survey::Survey;
 use crate::table::{Numbering, Site};
 use crate::{hygiene, marks, shape};
 use proc_macro2::Span;
-use smartcatch_protocol::{Action, Flags, Row};
+use smartcatch_protocol::{Action, Flags, Role, Row};
 use std::collections::{HashMap, HashSet};
 use syn::{Attribute, Block, Expr, Lifetime, Safety, Signature};
 
@@ -62,6 +62,8 @@ pub(super) struct Planner<'a> {
     pub(super) lookalikes: HashSet<usize>,
     /// The names in the rules of the macros that the function defines.
     pub(super) macro_names: Vec<String>,
+    /// The variables that a secret is made from.
+    pub(super) secret_sources: HashMap<String, Role>,
     /// This is the body of a macro with a log macro's name, whose caller reports what it prints.
     pub(super) is_log_reported: bool,
     /// In a macro's body, the relay of its value.
@@ -229,6 +231,7 @@ impl<'a> Planner<'a> {
             bodies: HashMap::new(),
             lookalikes: HashSet::new(),
             macro_names: Vec::new(),
+            secret_sources: HashMap::new(),
             is_log_reported: false,
             macro_value: None,
             taken_macro: None,

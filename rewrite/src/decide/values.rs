@@ -5,12 +5,13 @@
 //! ```
 
 use super::planner::Planner;
+use super::scope::Holding;
 use super::source::Source;
 use crate::plan::{Argument, Dropping, Hook, Step};
 use crate::{known, shape};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
-use smartcatch_protocol::{Role, is_path_name, secrecy, without_logins};
+use smartcatch_protocol::{Role, secrecy, without_logins};
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprMethodCall, Macro, Member, Path, Token};
 
@@ -27,7 +28,7 @@ impl Planner<'_> {
     pub(super) fn capture_values(
         &mut self,
         source: &mut Source,
-        receiver: Option<&Expr>,
+        method: Option<&ExprMethodCall>,
         arguments: &Punctuated<Expr, Token![,]>,
         paths: usize,
     ) {
@@ -35,9 +36,12 @@ impl Planner<'_> {
             return;
         }
         let (list, mut looks, edits) = (self.new_local(), Vec::new(), self.counts.edits);
+        let receiver = method.map(|call| &*call.receiver);
         match receiver.map(shape::peel) {
             Some(place) if self.may_look_at(place) => {
-                looks.push(Step::Look(place.clone(), self.labelled(list, place, false)))
+                let mut label = self.labelled(list, place, false);
+                label.may_be_consumed = method.is_some_and(|call| self.may_consume(call));
+                looks.push(Step::Look(place.clone(), label))
             }
             Some(value) if self.is_computed(value) => self.pass(list, value, false),
             _ => {}
@@ -114,6 +118,20 @@ impl Planner<'_> {
         })
     }
 
+    /// Whether a method may close its receiver, if that is a file. The file's path is then asked for
+    /// before the call, which a loop of small reads or writes must not pay for.
+    fn may_consume(&self, call: &ExprMethodCall) -> bool {
+        let (name, root) = (call.method.to_string(), self.scope.root_of(&call.receiver));
+        let is_transfer = ["read", "write", "fill_buf"]
+            .iter()
+            .any(|verb| name.starts_with(verb));
+        root.map(|id| &self.scope.variables[id])
+            .is_some_and(|root| {
+                let is_repeated = self.body.is_in_loop() || root.level != self.level;
+                root.holding != Holding::Reference && !(is_repeated && is_transfer)
+            })
+    }
+
     /// A look at what the call is going to write to, which is of interest only if it is a file.
     fn lent(&self, list: usize, place: &Expr) -> Step {
         let mut label = self.labelled(list, place, false);
@@ -128,43 +146,19 @@ impl Planner<'_> {
         self.hook_operand(value, Hook::Pass(self.labelled(list, value, is_path)));
     }
 
-    fn is_listed(&self, name: &str) -> bool {
-        let bare = |name: &str| name.to_lowercase().replace('_', "");
-        (self.context.secrets.iter()).any(|secret| bare(name).contains(&bare(secret)))
-    }
-
-    fn is_secret(&self, name: &str) -> bool {
-        secrecy(name) == Role::Secret
-            || self
-                .scope
-                .find(name)
-                .is_some_and(|id| self.scope.variables[id].is_secret)
-    }
-
-    /// Whether a value that is made by these tokens may have a secret in it.
-    pub(super) fn names_secret(&self, tokens: &impl ToTokens) -> bool {
-        self.has_values()
-            && shape::any_token(&tokens.to_token_stream(), &mut |_, token, after| {
-                // A call such as `secret_path()` or `auth::user()` is named for what it does.
-                let is_value = !matches!(after.first(), Some(TokenTree::Group(_)))
-                    && !shape::is_punct(after.first(), ':');
-                let is_secret = |name: &str| self.is_secret(name) || self.is_listed(name);
-                matches!(token, TokenTree::Ident(name) if is_value && is_secret(&name.to_string()))
-            })
-    }
-
     fn labelled(&self, list: usize, value: &Expr, is_path: bool) -> Argument {
         let text = spelled(builder_of_command(value).unwrap_or(value).to_token_stream());
         let mut text = without_logins(&text);
         let names = || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
 
+        let own = last_name(value).map(|name| self.role_of(&name));
         let role = if names().any(|name| self.is_listed(name)) {
             Role::Listed
-        } else if is_path || last_name(value).is_some_and(|name| is_path_name(&name)) {
+        } else if is_path || own == Some(Role::Path) {
             Role::Path
-        } else if names().any(|name| self.is_secret(name)) {
+        } else if own == Some(Role::Secret) || names().any(|name| self.is_secret(name)) {
             Role::Secret
-        } else if names().any(|name| secrecy(name) == Role::Token) {
+        } else if own == Some(Role::Token) || names().any(|name| secrecy(name) == Role::Token) {
             Role::Token
         } else {
             Role::Plain
@@ -176,6 +170,7 @@ impl Planner<'_> {
             arguments: list,
             text,
             role,
+            may_be_consumed: false,
         }
     }
 
@@ -273,7 +268,7 @@ pub(super) fn paths_of_method(call: &ExprMethodCall) -> usize {
 }
 
 /// The variable or field that `value` is, or is a view or a copy of.
-fn last_name(value: &Expr) -> Option<String> {
+pub(super) fn last_name(value: &Expr) -> Option<String> {
     match shape::peel(value) {
         Expr::Reference(reference) => last_name(&reference.expr),
         Expr::Path(path) => shape::last_name(&path.path).map(ToString::to_string),
@@ -283,7 +278,11 @@ fn last_name(value: &Expr) -> Option<String> {
         },
         Expr::MethodCall(call) if call.args.is_empty() => {
             let name = call.method.to_string();
-            match name.starts_with("as_") || name.starts_with("to_") || name == "clone" {
+            match name.starts_with("as_")
+                || name.starts_with("to_")
+                || name == "clone"
+                || name == "into"
+            {
                 true => last_name(&call.receiver),
                 false => Some(name),
             }

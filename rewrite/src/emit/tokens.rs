@@ -146,6 +146,7 @@ impl Writer<'_> {
             arguments,
             text,
             role,
+            ..
         } = argument;
         let list = numbered("arguments", *arguments);
         self.plan.argument_sites.get(arguments)?;
@@ -322,10 +323,11 @@ impl Writer<'_> {
                     quote!(__sc::Arguments::new(__SITES, #index)),
                 )
             }
+            Step::Secrets(list) => declare("arguments", list, quote!(__sc::Arguments::secrets())),
             Step::Look(place, argument) => {
-                let rest = self.argument(argument)?;
+                let (rest, may_be_consumed) = (self.argument(argument)?, argument.may_be_consumed);
                 // SAFETY: it is the address of a place that the call is about to read.
-                let look = quote!(unsafe { __sc::look(&raw const #place, #(#rest),*) };);
+                let look = quote!(unsafe { __sc::look::<#may_be_consumed, _>(&raw const #place, #(#rest),*) };);
                 let bases = std::iter::successors(Some(place), |place| match shape::peel(place) {
                     Expr::Field(field) => Some(shape::peel(&field.base)),
                     _ => None,

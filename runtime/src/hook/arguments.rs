@@ -9,7 +9,7 @@
 //! separate functions, so that they need to save no registers.
 
 use crate::journal::{self, OwnList, Ring};
-use crate::site::{Site, Sites, site};
+use crate::site::{Site, Sites, own_site, site};
 use crate::value::{self, Argument, Label, Name, Readers, Value};
 use smartcatch_protocol::Role;
 use std::any::{TypeId, type_name};
@@ -35,6 +35,12 @@ impl Arguments {
         Self::of(site(sites, index))
     }
 
+    /// For the parameters that a function knows as secrets. Its callers learn of them when it ends.
+    #[inline(never)]
+    pub extern "C" fn secrets() -> Self {
+        Self::of(own_site())
+    }
+
     #[inline(always)]
     pub(super) fn of(site: &'static Site) -> Self {
         Self {
@@ -45,7 +51,11 @@ impl Arguments {
     }
 
     pub(super) fn so_far(&mut self) -> &[Argument] {
-        self.list.as_mut().map_or(&[], |list| list.get())
+        let Some(list) = &mut self.list else {
+            return &[];
+        };
+        settle(list.get(), self.start);
+        list.get()
     }
 
     pub(super) fn extend(&mut self, more: &[Argument]) {
@@ -110,7 +120,7 @@ impl Arguments {
         unsafe { self.add(id, name, value, label) }
     }
 
-    /// The call is given the last argument for good, and may close it.
+    /// The call may be given the last argument for good, and may close it.
     #[inline(never)]
     extern "C" fn name_last_file(&mut self) {
         if let Some(last) = self.list.as_mut().and_then(|list| list.get().last_mut()) {
@@ -123,6 +133,18 @@ impl Arguments {
 #[inline(always)]
 fn stamp(ring: &Ring) -> u64 {
     (ptr::from_ref(ring).addr() as u64).rotate_left(32) ^ ring.mark()
+}
+
+/// Completes the arguments of a call that began at the stamp `start`, and has failed.
+#[inline(never)]
+fn settle(arguments: &mut [Argument], start: u64) {
+    let ring = journal::ring();
+    // The stamp of another thread gives no mark of this one.
+    let mark = Some(start ^ stamp(ring) ^ ring.mark()).filter(|&mark| mark <= ring.mark());
+    for argument in arguments {
+        argument.value.name_file();
+        argument.value.hide_if_left_since(mark.unwrap_or(0));
+    }
 }
 
 impl Drop for Arguments {
@@ -140,11 +162,15 @@ impl Arguments {
             return;
         };
         let ring = journal::ring();
+        if self.site == own_site() {
+            value::leave_secrets(list.get(), ring.mark());
+            return ring.give_back(list);
+        }
         let is_own =
             |(_, site): (_, &'static Site)| site == self.site || site.source() == self.site;
         match stamp(ring) != self.start && ring.newest().is_some_and(is_own) {
             true => {
-                (list.get().iter_mut()).for_each(|argument| argument.value.name_file());
+                settle(list.get(), self.start);
                 ring.attach(list)
             }
             false => ring.give_back(list),
@@ -175,9 +201,16 @@ pub fn pass<T>(value: T, arguments: &mut Arguments, label: &'static Label) -> T 
 /// # Safety
 /// `place` must point to a `T`. It need not be aligned.
 #[inline]
-pub unsafe fn look<T: ?Sized>(place: *const T, arguments: &mut Arguments, label: &'static Label) {
+pub unsafe fn look<const MAY_BE_CONSUMED: bool, T: ?Sized>(
+    place: *const T,
+    arguments: &mut Arguments,
+    label: &'static Label,
+) {
     // SAFETY: the caller's promise.
-    unsafe { arguments.add(typeid::of::<T>(), type_name::<T>, place as *const (), label) }
+    unsafe { arguments.add(typeid::of::<T>(), type_name::<T>, place as *const (), label) };
+    if const { MAY_BE_CONSUMED && std::mem::needs_drop::<T>() } {
+        arguments.name_last_file();
+    }
 }
 
 /// The call has ended, and its site has seen the `outcome`.

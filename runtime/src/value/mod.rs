@@ -5,11 +5,13 @@ mod capture;
 mod dropped;
 mod file;
 mod screen;
+mod secrets;
 mod text;
 
 pub(crate) use capture::{Name, Readers};
 pub(crate) use dropped::Dropped;
 pub(crate) use screen::Screen;
+pub(crate) use secrets::leave_secrets;
 
 use crate::config::{self, Exposure};
 use crate::memory::{Boxed, List, boxed};

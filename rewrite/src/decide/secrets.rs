@@ -1,0 +1,153 @@
+//! In a build with values: which variables hold a secret, and how a function tells its callers.
+//!
+//! ```text
+//! fn login(password: &str) { .. }    { let mut a = Arguments::secrets(); look(&raw const password, &mut a, ..); .. }
+//! ```
+
+use super::planner::Planner;
+use super::values::last_name;
+use crate::plan::{Argument, Step};
+use crate::{patterns, shape};
+use proc_macro2::TokenTree;
+use quote::ToTokens;
+use smartcatch_protocol::{Role, is_path_name, secrecy};
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Member, Pat};
+
+impl Planner<'_> {
+    pub(super) fn is_listed(&self, name: &str) -> bool {
+        let bare = |name: &str| name.to_lowercase().replace('_', "");
+        (self.context.secrets.iter()).any(|secret| bare(name).contains(&bare(secret)))
+    }
+
+    pub(super) fn is_secret(&self, name: &str) -> bool {
+        secrecy(name) == Role::Secret
+            || self
+                .scope
+                .find(name)
+                .is_some_and(|id| self.scope.variables[id].is_secret)
+    }
+
+    /// Whether a value that is made by these tokens may have a secret in it.
+    pub(super) fn names_secret(&self, tokens: &impl ToTokens) -> bool {
+        self.has_values()
+            && shape::any_token(&tokens.to_token_stream(), &mut |_, token, after| {
+                // A call such as `secret_path()` or `auth::user()` is named for what it does.
+                let is_value = !matches!(after.first(), Some(TokenTree::Group(_)))
+                    && !shape::is_punct(after.first(), ':');
+                let is_secret = |name: &str| self.is_secret(name) || self.is_listed(name);
+                matches!(token, TokenTree::Ident(name) if is_value && is_secret(&name.to_string()))
+            })
+    }
+
+    /// What is known of the variable or field `name` without its value.
+    pub(super) fn role_of(&self, name: &str) -> Role {
+        match self.secret_sources.get(name) {
+            _ if self.is_listed(name) => Role::Listed,
+            _ if is_path_name(name) => Role::Path,
+            Some(&role) if secrecy(name) != Role::Secret => role,
+            _ => secrecy(name),
+        }
+    }
+
+    /// Finds the `line` of `let password = line.trim()` and of `Login { password: line }`.
+    pub(super) fn find_secret_sources(&mut self, block: &Block) {
+        let mut named = NamedValues::default();
+        if self.has_values() {
+            named.visit_block(block);
+        }
+        for (name, value) in named.0.into_iter().rev() {
+            let source = match self.role_of(&name) {
+                Role::Secret | Role::Listed => root(value).zip(Some(Role::Secret)),
+                // A lexer cuts its tokens out of a text that is no secret.
+                Role::Token => last_name(value).zip(Some(Role::Token)),
+                _ => None,
+            };
+            self.secret_sources.extend(source);
+        }
+    }
+
+    /// The steps that make the secrets among a body's `parameters` known, since its caller may have
+    /// other names for them.
+    pub(super) fn note_secrets<'p>(
+        &mut self,
+        parameters: impl Iterator<Item = &'p Pat>,
+    ) -> Vec<Step> {
+        if !self.has_values() {
+            return Vec::new();
+        }
+        let (mut steps, mut list) = (Vec::new(), None);
+        for syn::PatIdent { ident, .. } in parameters.flat_map(patterns::irrefutable_bindings) {
+            let role = self.role_of(&ident.to_string());
+            if matches!(role, Role::Secret | Role::Token | Role::Listed) {
+                let label = Argument {
+                    arguments: *list.get_or_insert_with(|| self.new_local()),
+                    text: String::new(),
+                    role,
+                    may_be_consumed: false,
+                };
+                steps.push(Step::Look(syn::parse_quote!(#ident), label));
+            }
+        }
+        self.plan.argument_sites.extend(list.zip(Some(0)));
+        list.map(Step::Secrets).into_iter().chain(steps).collect()
+    }
+}
+
+/// The variables and fields of a body, each with a value that it is given or is cut out of.
+#[derive(Default)]
+struct NamedValues<'a>(Vec<(String, &'a Expr)>);
+
+impl<'a> NamedValues<'a> {
+    fn bind(&mut self, pattern: &'a Pat, value: &'a Expr) {
+        for (pattern, value) in super::local::parts(pattern, value) {
+            let names = patterns::bindings(pattern).into_iter();
+            (self.0).extend(names.map(|name| (name.ident.to_string(), value)));
+        }
+    }
+}
+
+impl<'a> Visit<'a> for NamedValues<'a> {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_local(&mut self, local: &'a syn::Local) {
+        (local.init.iter()).for_each(|init| self.bind(&local.pat, &init.expr));
+        visit::visit_local(self, local);
+    }
+
+    fn visit_field_value(&mut self, field: &'a syn::FieldValue) {
+        if let Member::Named(name) = &field.member {
+            self.0.push((name.to_string(), &field.expr));
+        }
+        self.visit_expr(&field.expr);
+    }
+
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        match expr {
+            Expr::Let(test) => self.bind(&test.pat, &test.expr),
+            Expr::Match(choice) => {
+                (choice.arms.iter()).for_each(|arm| self.bind(&arm.pat, &choice.expr))
+            }
+            Expr::Assign(set) => self.0.extend(last_name(&set.left).zip(Some(&*set.right))),
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+}
+
+/// The variable that `value` is made from by its own methods, or by a wrapper such as `Some`.
+fn root(value: &Expr) -> Option<String> {
+    match shape::peel(value) {
+        Expr::Reference(syn::ExprReference { expr: inner, .. })
+        | Expr::Index(syn::ExprIndex { expr: inner, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. })
+        | Expr::Try(syn::ExprTry { expr: inner, .. }) => root(inner),
+        Expr::MethodCall(call) => root(&call.receiver),
+        Expr::Call(call) if call.args.len() == 1 => {
+            let builds =
+                shape::called_name(call).is_some_and(|name| name == "from" || name == "new");
+            root(&call.args[0]).filter(|_| builds || shape::is_constructor(call))
+        }
+        other => shape::as_name(other).map(ToString::to_string),
+    }
+}
