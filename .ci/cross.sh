@@ -14,7 +14,8 @@ cp -Rp tests/fixtures/app/. "$app"
 # expect_trace ARGUMENT...: the command fails in that project, and prints the error's origin as certain.
 expect_trace() {
     local output
-    if output=$(cd "$app" && cargo smartcatch --strict "$@" 2>&1) ||
+    # Where CI is set, a report hides the argument that is looked for.
+    if output=$(cd "$app" && env -u CI cargo smartcatch --strict "$@" 2>&1) ||
         [[ $output != *port.rs:4:*app::port::parse*'text: "none"'*app::start* || $output == *inferred* ]]; then
         echo "no trace from \`cargo smartcatch $*\`:"$'\n'"$output" >&2
         exit 1
