@@ -168,6 +168,10 @@ fn secrets_of_environment() -> Vec<String> {
             && !name.starts_with("XDG_");
         (is_secret && value.trim().len() >= SHORTEST_PART).then(|| value.trim().to_owned())
     };
+    // std panics if it is asked for an environment that the target does not have.
+    if cfg!(all(target_family = "wasm", target_os = "unknown")) {
+        return Vec::new();
+    }
     std::env::vars_os().filter_map(secret).collect()
 }
 
