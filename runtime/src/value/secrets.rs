@@ -20,7 +20,8 @@ pub(crate) fn leave_secrets(parameters: &[Argument], mark: Position) {
     for parameter in parameters {
         if let Value::Hidden(Some(secret)) = parameter.value {
             let mut newer = Some((secret, mark));
-            LEFT.with(|left| left.iter().for_each(|place| newer = place.replace(newer)));
+            let _ =
+                LEFT.try_with(|left| left.iter().for_each(|place| newer = place.replace(newer)));
         }
     }
 }
@@ -28,7 +29,7 @@ pub(crate) fn leave_secrets(parameters: &[Argument], mark: Position) {
 impl Value {
     /// Hides it if it has a secret of a function that ended at or after the mark `start`.
     pub(crate) fn hide_if_left_since(&mut self, start: Position) {
-        let nth = |index: usize| LEFT.with(|left| left.get(index)?.get());
+        let nth = |index: usize| LEFT.try_with(|left| left.get(index)?.get()).ok()?;
         for (secret, _) in (0..).map_while(nth).take_while(|&(_, mark)| mark >= start) {
             let is_secret = match self {
                 Self::Text(text) | Self::Bytes(text) | Self::Host(text, _) => text.has(secret),
