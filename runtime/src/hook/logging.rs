@@ -16,6 +16,7 @@ use crate::{announce, names, record};
 use std::any::type_name;
 use std::cell::Cell;
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -29,7 +30,8 @@ thread_local! {
 ///
 /// It is `Sync`, since an operand may await.
 pub struct Printing {
-    errors: Lock<Queue>,
+    /// It owns no memory unless `has_error`, and `finish` then frees that.
+    errors: ManuallyDrop<Lock<Queue>>,
     /// It has been given an error, at some time.
     has_error: AtomicBool,
     /// The macro has printed something, or is sure to.
@@ -47,6 +49,14 @@ struct Queue {
     last: Option<u64>,
 }
 
+impl Queue {
+    const EMPTY: Self = Self {
+        errors: list(),
+        next: 0,
+        last: None,
+    };
+}
+
 enum Subject {
     Held(&'static Journal, Position, bool),
     Found(Box<Found>),
@@ -57,11 +67,7 @@ impl Printing {
     #[inline]
     pub fn new(is_conditional: bool) -> Self {
         Self {
-            errors: Lock::new(Queue {
-                errors: list(),
-                next: 0,
-                last: None,
-            }),
+            errors: ManuallyDrop::new(Lock::new(Queue::EMPTY)),
             has_error: AtomicBool::new(false),
             is_written: AtomicBool::new(!is_conditional),
         }
@@ -132,8 +138,25 @@ impl Printing {
     }
 
     /// The report that the macro is to log next, under `SMARTCATCH_REPORT_TO=log`.
+    #[inline]
     pub fn next_report(&self) -> Option<String> {
-        (self.has_error.load(Relaxed) && config::reports_to_log()).then(|| self.report(true))?
+        self.has_error
+            .load(Relaxed)
+            .then(|| self.report_for_log())?
+    }
+
+    #[cold]
+    fn report_for_log(&self) -> Option<String> {
+        config::reports_to_log().then(|| self.report(true))?
+    }
+
+    #[cold]
+    fn finish(&mut self) {
+        announce::set_printing(false);
+        if !std::thread::panicking() {
+            self.report(false);
+        }
+        *self.errors = Lock::new(Queue::EMPTY);
     }
 
     fn find(&self, value: Erased<'_>) {
@@ -195,12 +218,10 @@ fn is_looking() -> bool {
 }
 
 impl Drop for Printing {
+    #[inline]
     fn drop(&mut self) {
         if *self.has_error.get_mut() {
-            announce::set_printing(false);
-            if !std::thread::panicking() {
-                self.report(false);
-            }
+            self.finish();
         }
     }
 }
