@@ -41,6 +41,7 @@ pub mod command {
 }
 
 /// The file that `cargo smartcatch profile` shares with the program.
+#[cfg(not(smartcatch_command))]
 pub mod profile {
     pub use crate::counts::layout::{FILE_BYTES, Fate};
     pub use crate::counts::read::{Counts, Ending, Place, read};

@@ -45,7 +45,8 @@ const STACK_FLAGS: &[&str] = &[
 
 /// Given last on the command line, so that they override the user's profiles.
 const PROFILE: &[&str] = &[
-    "opt-level=3",
+    // Most of it makes reports. What runs for each error is compiled with the traced crate.
+    "opt-level='s'",
     "codegen-units=1",
     "debug=false",
     "debug-assertions=false",

@@ -132,7 +132,7 @@ pub(super) fn take_counts() -> String {
         .iter_mut()
         .filter(|path| path.count > 1)
         .collect();
-    repeated.sort_by_key(|path| std::cmp::Reverse(path.count));
+    repeated.sort_unstable_by_key(|path| (std::cmp::Reverse(path.count), path.hash));
     for path in repeated {
         let count = std::mem::replace(&mut path.count, 1);
         let name = |site: &Site| format!("{} [{}]", site.function_path(), site.code());

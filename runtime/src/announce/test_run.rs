@@ -93,7 +93,7 @@ fn reports_of_children() -> Vec<PathBuf> {
             .flatten()
             .map(|entry| entry.path()),
     );
-    files.sort();
+    files.sort_unstable();
     files
 }
 

@@ -42,13 +42,3 @@ pub enum Fate {
     /// It was passed on, and no traced site took it.
     Untraced,
 }
-
-impl Fate {
-    /// Each at the index of its discriminant.
-    pub const ALL: [Self; 4] = [
-        Self::Caught,
-        Self::Discarded,
-        Self::Uncaught,
-        Self::Untraced,
-    ];
-}

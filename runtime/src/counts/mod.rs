@@ -8,5 +8,7 @@
 
 pub(crate) mod layout;
 pub(crate) mod paths;
+// The runtime that the command links into programs is compiled while the user waits.
+#[cfg(not(smartcatch_command))]
 pub(crate) mod read;
 pub(crate) mod store;

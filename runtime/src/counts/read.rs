@@ -46,6 +46,16 @@ pub struct Place {
     pub code: SiteCode,
 }
 
+impl Fate {
+    /// Each at the index of its discriminant.
+    pub const ALL: [Self; 4] = [
+        Self::Caught,
+        Self::Discarded,
+        Self::Uncaught,
+        Self::Untraced,
+    ];
+}
+
 /// `None` if the file is damaged.
 pub fn read(bytes: &[u8]) -> Option<Counts> {
     let file = File(bytes);

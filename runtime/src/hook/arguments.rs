@@ -76,7 +76,7 @@ impl Arguments {
             // SAFETY: the caller's promise.
             return unsafe { self.make_room_and_add(id, name, value, label) };
         };
-        let Some(read) = readers.get(id, name) else {
+        let Some(reader) = readers.get(id, name) else {
             return;
         };
         if self.list.is_none() {
@@ -95,7 +95,7 @@ impl Arguments {
                 value: Value::None,
             });
             list.set_len(list.len() + 1);
-            read(value, list);
+            reader.read(value, list);
         }
         if !matches!(label.1, Role::Plain | Role::Path) {
             value::hide_last(list);

@@ -5,7 +5,7 @@ use crate::lock::Once;
 use crate::memory::{List, list};
 use smartcatch_protocol::Role;
 use std::any::TypeId;
-use std::borrow::{Borrow, Cow};
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, OsStr, OsString};
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
@@ -65,7 +65,7 @@ macro_rules! pointers {
     )*};
 }
 
-pointers!(&T, &mut T, Box<T>, Rc<T>, Arc<T>);
+pointers!(&T, Box<T>, Rc<T>, Arc<T>);
 
 impl<T: Shown + ToOwned + ?Sized> Shown for Cow<'_, T> {
     fn write(&self, into: &mut Argument) {
@@ -83,7 +83,34 @@ impl<T: Shown> Shown for Option<T> {
 }
 
 /// Writes a value to the last of the arguments.
-type Reader = unsafe extern "C" fn(*const (), &mut List<Argument>);
+type Read = unsafe extern "C" fn(*const (), &mut List<Argument>);
+
+/// How to read one type. Those that only point to another share its code, of which there is then far less to compile.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader {
+    read: Read,
+    /// How many thin references or boxes lead to the value. Each may be in an `Option`.
+    pointers: u8,
+}
+
+impl Reader {
+    /// Leaves the last argument as it is if a pointer is `None`.
+    ///
+    /// # Safety
+    /// `value` must point to the reader's type, with any lifetimes and at any alignment.
+    #[inline]
+    pub(crate) unsafe fn read(self, mut value: *const (), into: &mut List<Argument>) {
+        for _ in 0..self.pointers {
+            // SAFETY: the caller's promise. std guarantees that all of these are one pointer, and null for `None`.
+            value = unsafe { value.cast::<*const ()>().read_unaligned() };
+            if value.is_null() {
+                return;
+            }
+        }
+        // SAFETY: the pointers have led to the type that `read` is for.
+        unsafe { (self.read)(value, into) }
+    }
+}
 
 /// Gives the name of a type.
 pub(crate) type Name = fn() -> &'static str;
@@ -112,9 +139,9 @@ unsafe extern "C" fn read<T: Shown>(value: *const (), into: &mut List<Argument>)
 ///
 /// # Safety
 /// As for [`with_copy`].
-unsafe extern "C" fn read_command<T: Borrow<Command>>(value: *const (), into: &mut List<Argument>) {
-    let write = |command: &T| {
-        let (command, Some(last)) = (command.borrow(), into.last_mut()) else {
+unsafe extern "C" fn read_command(value: *const (), into: &mut List<Argument>) {
+    let write = |command: &Command| {
+        let Some(last) = into.last_mut() else {
             return;
         };
         Path::new(command.get_program()).write(last);
@@ -133,14 +160,15 @@ unsafe extern "C" fn read_command<T: Borrow<Command>>(value: *const (), into: &m
 /// camino declares its paths `repr(transparent)` around std's, so they can be read as those.
 #[inline]
 fn of_camino(name: &str) -> Option<Reader> {
-    Some(match name {
-        "camino::Utf8PathBuf" => read::<PathBuf>,
-        "&camino::Utf8PathBuf" => read::<&PathBuf>,
-        "&&camino::Utf8PathBuf" => read::<&&PathBuf>,
-        "&camino::Utf8Path" => read::<&Path>,
-        "&&camino::Utf8Path" => read::<&&Path>,
+    let (read, pointers): (Read, u8) = match name {
+        "camino::Utf8PathBuf" => (read::<PathBuf>, 0),
+        "&camino::Utf8PathBuf" => (read::<PathBuf>, 1),
+        "&&camino::Utf8PathBuf" => (read::<PathBuf>, 2),
+        "&camino::Utf8Path" => (read::<&Path>, 0),
+        "&&camino::Utf8Path" => (read::<&Path>, 1),
         _ => return None,
-    })
+    };
+    Some(Reader { read, pointers })
 }
 
 /// A `TypeId` is a hash already.
@@ -180,7 +208,8 @@ fn find(places: &Places, id: TypeId) -> usize {
 #[derive(Clone, Copy)]
 pub(crate) struct Readers(&'static Places);
 
-type Row = (fn() -> TypeId, Reader);
+/// A type, and its [`Reader::pointers`].
+type Row = (fn() -> TypeId, u8);
 type Places = [Option<(TypeId, Reader)>; PLACES];
 
 static READERS: Once<Readers> = Once::new();
@@ -210,19 +239,23 @@ impl Readers {
         places.resize(PLACES, None);
         let places: &mut Places = places.leak().first_chunk_mut().expect("it has that many");
         macro_rules! add {
-            ($($kind:ty),*) => {{
-                let rows: &[Row] = const { &[$((TypeId::of::<$kind>, read::<$kind>)),*] };
-                insert(places, rows);
-            }};
+            ($read:expr; $($pointers:literal: $($kind:ty),*);*) => {
+                insert(places, $read, const { &[$($((TypeId::of::<$kind>, $pointers)),*),*] })
+            };
         }
         macro_rules! add_with_references {
-            ($($kind:ty),*) => { add!($($kind, &$kind, &&$kind),*) };
+            ($($kind:ty),*) => { $(add!(read::<$kind>; 0: $kind; 1: &$kind; 2: &&$kind);)* };
         }
         macro_rules! add_sized {
-            ($($kind:ty),*) => {
-                add_with_references!($($kind, Box<$kind>, Option<$kind>, Option<&$kind>),*);
-                add!($(&mut $kind, Option<Box<$kind>>, &Option<Box<$kind>>),*);
-            };
+            ($($kind:ty),*) => {$(
+                add_with_references!($kind, Option<$kind>);
+                add!(
+                    read::<$kind>;
+                    1: &mut $kind, Box<$kind>, Option<&$kind>, Option<Box<$kind>>;
+                    2: &Box<$kind>, &Option<&$kind>, &Option<Box<$kind>>;
+                    3: &&Box<$kind>, &&Option<&$kind>
+                );
+            )*};
         }
         macro_rules! add_unsized {
             ($($kind:ty),*) => {
@@ -261,7 +294,7 @@ impl Readers {
             (Ipv6Addr, u16)
         );
         macro_rules! add_files {
-            ($($kind:ty),*) => { add!($($kind, &$kind, &mut $kind),*) };
+            ($($kind:ty),*) => { $(add!(read::<$kind>; 0: $kind; 1: &$kind, &mut $kind);)* };
         }
         add_files!(
             File,
@@ -271,20 +304,15 @@ impl Readers {
             BufWriter<&File>,
             LineWriter<File>
         );
-        let commands: [Row; 3] = [
-            (TypeId::of::<Command>, read_command::<Command>),
-            (TypeId::of::<&Command>, read_command::<&Command>),
-            (TypeId::of::<&mut Command>, read_command::<&mut Command>),
-        ];
-        insert(places, &commands);
+        add!(read_command; 0: Command; 1: &Command, &mut Command);
         Self(places)
     }
 }
 
 #[inline(never)]
-fn insert(places: &mut Places, rows: &[Row]) {
-    for (id_of, reader) in rows {
+fn insert(places: &mut Places, read: Read, rows: &[Row]) {
+    for &(id_of, pointers) in rows {
         let id = id_of();
-        places[find(places, id)] = Some((id, *reader));
+        places[find(places, id)] = Some((id, Reader { read, pointers }));
     }
 }
