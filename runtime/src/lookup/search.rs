@@ -95,6 +95,7 @@ pub(super) fn search(wanted: &Wanted<'_>) -> Matches {
             rank_all(wanted, group, number, &mut candidates);
         }
     }
+    drop_freed(wanted, table.groups(), &mut candidates);
     // An error that was looked at has most likely been dropped since, if another has just come loose.
     if candidates
         .iter()
@@ -107,6 +108,25 @@ pub(super) fn search(wanted: &Wanted<'_>) -> Matches {
         choose(wanted, table.groups(), best, rest, &mut matches);
     }
     matches
+}
+
+/// Drops the candidates whose memory has since gone to the wanted error, before that was wrapped.
+fn drop_freed(wanted: &Wanted<'_>, groups: &[Group], candidates: &mut List<Candidate>) {
+    let Some((junction, start)) = wanted.junction.zip(wanted.start) else {
+        return;
+    };
+    let all = groups.iter().flat_map(|group| &group.errors[newest(group)]);
+    // An error that has not been wrapped may be a clone of the same `Arc`.
+    let is_own = |kept: &&Kept| {
+        kept.history.start == start && junction.before().has_other_type(&kept.history.last)
+    };
+    for own in all.filter(is_own) {
+        candidates.retain(|other| {
+            let other = &groups[other.group].errors[other.index];
+            let is_older = other.at.thread == own.at.thread && other.at.position < own.at.position;
+            !is_older || own.history.last.likeness(&other.history.last) != Likeness::SameAllocation
+        });
+    }
 }
 
 /// Whether the program may still have an error like this one, other than that which began at `start`.

@@ -128,4 +128,11 @@ fn main() {
     if let Err(e) = load::own_parts() {
         println!("== proven: primary extracted parts\n{}", trace_of(&e));
     }
+    // The memory of these goes to the next error, which is still not made from them.
+    for _ in 0..8 {
+        let _ = load::extracted();
+    }
+    if let Err(e) = load::own_parts() {
+        println!("== proven: primary extracted parts\n{}", trace_of(&e));
+    }
 }
