@@ -136,6 +136,10 @@ impl<T> Once<T> {
         let earlier = self
             .0
             .compare_exchange(ptr::null_mut(), own, AcqRel, Acquire);
+        if earlier.is_err() {
+            // SAFETY: it is the box from above, which no other thread has seen.
+            drop(unsafe { Boxed::from_raw_in(own, std::alloc::System) });
+        }
         // SAFETY: as in `get`.
         unsafe { &*earlier.err().unwrap_or(own) }
     }
@@ -145,15 +149,19 @@ impl<T> Once<T> {
 mod tests {
     use super::*;
     use std::cell::Cell;
+    use std::sync::Arc;
 
     #[test]
     fn a_thread_does_not_wait_for_a_value_that_another_is_making() {
-        let once = Once::new();
+        static ONCE: Once<Arc<str>> = Once::new();
+        let slow = Arc::<str>::from("slow");
         let overtaken = || {
-            std::thread::scope(|scope| drop(scope.spawn(|| once.get_or_init(|| "quick"))));
-            "slow"
+            let quick = std::thread::spawn(|| ONCE.get_or_init(|| "quick".into()));
+            quick.join().unwrap();
+            slow.clone()
         };
-        assert_eq!(*once.get_or_init(overtaken), "quick");
+        assert_eq!(&**ONCE.get_or_init(overtaken), "quick");
+        assert_eq!(Arc::strong_count(&slow), 1, "the spare value is dropped");
     }
 
     #[test]

@@ -21,6 +21,15 @@ pub(crate) fn leak<T>(value: T) -> Option<&'static T> {
         .map(|value| &*Boxed::leak(value))
 }
 
+/// Makes a test's value static, and keeps it in reach so that a leak checker passes it.
+#[cfg(test)]
+pub(crate) fn forever<T>(value: T) -> &'static T {
+    static KEPT: crate::lock::Lock<Vec<usize>> = crate::lock::Lock::new(Vec::new());
+    let value = leak(value).unwrap();
+    KEPT.lock().unwrap().push(std::ptr::from_ref(value).addr());
+    value
+}
+
 /// A zeroed `T` that is never freed. Its pages cost nothing until they are written.
 ///
 /// # Safety

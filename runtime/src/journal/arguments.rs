@@ -120,6 +120,7 @@ impl Lists {
 mod tests {
     use super::*;
     use crate::event::STEP;
+    use crate::memory::forever;
     use crate::value::{Label, Value};
     use smartcatch_protocol::Role;
 
@@ -130,7 +131,7 @@ mod tests {
 
     fn one(source: &'static str) -> OwnList {
         let (mut list, value) = (OwnList::new(), Value::None);
-        let label = Box::leak(Box::new(Label(source, Role::Plain)));
+        let label = forever(Label(source, Role::Plain));
         list.get().push(Argument { label, value });
         list
     }

@@ -6,7 +6,7 @@
 use super::{Events, History, Link, link, unsettled};
 use crate::event::{Event, Position, STEP, Since};
 use crate::fingerprint::Fingerprint;
-use crate::lock::Lock;
+use crate::memory::forever;
 use crate::notes::Notes;
 use crate::site::{Action, Flags, Origin, Rows, Site, Table};
 use crate::stack::RawStack;
@@ -257,14 +257,6 @@ struct Journal {
     saved: Option<(Position, History)>,
 }
 
-/// Makes a value static, and keeps it in reach so that a leak checker passes it.
-fn forever<T: Sync + 'static>(value: T) -> &'static T {
-    static KEPT: Lock<Vec<&dyn Sync>> = Lock::new(Vec::new());
-    let value: &T = Box::leak(Box::new(value));
-    KEPT.lock().unwrap().push(value);
-    value
-}
-
 impl Journal {
     fn of(drafts: &[Draft]) -> Self {
         const LEN: usize = 1024;
@@ -293,8 +285,7 @@ impl Journal {
                         )
                     };
                     table.function.marker = function.1;
-                    let rows: &'static Rows = Box::leak(Box::new(Rows::of(forever(table))));
-                    rows
+                    forever(Rows::of(forever(table)))
                 });
         }
         let events = drafts.iter().zip(0..).map(|(draft, index)| {
