@@ -13,7 +13,7 @@ pub(crate) struct Arguments {
     /// More names of secrets.
     pub(crate) secrets: Vec<String>,
     pub(crate) runtime: Option<Path>,
-    /// From `__namesake = name`, by which the command tells what it saw elsewhere in the crate.
+    /// From `__namesake = "name"`, by which the command tells what it saw elsewhere in the crate.
     pub(crate) namesakes: Vec<String>,
     /// From `__entry`: the command knows that the item is, or has, the program's `main`.
     pub(crate) is_entry: bool,
@@ -73,7 +73,7 @@ impl Arguments {
             }
             "__namesake" => self
                 .namesakes
-                .push(value("name")?.call(Ident::parse_any)?.unraw().to_string()),
+                .push(value("\"name\"")?.parse::<LitStr>()?.value()),
             "__derived" => self.derived_from = Some(value("{}")?.parse::<Group>()?.stream()),
             "__entry" => self.is_entry = true,
             "__whole" => self.is_whole_crate = true,

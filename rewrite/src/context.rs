@@ -83,6 +83,11 @@ impl<'a> Context<'a> {
         is_of_command(&self.runtime)
     }
 
+    /// Whether the project has a macro of this known name, with exits that the usual one has not.
+    pub(crate) fn has_own_exit(&self, name: &str) -> bool {
+        (self.namesakes.iter()).any(|own| own.strip_suffix('?') == Some(name))
+    }
+
     /// Whether a filter can hide an error that is still inside its `Result`.
     pub(crate) fn hides_a_type(&self) -> bool {
         self.filters.iter().any(Filter::hides_a_type)
@@ -151,8 +156,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn as_arguments(&self) -> TokenStream {
-        let namesakes = (self.namesakes.iter()).map(|name| Ident::new(name, Span::call_site()));
-        let (runtime, secrets) = (&self.runtime, &self.secrets);
+        let (runtime, secrets, namesakes) = (&self.runtime, &self.secrets, &self.namesakes);
         let filters = self.filters.iter().map(Filter::as_written);
         let words = [
             ("values", self.values),

@@ -207,7 +207,8 @@ impl OwnBody<'_> {
         });
         // Events cannot tell a macro's `return Err` from its `return Ok`, nor one exit code from
         // another. A filtered error leaves none.
-        let needs_value = returns.can_fail() && (survey.needs_guard || !context.filters.is_empty())
+        let needs_guard = survey.needs_guard || survey.has_namesake_exit(context);
+        let needs_value = returns.can_fail() && (needs_guard || !context.filters.is_empty())
             || shape::has_word(&self.output.to_token_stream(), &["ExitCode"]);
         let setup = Setup {
             returns,

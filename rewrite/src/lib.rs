@@ -37,7 +37,7 @@ pub use hygiene::{Spans, use_spans};
 pub use known::{is_result_method, macro_meets_errors, may_trace_body};
 pub use macro_body::rewrite_macro_body;
 pub use marks::without_marks;
-pub use namesakes::is_namesake;
+pub use namesakes::namesake;
 pub use syntax::parse;
 
 use proc_macro2::{Span, TokenStream, TokenTree};

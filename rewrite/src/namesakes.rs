@@ -1,6 +1,8 @@
 //! A project's own macros that have a known macro's name but not its manners.
 //!
-//! Their calls go by another name during the rewrite, which makes them unknown macros.
+//! One that quotes its input or jumps goes by another name during the rewrite, which makes it an unknown
+//! macro. One that only has exits of its own keeps the usual hooks, and so the codes of the sites in
+//! its input. It gets a guard as well, and its name proves nothing.
 
 use crate::known::{self, MacroKind};
 use crate::shape::{self, is_punct, refilled};
@@ -9,10 +11,18 @@ use syn::ext::IdentExt;
 
 const DISGUISE: &str = "__smartcatch_own_";
 
-/// Whether `macro_rules! name { rules }` does what the rewriter assumes that no such macro does.
-pub fn is_namesake(name: &str, rules: &TokenStream) -> bool {
-    use MacroKind::*;
+/// What the rewriter must be told of `macro_rules! name { rules }`, if it is a namesake: its name,
+/// with a `?` after it if it only has exits of its own.
+pub fn namesake(name: &str, rules: &TokenStream) -> Option<String> {
     let name = name.trim_start_matches("r#");
+    match needs_disguise(name, rules) {
+        true => Some(name.to_owned()),
+        false => has_own_exit(name, rules).then(|| format!("{name}?")),
+    }
+}
+
+fn needs_disguise(name: &str, rules: &TokenStream) -> bool {
+    use MacroKind::*;
     let has = |words| shape::has_word(rules, words);
     let quotes_or_jumps = || has(&["stringify", "break", "continue"]);
     match known::macro_kind(name) {
@@ -25,6 +35,62 @@ pub fn is_namesake(name: &str, rules: &TokenStream) -> bool {
     }
 }
 
+fn has_own_exit(name: &str, rules: &TokenStream) -> bool {
+    use MacroKind::*;
+    match known::macro_kind(name) {
+        Raises | Unknown => false,
+        Try => !only_propagates(rules),
+        _ => {
+            shape::has_word(rules, &["return"]) && name != "ready"
+                || shape::has_macro(rules, &|kind| matches!(kind, Try | Raises))
+                || shape::any_token(rules, &mut |before, token, after| {
+                    // `$(..)?` is a repetition.
+                    let is_operand = !is_punct(before, '$') || matches!(token, TokenTree::Ident(_));
+                    let is_value = matches!(token, TokenTree::Ident(_) | TokenTree::Group(_));
+                    is_value && is_operand && is_punct(after.first(), '?')
+                })
+        }
+    }
+}
+
+/// Whether the rules are like `$result?`, or like a `match` with `Err(e) => return Err(e.into())`.
+fn only_propagates(rules: &TokenStream) -> bool {
+    // What each `Err(..)` is made from.
+    let mut errors = Vec::new();
+    let does_more = shape::any_token(rules, &mut |before, token, after| {
+        let word = token.to_string();
+        if let ("Err", Some(TokenTree::Group(error))) = (&*word, after.first()) {
+            errors.push(unconverted(&error.stream()));
+        }
+        ["if", "let"].contains(&&*word)
+            || is_punct(before, '.') && known::is_result_method(&word)
+            || matches!(token, TokenTree::Group(_))
+                && is_punct(after.first(), '?')
+                && !is_punct(before, '$')
+    });
+    let is_passed_on = |arm: &[Vec<String>]| matches!(arm, [caught, given] if caught.len() == 1 && caught == given);
+    !does_more
+        && (shape::has_exit(rules) || shape::has_macro(rules, &|kind| kind == MacroKind::Try))
+        && (!errors.is_empty() || !shape::has_word(rules, &["return"]))
+        && errors.chunks(2).all(is_passed_on)
+}
+
+/// The names in a value, but for those of a conversion that `?` would make too.
+fn unconverted(value: &TokenStream) -> Vec<String> {
+    let mut names = Vec::new();
+    shape::any_token(value, &mut |_, token, after| {
+        if let TokenTree::Ident(name) = token
+            && !is_punct(after.first(), ':')
+            && name != "from"
+            && name != "into"
+        {
+            names.push(name.to_string());
+        }
+        false
+    });
+    names
+}
+
 /// The namesakes that `item` itself defines.
 pub(crate) fn defined_in(item: &TokenStream) -> Vec<String> {
     let mut names = Vec::new();
@@ -32,9 +98,8 @@ pub(crate) fn defined_in(item: &TokenStream) -> Vec<String> {
         if let (TokenTree::Ident(word), [_, TokenTree::Ident(name), TokenTree::Group(rules), ..]) =
             (token, after)
             && word == "macro_rules"
-            && is_namesake(&name.to_string(), &rules.stream())
         {
-            names.push(name.unraw().to_string());
+            names.extend(namesake(&name.to_string(), &rules.stream()));
         }
         false
     });

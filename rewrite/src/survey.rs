@@ -1,10 +1,12 @@
 //! A first look at one body, for what must be known before rewriting it. Closures and async blocks
 //! inside it are bodies of their own.
 
+use crate::context::Context;
 use crate::known::{self, MacroKind, MethodKind};
 use crate::shape::{self, Variant};
 use proc_macro2::TokenTree;
 use std::collections::HashSet;
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Local, Macro, Stmt};
 
@@ -26,6 +28,8 @@ pub(crate) struct Survey {
     pub(crate) needs_guard: bool,
     /// It calls a log macro by its name alone, which may be that of the project's own.
     pub(crate) has_bare_log: bool,
+    /// The macros that it calls, also in the input of others.
+    macros: Vec<String>,
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
@@ -53,6 +57,11 @@ impl Survey {
             _ => survey.values(expr),
         }
         survey
+    }
+
+    /// Whether a macro that is known by its name may be the project's own, and leave the body unseen.
+    pub(crate) fn has_namesake_exit(&self, context: &Context<'_>) -> bool {
+        self.macros.iter().any(|name| context.has_own_exit(name))
     }
 
     fn block_values(&mut self, block: &Block) {
@@ -297,7 +306,9 @@ impl<'ast> Visit<'ast> for Survey {
     }
 
     fn visit_macro(&mut self, call: &'ast Macro) {
-        let kind = known::macro_kind(&known::macro_name(call));
+        let name = known::macro_name(call);
+        let kind = known::macro_kind(&name);
+        self.macros.push(name);
         if kind == MacroKind::Inert {
             return;
         }
@@ -320,6 +331,8 @@ impl<'ast> Visit<'ast> for Survey {
                 let is_method = |method: &TokenTree| {
                     (0..2).any(|count| is_result_method(&method.to_string(), count))
                 };
+                self.macros
+                    .extend(shape::is_punct(after.first(), '!').then(|| name.unraw().to_string()));
                 let is_whole_input =
                     before.is_none() && matches!(kind, MacroKind::Try | MacroKind::Matches);
                 if is_whole_input

@@ -71,7 +71,7 @@ impl Item {
     /// Each ends with a comma.
     pub fn namesake_arguments(&self) -> String {
         let names = self.namesakes.iter();
-        names.map(|name| format!("__namesake={name},")).collect()
+        names.map(|name| format!("__namesake={name:?},")).collect()
     }
 
     /// Why the attribute would hand this item back as it is, if it would.

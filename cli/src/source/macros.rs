@@ -49,8 +49,8 @@ pub struct Definition {
     takes_items: bool,
     /// It matches on the parts or attributes of an item, quotes it, or hands its tokens to another macro.
     inspects_items: bool,
-    /// It has the name of a macro that the rewriter knows, and behaves otherwise.
-    pub is_namesake: bool,
+    /// What the rewriter is told, if it has the name of a macro that that knows, and behaves otherwise.
+    pub namesake: BTreeSet<String>,
     /// The files that it declares as modules.
     pub modules: BTreeSet<String>,
     /// It also declares modules that its arguments name.
@@ -68,12 +68,10 @@ pub struct Macros(BTreeMap<String, Definition>);
 impl Macros {
     /// Definitions of the same name are merged, so that the doubts about each count.
     pub fn define(&mut self, name: String, rules: &[Rule]) {
-        let is_namesake = rules.iter().any(|rule| {
-            smartcatch_rewrite::is_namesake(&name, &rule.body.trees.iter().cloned().collect())
-        });
-        let definition = self.0.entry(name).or_default();
-        definition.is_namesake |= is_namesake;
+        let definition = self.0.entry(name.clone()).or_default();
         for rule in rules {
+            let body = rule.body.trees.iter().cloned().collect();
+            (definition.namesake).extend(smartcatch_rewrite::namesake(&name, &body));
             definition.meets_errors |= rule.meets_errors();
             definition.callees.extend(rule.callees());
             definition.statements.extend(rule.statements());
@@ -152,13 +150,11 @@ impl Macros {
     /// Those of the macros called in `level` that the rewriter must not take for the usual ones.
     pub fn namesakes_in(&self, level: &Level) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
-        if self.0.values().any(|definition| definition.is_namesake) {
+        if self.0.values().any(|own| !own.namesake.is_empty()) {
             level.walk(&mut |level, index| {
                 let name = level.group(index).and_then(|_| level.macro_name(index));
-                names.extend(name.filter(|name| {
-                    self.get(name)
-                        .is_some_and(|definition| definition.is_namesake)
-                }));
+                let own = name.and_then(|name| self.get(&name));
+                names.extend(own.iter().flat_map(|own| own.namesake.clone()));
             });
         }
         names

@@ -31,7 +31,7 @@ impl Body {
         let mut aliases = macros.aliases(name);
         aliases.retain(|name| {
             smartcatch_rewrite::may_trace_body(name)
-                || macros.get(name).is_some_and(|own| own.is_namesake)
+                || macros.get(name).is_some_and(|own| !own.namesake.is_empty())
         });
         if !is_wanted
             || aliases.is_empty()

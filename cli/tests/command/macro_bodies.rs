@@ -33,6 +33,9 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
         ("async", "fail later attempt awaits"),
         ("warn", "fail use-warn"),
         ("loud", "fail"),
+        ("dbg", "fail dbg use-dbg"),
+        ("env", "env use-env"),
+        ("tri", "fail use-tri"),
     ] {
         let ran = run(case).never_says("inferred").never_says("ambiguous");
         assert_eq!(project.hops(&ran.stderr).join(" "), hops, "{}", ran.stderr);
@@ -45,6 +48,9 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
         .says(" in app::run [");
     project.assert_hops(&run("matched").stderr, &["refusal", "use-matched"]);
     assert_eq!(run("quiet").stderr, "");
+    // This `try!` is no `?`.
+    project.assert_hops(&run("try").says("inferred").stderr, &["fail", "use-try"]);
+    project.assert_hops(&run("try-ok").says("inferred").stderr, &["use-try-ok"]);
     // The macro's `error` is not the caller's.
     run("hygiene").says("inferred");
 

@@ -184,19 +184,27 @@ impl Planner<'_> {
         if is_on_option || !self.body.can_fail() {
             return self.value(&question.expr);
         }
-        self.tried(&question.expr, question.question_token.span, None);
+        self.tried(
+            &question.expr,
+            question.question_token.span,
+            None,
+            Flags::NONE,
+        );
     }
 
-    /// Reads the operand of `?`, or of the macro `call` that is like it.
-    pub(super) fn tried(&mut self, operand: &Expr, span: Span, call: Option<&Expr>) {
+    /// Reads the operand of `?`, or of the macro `call` that is like it. A site that is
+    /// `UNLISTED` leaves the guard armed.
+    pub(super) fn tried(&mut self, operand: &Expr, span: Span, call: Option<&Expr>, flags: Flags) {
         let operand = shape::inside(operand);
         if let Expr::Call(raise) = operand
             && shape::is_variant(operand, Variant::Err)
         {
-            return self.raise(&raise.args[0], span, Flags::QUESTION);
+            let flags = flags.without(Flags::UNLISTED);
+            return self.raise(&raise.args[0], span, flags | Flags::QUESTION);
         }
-        let source = self.source(operand).with(Flags::QUESTION);
-        let (event, frame) = (source.event(self.exit_site(span, &source)), self.leaving());
+        let source = self.source(operand).with(flags | Flags::QUESTION);
+        let (event, mut frame) = (source.event(self.exit_site(span, &source)), self.leaving());
+        frame.is_guarded &= !flags.has(Flags::UNLISTED);
         let hook = match call {
             // A project's own macro may leave a place where it is.
             Some(call)

@@ -63,8 +63,15 @@ impl Planner<'_> {
         if !survey::is_bare_log(call) || self.context.is_under_command() {
             return self.disarm();
         }
-        let site = self.arm(call, Since::None, Flags::DOUBTFUL);
-        self.site(site).numbering = Numbering::Last;
+        self.guard_namesake(call);
+    }
+
+    /// Arms the guard for a macro that would need none if it were the usual one of its name.
+    pub(super) fn guard_namesake(&mut self, call: &Macro) {
+        if self.body.has_guard() {
+            let site = self.arm(call, Since::None, Flags::DOUBTFUL);
+            self.site(site).numbering = Numbering::Last;
+        }
     }
 
     /// Keeps an earlier macro from getting the blame for whatever ends the body next.

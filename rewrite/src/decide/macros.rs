@@ -10,12 +10,12 @@ use super::scope::{Use, Variable};
 use crate::known::{self, MacroKind};
 use crate::macro_input::{parse_operands, parse_select};
 use crate::pieces::Piece;
-use crate::plan::Node;
+use crate::plan::{Node, Step};
 use crate::syntax::{self, Ungroup};
 use crate::{shape, survey};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use smartcatch_protocol::Action;
+use smartcatch_protocol::{Action, Flags};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
@@ -87,9 +87,27 @@ impl Planner<'_> {
 
     pub(super) fn macro_call(&mut self, expr: &Expr, call: &Macro) {
         let kind = known::macro_kind(&known::macro_name(call));
-        if kind == MacroKind::Inert {
-            return;
+        let (edits, arming) = (self.counts.edits, self.body.arming.len());
+        if kind != MacroKind::Inert {
+            self.evaluating_macro(expr, call, kind);
         }
+        let is_guarded = matches!(self.body.arming[arming..], [.., Step::Enter { .. }]);
+        // An operand that was read has seen to its own macros.
+        let is_read = self.plan.macro_inputs.contains_key(&Node::of(call));
+        let mut has_own_exit = self.context.has_own_exit(&known::macro_name(call));
+        has_own_exit |= !is_read
+            && shape::any_token(&call.tokens, &mut |_, token, after| {
+                shape::is_punct(after.first(), '!') && self.context.has_own_exit(&token.to_string())
+            });
+        if has_own_exit && !is_guarded {
+            if self.counts.edits == edits {
+                self.offer(call, kind);
+            }
+            self.guard_namesake(call);
+        }
+    }
+
+    fn evaluating_macro(&mut self, expr: &Expr, call: &Macro, kind: MacroKind) {
         let edits = self.counts.edits;
         let is_read = match kind {
             MacroKind::Try => self.try_macro(expr, call),
@@ -215,7 +233,11 @@ impl Planner<'_> {
         let pieces = vec![Piece::Operand(operand)];
         match &pieces[0] {
             Piece::Operand(operand) if self.body.can_fail() => {
-                self.tried(operand, call.path.span(), Some(expr))
+                // The project's own may return another error, or none. So its guard stays armed, and is the hop.
+                let is_own = self.context.has_own_exit(&known::macro_name(call));
+                let is_guarded = is_own && self.body.has_guard();
+                let flags = Flags::DOUBTFUL.when(is_own) | Flags::UNLISTED.when(is_guarded);
+                self.tried(operand, call.path.span(), Some(expr), flags)
             }
             Piece::Operand(operand) => self.value(operand),
             _ => {}

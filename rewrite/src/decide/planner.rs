@@ -165,7 +165,8 @@ impl Body {
         context: &Context<'_>,
     ) -> Self {
         // The command has read the crate's own macros.
-        survey.needs_guard |= survey.has_bare_log && !context.is_under_command();
+        survey.needs_guard |= survey.has_bare_log && !context.is_under_command()
+            || context.macro_use.is_none() && survey.has_namesake_exit(context);
         Self {
             number,
             setup,
