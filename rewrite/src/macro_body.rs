@@ -191,23 +191,32 @@ impl<'a> Rule<'a> {
     /// variables apart, and the planner cannot.
     fn has_two_meanings(&self, body: &Group, name: &str) -> bool {
         let mut spans = vec![self.close];
-        shape::any_token(&body.stream(), &mut |_, token, _| {
-            let has_name = match token {
-                TokenTree::Ident(word) => word == name,
-                TokenTree::Literal(text) => {
-                    (shape::placeholders(&text.to_string()).iter()).any(|word| word == name)
-                }
-                _ => false,
-            };
-            spans.extend(has_name.then(|| token.span()));
-            false
-        });
+        mentions(body.stream(), name, &mut spans);
         let located = self.host.locate_with_lines(&spans);
         let lines = self.open.line..=located[0].0.line;
         let is_own =
             |(at, _): &&(Position, _)| at.file == self.open.file && lines.contains(&at.line);
         let mut later = located[1..].iter().skip_while(|place| !is_own(place));
         later.any(|place| !is_own(&place))
+    }
+}
+
+/// Adds the places that have `name`, in the order in which they count: a `let`'s value before its pattern.
+fn mentions(tokens: TokenStream, name: &str, spans: &mut Vec<Span>) {
+    let tokens = Vec::from_iter(tokens);
+    for statement in tokens.split(|token| shape::is_punct(Some(token), ';')) {
+        let is_let = matches!(statement, [TokenTree::Ident(word), ..] if word == "let");
+        let sign = (statement.iter()).position(|token| is_let && shape::is_punct(Some(token), '='));
+        let (pattern, value) = statement.split_at(sign.unwrap_or(0));
+        for token in value.iter().chain(pattern) {
+            match token {
+                TokenTree::Group(group) => mentions(group.stream(), name, spans),
+                _ if shape::any_variable_name(&token.clone().into(), &mut |word| word == name) => {
+                    spans.push(token.span())
+                }
+                _ => {}
+            }
+        }
     }
 }
 

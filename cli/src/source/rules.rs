@@ -24,8 +24,9 @@ impl Body {
     pub(super) fn of(name: &str, rule: &Rule, text: &Text, macros: &Macros) -> Option<Self> {
         let bytes = rule.body.bounds.clone();
         let callees = rule.callees();
-        let is_wanted =
-            rule.meets_errors() || callees.iter().any(|callee| macros.meets_errors(callee));
+        let is_wanted = rule.meets_errors()
+            || rule.runs_statements()
+            || callees.iter().any(|callee| macros.meets_errors(callee));
         // Each expansion of a prepared rule counts several times against the recursion limit.
         let is_recursive = || callees.iter().any(|callee| macros.reaches(callee, name));
         let mut aliases = macros.aliases(name);
@@ -86,6 +87,18 @@ impl Rule {
         meets
     }
 
+    /// Whether the input has statements, which may do all that and can be traced only with the body.
+    fn runs_statements(&self) -> bool {
+        let mut runs = (self.fragments().values()).any(|kind| kind == "block" || kind == "stmt");
+        self.body.walk(&mut |level, index| {
+            let block = level
+                .group(index)
+                .filter(|_| level.is_punct(index.wrapping_sub(1), '|'));
+            runs |= block.is_some_and(|block| Level::inside(block).is_punct(0, '$'));
+        });
+        runs
+    }
+
     /// The functions in a body get the attribute instead.
     fn makes_items(&self) -> bool {
         let mut has_item = self.fragments().values().any(|kind| kind == "item");
@@ -133,6 +146,7 @@ mod tests {
             "macro_rules! a { () => { f()?; b!() } }\nmacro_rules! b { () => { g()?; a!() } }",
             "macro_rules! m { () => { fn f() -> R { g()? } } }",
             "macro_rules! m { () => { macro_rules! n { () => { g()? } }\n} }",
+            "macro_rules! m { ($b:block) => {@ loop $b };\n ($($s:tt)*) => {@ run(|| { $($s)* }) } }",
             "macro_rules! m { () => { f()? } } fn f() { panic!() }",
             "macro_rules! tri { ($e:expr) => { $e? } }",
             "macro_rules! m { () => {\n// smartcatch: skip\nf()?; } }",

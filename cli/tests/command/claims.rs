@@ -68,6 +68,13 @@ fn a_report_claims_only_what_is_true_of_its_own_error() {
     );
     assert_eq!(play("shadowed-name", "logged").stderr, "[2] none\n");
 
+    let ran = play("refused-downcast", "logged");
+    project.assert_hops(&ran.stderr, &["avatar", "refused"]);
+    play("copied-from-a-cache", "logged").says("] (inferred)\n    | Ok(get(2)?)");
+    play("joined", "logged")
+        .says("ambiguous")
+        .never_says("no traced code took");
+
     let ran = play("list-of-errors", "logged").exits(0);
     project.assert_hops(&ran.stderr, &["avatar", "folder"]);
 }

@@ -36,6 +36,10 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
         ("dbg", "fail dbg use-dbg"),
         ("env", "env use-env"),
         ("tri", "fail use-tri"),
+        ("same-name", "fail use-give_up give_up use-give_up"),
+        ("elements", "fail attempt use-first"),
+        ("printed", "other use-printed"),
+        ("statements", "fail use-statements"),
     ] {
         let ran = run(case).never_says("inferred").never_says("ambiguous");
         assert_eq!(project.hops(&ran.stderr).join(" "), hops, "{}", ran.stderr);
@@ -48,6 +52,11 @@ fn a_hop_in_a_macro_is_followed_by_its_use_and_nothing_else_changes() {
         .says(" in app::run [");
     project.assert_hops(&run("matched").stderr, &["refusal", "use-matched"]);
     assert_eq!(run("quiet").stderr, "");
+    // The first is an `earlier:` line.
+    project.assert_hops(
+        &run("pointer").says("earlier: ").stderr,
+        &["other", "fail", "attempt", "after-lost"],
+    );
     // This `try!` is no `?`.
     project.assert_hops(&run("try").says("inferred").stderr, &["fail", "use-try"]);
     project.assert_hops(&run("try-ok").says("inferred").stderr, &["use-try-ok"]);

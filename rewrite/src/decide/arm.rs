@@ -455,7 +455,14 @@ impl Planner<'_> {
         // Borrowing an error that is only moved would keep it in the future, which may then not be `Send`.
         let may_be_named = |(_, id): &&(Ident, usize)| {
             let variable = &self.scope.variables[*id];
-            variable.is_mentioned && (variable.is_borrowed || self.body.awaits.len() == arm.awaits)
+            match is_open {
+                // Whether the rest of the block uses it is known only when the scope is settled.
+                true => self.may_borrow(*id),
+                false => {
+                    variable.is_mentioned
+                        && (variable.is_borrowed || self.body.awaits.len() == arm.awaits)
+                }
+            }
         };
         let error = binding
             .error
@@ -463,7 +470,7 @@ impl Planner<'_> {
             .filter(may_be_named)
             .map(|(name, _)| name.clone());
         // No filter can test an error that has no name, but one that hides its type has left the hold empty.
-        let may_be_hidden = error.is_none()
+        let may_be_hidden = (error.is_none() || is_open)
             && self.context.hides_a_type()
             && matches!(binding.source.since, Since::Hold(_));
         let when = match &binding.when {

@@ -231,6 +231,7 @@ pub(crate) fn plan_expansion(
     (planner.body.borrows, planner.body.may_outlive_borrows) = (borrows, may_outlive_borrows);
     (planner.level, planner.unsafety) = (1, usize::from(is_unsafe));
     planner.is_log_reported = is_log_reported;
+    planner.has_two_meanings = expansion.has_two_meanings;
     (offer.variables.iter()).for_each(|lent| planner.declare_lent(lent));
     for name in &expansion.declared {
         let variable = Variable {

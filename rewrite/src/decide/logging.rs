@@ -256,30 +256,31 @@ impl Planner<'_> {
             number: self.new_local(),
             ..Printed::default()
         };
-        let mut holds = Vec::new();
-        for id in self.mentioned(record) {
-            if let Some(tracked) = self.tracked(id)
-                && !holds.contains(&&tracked.held.since)
-            {
-                holds.push(&tracked.held.since);
-                printed.holds.extend(self.since_of(id));
-            }
-        }
         let captured = record
             .captures()
             .map(|(name, span, _)| (name.to_owned(), span));
         let given = (record.input.parts.iter()).filter_map(|part| record.whole_variable(part));
+        let mut by_value = Vec::new();
         for (name, span) in captured.chain(given.map(|name| (name.to_string(), name.span()))) {
-            if let Some(id) = self
-                .scope
-                .find(&name)
-                .filter(|&id| self.tracked(id).is_none())
+            // The scope may know another variable by that name, but the compiler finds the right one.
+            if let Some(id) = self.scope.find(&name)
+                && (self.tracked(id).is_none() || (self.has_two_meanings)(&name))
                 && let Some(name) = self.variable(&name, span)
                 && !printed.values.contains(&name)
             {
                 let variable = &self.scope.variables[id];
                 printed.may_be_told |= variable.is_parameter && variable.may_be_text;
                 printed.values.push(name);
+                by_value.push(id);
+            }
+        }
+        let mut holds = Vec::new();
+        for id in self.mentioned(record) {
+            if let Some(tracked) = self.tracked(id).filter(|_| !by_value.contains(&id))
+                && !holds.contains(&&tracked.held.since)
+            {
+                holds.push(&tracked.held.since);
+                printed.holds.extend(self.since_of(id));
             }
         }
         printed

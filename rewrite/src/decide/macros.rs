@@ -257,8 +257,7 @@ impl Planner<'_> {
             return false;
         }
         let name = known::macro_name(call);
-        let moves =
-            matches!(&*name, "vec" | "anyhow" | "eyre" | "pin" | "ready") || name.ends_with("join");
+        let moves = matches!(&*name, "anyhow" | "eyre" | "pin" | "ready") || name.ends_with("join");
         let (edits, mark, mut index) = (self.counts.edits, self.scope.mark(), 0);
         let (is_comparison, is_asserted) = (
             name.contains("assert_") && kind != MacroKind::Assert,
@@ -290,6 +289,8 @@ impl Planner<'_> {
                 _ if is_comparison && !shape::is_place(operand) && wants_error() => {
                     _ = self.discard(operand, Action::Discard)
                 }
+                // Each macro among the elements then has its own offer, and arms the guard in its turn.
+                _ if name == "vec" => self.value(operand),
                 _ => self.place(operand, if moves { Use::Move } else { Use::Read }),
             }
             index += 1;

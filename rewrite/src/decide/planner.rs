@@ -66,6 +66,8 @@ pub(super) struct Planner<'a> {
     pub(super) secret_sources: HashMap<String, Role>,
     /// This is the body of a macro with a log macro's name, whose caller reports what it prints.
     pub(super) is_log_reported: bool,
+    /// In a macro's body, whether its rule and its input each have a variable of this name.
+    pub(super) has_two_meanings: &'a dyn Fn(&str) -> bool,
     /// In a macro's body, the relay of its value.
     pub(super) macro_value: Option<usize>,
     /// The last macro call whose value a hook takes.
@@ -234,6 +236,7 @@ impl<'a> Planner<'a> {
             macro_names: Vec::new(),
             secret_sources: HashMap::new(),
             is_log_reported: false,
+            has_two_meanings: &|_| false,
             macro_value: None,
             taken_macro: None,
         }

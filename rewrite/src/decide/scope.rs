@@ -1,11 +1,11 @@
 //! The variables in scope, and which of them are known to have an error.
 
 use super::source::Held;
-use crate::plan::Plan;
+use crate::plan::{Catch, Plan, Step};
 use crate::shape;
 use proc_macro2::Ident;
 use smartcatch_protocol::Flags;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use syn::Expr;
 use syn::ext::IdentExt;
 
@@ -150,6 +150,18 @@ impl Scope {
                 plan.table.sites[site].row.flags |= flag;
             }
             plan.tainted.extend(variable.is_tainted.then_some(id));
+        }
+        // A hook that named the unused error of a `let else` would silence the lint.
+        let unused = self
+            .variables
+            .iter()
+            .filter(|variable| !variable.is_mentioned);
+        let sites: HashSet<usize> = unused.filter_map(|variable| variable.keeper).collect();
+        for step in plan.after_statements.values_mut().flatten() {
+            if let Step::Catch(Catch { event, error, .. }) = step {
+                let is_extracted = plan.table.sites[event.site].row.flags.has(Flags::NAMED);
+                error.take_if(|_| sites.contains(&event.site) && !is_extracted);
+            }
         }
     }
 }

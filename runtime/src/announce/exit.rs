@@ -45,6 +45,15 @@ pub(super) fn has_been_shown(found: &Found) -> bool {
     found.was_looked_up() || TOLD.lock().is_some_and(|told| told.iter().any(is_shown))
 }
 
+/// Whether a report has named this error as one that its own may be.
+pub(super) fn has_been_candidate(found: &Found) -> bool {
+    let is_same = |other: &History| other.start == found.history.start;
+    TOLD.lock().is_some_and(|told| {
+        told.iter()
+            .any(|told| told.0.candidates.iter().any(is_same))
+    })
+}
+
 /// Traced code has made a failing exit code, which it may return after its handler has ended.
 pub(crate) fn chose_failure() -> Option<()> {
     let (found, what) = being_handled("the program chose its exit code")?;
@@ -139,8 +148,13 @@ fn last_report(is_explained: bool) -> String {
                 .filter_map(|(found, due_as)| Some((found, due_as?))),
         ),
     };
-    let causes = causes.iter().filter(|(found, _)| !has_been_shown(found));
-    let mut report: String = causes.map(|(found, what)| text(found, what)).collect();
+    let mut report = String::new();
+    for (found, what) in causes {
+        if !has_been_shown(&found) {
+            report += &text(&found, &what);
+            remember(found, None);
+        }
+    }
     if !test_run::is_test_process() {
         report += &untaken::report(&untaken::may_have_ended_work);
     }

@@ -90,7 +90,9 @@ fn report_as(what: &str, is_wanted: &dyn Fn(&Site, &Kept) -> bool) -> String {
     let all = untaken
         .into_iter()
         .map(|history| Found::from_copy(history).resolved());
-    let new = all.filter(|found| !exit::has_been_shown(found)).take(most);
+    let new = all
+        .filter(|found| !exit::has_been_shown(found) && !exit::has_been_candidate(found))
+        .take(most);
     new.map(|found| text(&found, what)).collect()
 }
 

@@ -83,6 +83,16 @@ impl Junction {
         self.before.as_deref().copied().unwrap_or_default()
     }
 
+    /// Whether traced code may have raised the error, even if no search finds it: it was stored, or
+    /// comes from the function's own closure, or from a call that was given a caught error.
+    pub(crate) fn may_be_handed_back(&self) -> bool {
+        match self.question {
+            Question::Passed | Question::Stored => true,
+            Question::Received => self.site.origin() == Origin::Call && self.site.from_body() != 0,
+            Question::Made => !self.converts(),
+        }
+    }
+
     /// Whether the site has made another value of the error that it got.
     pub(crate) fn converts(&self) -> bool {
         self.site

@@ -232,7 +232,7 @@ impl Exits {
                 (Fit::No, None) => {
                     exits.is_followed |= is_exit;
                     if is_exit && may_pass_through(events, call, &open) {
-                        other_guess = other_guess.or(exits.prefer(call, open));
+                        other_guess = other_guess.or(exits.prefer(events, call, open));
                     }
                 }
                 (fit, None) => exits.fitting = Some((open, fit)),
@@ -250,13 +250,14 @@ impl Exits {
     }
 
     /// Takes `older` for the guess if it is likelier than the one so far. Returns the loser.
-    fn prefer(&mut self, call: &Event, older: Event) -> Option<Position> {
+    fn prefer(&mut self, events: &impl Events, call: &Event, older: Event) -> Option<Position> {
         let Some(newer) = self.guess else {
             self.guess = Some(older);
             return None;
         };
         let takes_first = call.site.source().has(Flags::CONSUMES);
-        let is_likelier = older.site.is_confirmed() && (takes_first || !newer.site.is_confirmed());
+        let is_sure = |exit: &Event| exit.site.is_confirmed() || macro_exit(events, exit).is_some();
+        let is_likelier = is_sure(&older) && (takes_first || !is_sure(&newer));
         let (winner, loser) = if is_likelier {
             (older, newer)
         } else {

@@ -50,6 +50,8 @@ impl Found {
                 }
             };
             searches += usize::from(end != index);
+            let step = &mut self.history.steps[end];
+            step.is_inferred |= step.kind == HopKind::Received && junction.may_be_handed_back();
             let is_same = junction.question != Question::Made && !junction.converts();
             later = junction.after.current().copied().filter(|_| is_same);
             value = value.filter(|_| is_same);
