@@ -174,7 +174,7 @@ impl Writer<'_> {
                 receiver,
             } => {
                 before.push(match receiver {
-                    Receiver::Unknown => quote!(__sc::mark()),
+                    Receiver::Unknown => quote!(__sc::mark_of::<__sc::Unnamed>()),
                     Receiver::Own => quote!(__sc::mark_of::<Self>()),
                     Receiver::Variable(name) => quote!(__sc::mark_on(&#name)),
                 });

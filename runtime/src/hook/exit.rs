@@ -4,7 +4,7 @@
 //! `extern "C"` so that the hook needs no code for unwinding.
 
 use super::frame::{ErrorIn, Frame, Leaves, Outcome, View};
-use super::source::{Callee, Marked};
+use super::source::{Callee, MarkOf};
 use super::{append, failing};
 use crate::event::Since;
 use crate::fingerprint;
@@ -50,18 +50,15 @@ pub fn question<R: Outcome, C: ?Sized, F: Leaves<R::Error>>(
 
 /// The same, as most sites spell it: with the mark first, it needs no variable and no block.
 #[inline]
-pub fn question_after<R: Outcome, M: Marked, F: Leaves<R::Error>>(
-    mark: M,
+pub fn question_after<R: Outcome, C: ?Sized, F: Leaves<R::Error>>(
+    mark: MarkOf<C>,
     result: R,
     mut frame: F,
     sites: Sites,
     index: usize,
 ) -> R {
-    let (since, types) = (
-        mark.since(),
-        describe::<F::Signature, M::Callee, R::Error, false>,
-    );
-    see_question(&result, since, types, &mut frame, site(sites, index));
+    let types = describe::<F::Signature, C, R::Error, false>;
+    see_question(&result, mark.0, types, &mut frame, site(sites, index));
     result
 }
 
@@ -101,7 +98,7 @@ inlined!(
         {
             hidden.append(record);
         } else {
-            append(record, error, wants_fingerprint);
+            append::<E, false>(record, error, wants_fingerprint);
         }
         frame.leave();
     }
@@ -146,18 +143,17 @@ pub fn exit<R, C: ?Sized, F: Frame<View: View<R>>>(
 
 /// The same with the mark first.
 #[inline]
-pub fn exit_after<R, M: Marked, F: Frame<View: View<R>>>(
-    mark: M,
+pub fn exit_after<R, C: ?Sized, F: Frame<View: View<R>>>(
+    mark: MarkOf<C>,
     result: R,
     mut frame: F,
     sites: Sites,
     index: usize,
 ) -> R {
-    let (since, types) = (mark.since(), const { exit_types::<R, M::Callee, F>() });
     unmoved!(result, |copy| see_exit(
         copy,
-        since,
-        types,
+        mark.0,
+        const { exit_types::<R, C, F>() },
         &mut frame,
         site(sites, index)
     ))
@@ -184,7 +180,7 @@ inlined!(
             match frame.hides_error_of::<R>() {
                 Some(hidden) => hidden.append(record),
                 // This is the last sight of many an error that leaves for another thread.
-                None => append(record, Some(result), false),
+                None => append::<R, true>(record, Some(result), false),
             };
             frame.leave();
         } else {

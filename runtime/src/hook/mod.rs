@@ -41,25 +41,37 @@ use crate::types::{Describe, Unnamed};
 use std::mem::{ManuallyDrop, needs_drop};
 
 inlined!(
-    /// Appends an event that sees an error of type `E`. `wants_fingerprint` asks for one even if the
-    /// error is on no heap.
-    fn append<E>(record: Record, error: Option<&E>, wants_fingerprint: bool) -> Appended {
+    /// Appends an event that sees an error of type `E`, or a `Result` that `IS_WHOLE`. `wants_fingerprint`
+    /// asks for one even if the error is on no heap.
+    fn append<E, const IS_WHOLE: bool>(
+        record: Record,
+        error: Option<&E>,
+        wants_fingerprint: bool,
+    ) -> Appended {
         let Record { site, types, since } = record;
-        let error = error.filter(|_| needs_drop::<E>() || wants_fingerprint);
-        if const { is_outlined::<E>() } || typeid::of::<E>() == typeid::of::<std::fmt::Error>() {
+        let error = if const { needs_drop::<E>() } || wants_fingerprint {
+            error
+        } else {
+            None
+        };
+        if const { is_outlined::<E>() }
+            || !IS_WHOLE && typeid::of::<E>() == typeid::of::<std::fmt::Error>()
+        {
             return match error {
                 Some(error) => {
                     // With its address known to a call, the whole `Result` would be copied on success too.
                     // SAFETY: the copy is never dropped, and only its bytes are read.
                     let copy = ManuallyDrop::new(unsafe { std::ptr::read(error) });
-                    append_outlined(site, types, since, &*copy)
+                    append_outlined::<E, IS_WHOLE>(site, types, since, &copy)
                 }
                 None => record::append(site, types, since),
             };
         }
         // The optimizer inlines no `map` into rare code.
         match error {
-            Some(error) => append_in_place(record, Some(Fingerprint::of(error))),
+            Some(error) => {
+                append_in_place(record, Some(Fingerprint::of_seen::<E, IS_WHOLE>(error)))
+            }
             None => append_in_place(record, None),
         }
     }
@@ -71,7 +83,7 @@ inlined!(
     fn append_whole<R>(record: Record, frame: &impl Frame, is_followed: bool) -> Appended {
         match frame.hides_error_of::<R>() {
             Some(hidden) => hidden.followed_if(is_followed).append(record),
-            None => append(record, None::<&Unnamed>, false),
+            None => append::<Unnamed, true>(record, None, false),
         }
     }
 );
@@ -88,14 +100,14 @@ fn failing() {}
 
 #[cold]
 #[inline(never)]
-extern "C" fn append_outlined<E>(
+extern "C" fn append_outlined<E, const IS_WHOLE: bool>(
     site: Tagged,
     types: Describe,
     since: Since,
     error: &E,
 ) -> Appended {
     record::append_with(Record { site, types, since }, || {
-        Some(Fingerprint::of(error))
+        Some(Fingerprint::of_seen::<E, IS_WHOLE>(error))
     })
 }
 

@@ -17,33 +17,9 @@ pub extern "C" fn mark() -> Since {
     Since(journal::ring().mark())
 }
 
-/// A mark that may also tell the type of what is called.
-pub trait Marked {
-    type Callee: ?Sized;
-
-    extern "C" fn since(self) -> Since;
-}
-
-impl Marked for Since {
-    type Callee = Unnamed;
-
-    #[inline]
-    extern "C" fn since(self) -> Since {
-        self
-    }
-}
-
+/// A mark that also tells the type of what is called.
 #[repr(transparent)]
-pub struct MarkOf<C: ?Sized>(Since, Callee<C>);
-
-impl<C: ?Sized> Marked for MarkOf<C> {
-    type Callee = C;
-
-    #[inline]
-    extern "C" fn since(self) -> Since {
-        self.0
-    }
-}
+pub struct MarkOf<C: ?Sized>(pub(super) Since, Callee<C>);
 
 /// The mark before a call of a method of `C`.
 #[inline]
