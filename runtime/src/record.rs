@@ -35,12 +35,20 @@ impl Appended {
 
 /// Runs the runtime's own code: with recording paused, the last OS error kept, and any panic contained.
 pub(crate) fn aside<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
-    crate::stack::keeping_errno(|| {
-        let pause = Pause::new();
-        let outcome = (!pause.is_nested()).then(|| catch_unwind(AssertUnwindSafe(work)))?;
-        // Dropping the payload could run the user's code again.
-        outcome.map_err(std::mem::forget).ok()?
-    })
+    // Not generic, or the optimizer would go over each `work` once for each of these layers.
+    #[inline(never)]
+    fn run(work: &mut dyn FnMut()) {
+        crate::stack::keeping_errno(|| {
+            let pause = Pause::new();
+            if !pause.is_nested() {
+                // Dropping the payload could run the user's code again.
+                std::mem::forget(catch_unwind(AssertUnwindSafe(work)));
+            }
+        });
+    }
+    let (mut work, mut outcome) = (Some(work), None);
+    run(&mut || outcome = work.take().and_then(|work| work()));
+    outcome
 }
 
 /// Appends an event for which the site has no room of its own, or no code.

@@ -4,7 +4,7 @@ use crate::lock::Lock;
 use crate::names;
 pub(crate) use smartcatch_protocol::{Action, Flags, Origin};
 use smartcatch_protocol::{Packed, Row, SiteCode};
-use std::collections::BTreeMap;
+
 use std::ops::Deref;
 use std::ptr;
 
@@ -21,17 +21,15 @@ impl<const BYTES: usize> Table<BYTES> {
     /// # Safety
     /// `rows` must be packed rows, each with its own `index`, and a `previous` that is at most that.
     pub const unsafe fn new<Marker>(
-        module: &'static str,
+        home: &'static (&'static str, &'static str),
         name: &'static str,
-        files: &'static str,
         rows: &[u8; BYTES],
     ) -> Self {
         Self {
             function: Function {
                 marker: std::any::type_name::<Marker>,
-                module,
+                home,
                 name,
-                files,
             },
             rows: *rows,
         }
@@ -76,8 +74,7 @@ pub(crate) fn own_site() -> &'static Site {
     // SAFETY: the one row has the index 0, and none before it.
     static OWN: Table<{ size_of::<Site>() }> = unsafe {
         Table::new::<()>(
-            "",
-            "",
+            &("", ""),
             "",
             Row::OWN.pack().0.as_flattened().first_chunk().unwrap(),
         )
@@ -89,21 +86,25 @@ pub(crate) fn own_site() -> &'static Site {
 pub(crate) struct Function {
     /// The `type_name` of a type declared in the body, which spells out the function's full path.
     pub(crate) marker: fn() -> &'static str,
-    pub(crate) module: &'static str,
+    /// The module, and the files that hold the sites, one per line; macros can make them several.
+    /// Neighbouring functions share one copy.
+    home: &'static (&'static str, &'static str),
     /// The name within the module, as far as the attribute could see it: `Parser::next` or `next`.
     pub(crate) name: &'static str,
-    /// The files that hold the sites, one per line. Macros can make them several.
-    files: &'static str,
 }
 
 impl Function {
+    pub(crate) fn module(&self) -> &'static str {
+        self.home.0
+    }
+
     /// The name without its type.
     pub(crate) fn last_name(&self) -> &'static str {
         self.name.rsplit(':').next().unwrap_or_default()
     }
 
     pub(crate) fn crate_name(&self) -> &'static str {
-        self.module.split(':').next().unwrap_or_default()
+        self.module().split(':').next().unwrap_or_default()
     }
 }
 
@@ -182,30 +183,32 @@ impl Site {
     }
 
     pub(crate) fn file_name(&self) -> &'static str {
-        let mut files = self.function().files.split('\n');
+        let mut files = self.function().home.1.split('\n');
         files.nth(self.file() as usize).unwrap_or_default()
     }
 
     /// The function's path, the same wherever the attribute was put.
     pub(crate) fn function_path(&self) -> &'static str {
-        static PATHS: Lock<BTreeMap<usize, &str>> = Lock::new(BTreeMap::new());
+        /// Sorted by the function's address.
+        static PATHS: Lock<Vec<(usize, &str)>> = Lock::new(Vec::new());
         let function = self.function();
         let spell = || -> &'static str {
-            let Function {
-                marker,
-                module,
-                name,
-                ..
-            } = function;
+            let (Function { marker, name, .. }, module) = (function, function.module());
             match self.has(Flags::BARE_NAME) {
                 true => format!("{module}::{}", names::name_within(marker(), module)).leak(),
                 false => format!("{module}::{name}").leak(),
             }
         };
         let path = match PATHS.lock() {
-            Some(mut paths) => paths
-                .entry(ptr::from_ref(function).addr())
-                .or_insert_with(spell),
+            Some(mut paths) => {
+                let address = ptr::from_ref(function).addr();
+                let known = paths.binary_search_by_key(&address, |&(address, _)| address);
+                let index = known.unwrap_or_else(|index| {
+                    paths.insert(index, (address, spell()));
+                    index
+                });
+                paths[index].1
+            }
             None => spell(),
         };
         // The place where a macro is used has a row in its table, but is outside it.
@@ -219,7 +222,7 @@ impl Site {
     }
 
     pub(crate) fn code(&self) -> SiteCode {
-        let module = self.function().module;
+        let module = self.function().module();
         SiteCode::new(
             module,
             &self.function_path()[module.len() + "::".len()..],

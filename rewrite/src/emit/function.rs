@@ -38,7 +38,7 @@ pub(crate) fn declare_table(block: &mut Block, table: &Located, name: &str, runt
     let declarations = quote! {
         use #runtime::__private as __sc;
         enum __Here {}
-        static __SMARTCATCH: __sc::Table<#bytes> = unsafe { __sc::Table::new::<__Here>(__sc::module_path!(), #name, #files, #rows) };
+        static __SMARTCATCH: __sc::Table<#bytes> = unsafe { __sc::Table::new::<__Here>(&(__sc::module_path!(), #files), #name, #rows) };
         const __SITES: __sc::Sites = &__sc::Rows::of(&__SMARTCATCH);
         #refusal
     };

@@ -127,13 +127,10 @@ pub(super) fn take_counts() -> String {
     let Some(mut repeats) = REPEATS.lock() else {
         return text;
     };
-    let mut repeated: Vec<_> = repeats
-        .paths
-        .iter_mut()
+    while let Some(path) = (repeats.paths.iter_mut())
         .filter(|path| path.count > 1)
-        .collect();
-    repeated.sort_unstable_by_key(|path| (std::cmp::Reverse(path.count), path.hash));
-    for path in repeated {
+        .max_by_key(|path| path.count)
+    {
         let count = std::mem::replace(&mut path.count, 1);
         let name = |site: &Site| format!("{} [{}]", site.function_path(), site.code());
         let _ = match path.ends {

@@ -101,7 +101,7 @@ fn site_record(store: &Store, site: &'static Site) -> Option<&'static SiteRecord
             site.column().into(),
             site.ordinal().into(),
             store.text(site.file_name())?,
-            store.text(function.module)?,
+            store.text(function.module())?,
             store.text(function.name)?,
             if site.has(Flags::BARE_NAME) {
                 store.text((function.marker)())?

@@ -33,9 +33,9 @@ impl Entry {
     pub fn main(sites: Sites, is_sure: bool, is_test_target: bool) -> Self {
         let function = sites.function();
         // A `main` in a module or an `impl` is an ordinary function.
-        let path = (function.marker)().strip_prefix(function.module);
-        let is_at_root =
-            !function.module.contains(':') && path.is_some_and(|path| path.starts_with("::main::"));
+        let path = (function.marker)().strip_prefix(function.module());
+        let is_at_root = !function.module().contains(':')
+            && path.is_some_and(|path| path.starts_with("::main::"));
         let role = record::aside(|| {
             (is_sure || is_at_root).then_some(())?;
             // The program may clear its environment, or hold its allocator's lock at its first error.

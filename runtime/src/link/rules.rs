@@ -84,7 +84,7 @@ fn decide(call: &Event, open: &Event) -> Fit {
 fn inner_macros(site: &Site, exit: &Site) -> Option<usize> {
     let (caller, body) = (site.function(), exit.function());
     let mut macros = body.name.strip_prefix(caller.name)?.split("::").skip(1);
-    (name_hash(macros.next()?) == site.callee_name() && caller.module == body.module)
+    (name_hash(macros.next()?) == site.callee_name() && caller.module() == body.module())
         .then(|| macros.count())
 }
 

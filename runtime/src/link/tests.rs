@@ -278,9 +278,8 @@ impl Journal {
                     // SAFETY: each row has its own index.
                     let mut table = unsafe {
                         Table::<{ LEN * size_of::<Site>() }>::new::<()>(
-                            module_path!(),
+                            &(module_path!(), ""),
                             function.0,
-                            "",
                             rows.as_flattened().try_into().unwrap(),
                         )
                     };

@@ -209,7 +209,7 @@ fn find(places: &Places, id: TypeId) -> usize {
 pub(crate) struct Readers(&'static Places);
 
 /// A type, and its [`Reader::pointers`].
-type Row = (fn() -> TypeId, u8);
+type Row = (TypeId, u8);
 type Places = [Option<(TypeId, Reader)>; PLACES];
 
 static READERS: Once<Readers> = Once::new();
@@ -240,7 +240,7 @@ impl Readers {
         let places: &mut Places = places.leak().first_chunk_mut().expect("it has that many");
         macro_rules! add {
             ($read:expr; $($pointers:literal: $($kind:ty),*);*) => {
-                insert(places, $read, const { &[$($((TypeId::of::<$kind>, $pointers)),*),*] })
+                insert(places, $read, &[$($((TypeId::of::<$kind>(), $pointers)),*),*])
             };
         }
         macro_rules! add_with_references {
@@ -311,8 +311,7 @@ impl Readers {
 
 #[inline(never)]
 fn insert(places: &mut Places, read: Read, rows: &[Row]) {
-    for &(id_of, pointers) in rows {
-        let id = id_of();
+    for &(id, pointers) in rows {
         places[find(places, id)] = Some((id, Reader { read, pointers }));
     }
 }
