@@ -34,6 +34,8 @@ pub(crate) struct Context<'a> {
     pub(crate) has_self: bool,
     /// The function, or its `impl` or trait, has an attribute that may be a macro.
     pub(crate) has_other_macro: bool,
+    /// The function, or an item around it, has an `#[expect(..)]`.
+    pub(crate) expects_lint: bool,
     /// Whether the `impl` or trait around has parameters; `None` if the attribute cannot see.
     pub(crate) is_in_generic: Option<bool>,
     /// Some of them are known to be types or constants, as a trait's `Self` is.
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
             parent,
             has_self: false,
             has_other_macro: false,
+            expects_lint: false,
             is_in_generic: None,
             has_type_parameters: false,
         }
@@ -124,6 +127,7 @@ impl<'a> Context<'a> {
         let mut inner = self.clone();
         inner.has_other_macro = self.has_self && self.has_other_macro
             || attributes.iter().any(marks::may_be_other_macro);
+        inner.expects_lint |= attributes.iter().any(|own| own.path().is_ident("expect"));
         let own = attributes.iter().filter_map(marks::trace_arguments);
         for own in own.filter_map(|tokens| Arguments::parse(tokens).ok()) {
             inner.filters.extend(own.filters);

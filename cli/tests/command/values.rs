@@ -135,7 +135,10 @@ fn a_replaced_error_keeps_its_type_and_text() {
 fn a_secret_stays_hidden_under_another_name() {
     let main = r#"
         #![allow(dead_code)]
-        #![deny(unused_mut, unused_unsafe)]
+        #![deny(warnings)]
+        #[expect(unused_variables)]
+        fn stub(password: &str) {}
+        fn other_stub(#[expect(unused_variables)] token: &str, #[cfg(any())] pin: u8) {}
         type Outcome = Result<(), ()>;
         struct Login { password: String }
         struct Client { token: String }

@@ -28,16 +28,6 @@ impl Planner<'_> {
     pub(super) fn own_body(&mut self, block: &Block) {
         self.declare_parameters();
         self.find_secret_sources(block);
-        let parameters = self
-            .signature
-            .inputs
-            .iter()
-            .filter_map(|input| match input {
-                FnArg::Typed(input) if !shape::has_cfg(&input.attrs) => Some(&*input.pat),
-                _ => None,
-            });
-        let secrets = self.note_secrets(parameters);
-        self.start_block(block, secrets);
         self.body.traces_nones = self.may_trace_nones(block);
         // In a function that returns an async block and nothing else, that block's exits are its own.
         let is_only_value = !self.body.survey.returns_early && !self.body.setup.is_async;
@@ -51,6 +41,16 @@ impl Planner<'_> {
         } else {
             self.block(block, self.body.sink());
         }
+        let parameters = self
+            .signature
+            .inputs
+            .iter()
+            .filter_map(|input| match input {
+                FnArg::Typed(input) if !shape::has_cfg(&input.attrs) => Some(&*input.pat),
+                _ => None,
+            });
+        let secrets = self.note_secrets(parameters);
+        self.start_block(block, secrets);
     }
 
     pub(super) fn closure(&mut self, closure: &ExprClosure, number: usize, can_fail: Option<bool>) {
@@ -91,9 +91,9 @@ impl Planner<'_> {
                 .inputs
                 .iter()
                 .for_each(|input| this.declare_parameter(input, None));
-            let may_fail = this.body.can_fail();
+            let (may_fail, start) = (this.body.can_fail(), walk(this));
             let secrets = this.note_secrets(closure.inputs.iter().filter(|_| may_fail));
-            [secrets, walk(this)].concat()
+            [secrets, start].concat()
         });
         let is_block = matches!(&*closure.body, Expr::Block(body) if body.label.is_none());
         let needs_block = !is_block && (self.counts.edits > edits || !start.is_empty());

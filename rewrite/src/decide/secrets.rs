@@ -8,7 +8,7 @@ use super::planner::Planner;
 use super::values::last_name;
 use crate::plan::{Argument, Step};
 use crate::{patterns, shape};
-use proc_macro2::TokenTree;
+use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use smartcatch_protocol::{Role, is_path_name, secrecy};
 use syn::visit::{self, Visit};
@@ -67,8 +67,16 @@ impl Planner<'_> {
         }
     }
 
-    /// The steps that make the secrets among a body's `parameters` known, since its caller may have
-    /// other names for them.
+    /// Whether a look at the parameter may leave an `#[expect(unused_variables)]` unfulfilled.
+    fn must_stay_unused(&self, name: &Ident) -> bool {
+        let is_unused = |id: usize| !self.scope.variables[id].is_mentioned;
+        self.scope.find(name).is_some_and(is_unused)
+            && (self.context.expects_lint
+                || shape::has_word(&self.signature.inputs.to_token_stream(), &["expect"]))
+    }
+
+    /// After a body has been read: the steps that make the secrets among a body's `parameters` known,
+    /// since its caller may have other names for them.
     pub(super) fn note_secrets<'p>(
         &mut self,
         parameters: impl Iterator<Item = &'p Pat>,
@@ -79,7 +87,9 @@ impl Planner<'_> {
         let (mut steps, mut list) = (Vec::new(), None);
         for syn::PatIdent { ident, .. } in parameters.flat_map(patterns::irrefutable_bindings) {
             let role = self.role_of(&ident.to_string());
-            if matches!(role, Role::Secret | Role::Token | Role::Listed) {
+            if matches!(role, Role::Secret | Role::Token | Role::Listed)
+                && !self.must_stay_unused(ident)
+            {
                 let label = Argument {
                     arguments: *list.get_or_insert_with(|| self.new_local()),
                     text: String::new(),
