@@ -20,19 +20,36 @@ pub struct Pair<A: ?Sized, B>(PhantomData<B>, PhantomData<A>);
 
 #[derive(Clone, Copy)]
 pub struct Types {
-    owner: &'static str,
     callee: &'static str,
     seen: &'static str,
-    declared: &'static str,
     /// `seen` is a whole `Result`, which the site could not take apart.
     is_whole: bool,
-    /// The function returns its `Result` inside an `Option` or a `Poll`.
-    pub(crate) is_nested: bool,
     /// A filter hides every error that the function can return. Only a macro's exit knows this.
     pub(crate) is_filtered: bool,
+    pub(crate) function: &'static Declaration,
+}
+
+/// A [`Signature`] as a value, which many sites share.
+pub(crate) struct Declaration {
+    owner: fn() -> &'static str,
+    error: fn() -> &'static str,
+    /// The function returns its `Result` inside an `Option` or a `Poll`.
+    pub(crate) is_nested: bool,
     pub(crate) traits: Option<fn() -> Traits>,
     /// For a value of the declared type, which no site sees if a `?` makes it.
     pub(crate) fingerprint: fn(Erased<'_>) -> Option<Fingerprint>,
+}
+
+impl Declaration {
+    const fn of<S: Signature>() -> Self {
+        Self {
+            owner: type_name::<S::Owner>,
+            error: type_name::<S::Declared>,
+            is_nested: S::IS_NESTED,
+            traits: S::TRAITS,
+            fingerprint: Fingerprint::of_erased::<S::Declared>,
+        }
+    }
 }
 
 /// What a body's signature says about its errors.
@@ -59,15 +76,11 @@ pub struct Traits {
 
 pub(crate) fn describe<S: Signature, Callee: ?Sized, Seen, const IS_WHOLE: bool>() -> Types {
     Types {
-        owner: type_name::<S::Owner>(),
         callee: type_name::<Callee>(),
         seen: type_name::<Seen>(),
-        declared: type_name::<S::Declared>(),
         is_whole: IS_WHOLE,
-        is_nested: S::IS_NESTED,
         is_filtered: false,
-        traits: S::TRAITS,
-        fingerprint: Fingerprint::of_erased::<S::Declared>,
+        function: &const { Declaration::of::<S>() },
     }
 }
 
@@ -85,7 +98,7 @@ fn named(name: &'static str) -> Option<&'static str> {
 
 impl Types {
     pub(crate) fn owner(&self) -> Option<&'static str> {
-        named(self.owner)
+        named((self.function.owner)())
     }
 
     /// What was called: a function, closure or future, or a method's receiver.
@@ -116,6 +129,6 @@ impl Types {
     /// The error type that the site's function returns.
     #[inline]
     pub(crate) fn declared(&self) -> Option<&'static str> {
-        named(self.declared).map(names::peel_references)
+        named((self.function.error)()).map(names::peel_references)
     }
 }

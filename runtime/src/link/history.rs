@@ -182,7 +182,7 @@ impl History {
         };
         // The methods were `Option`'s or `Poll`'s, so the call with these arguments may have succeeded.
         let is_misread =
-            source.has(Flags::ADAPTED) && (source.has(Flags::NESTED) || types.is_nested);
+            source.has(Flags::ADAPTED) && (source.has(Flags::NESTED) || types.function.is_nested);
         let arguments = if is_misread {
             &[]
         } else {

@@ -69,7 +69,7 @@ fn decide(call: &Event, open: &Event) -> Fit {
     } else {
         by_callee(call, open)
     };
-    let is_nested = exit.has(Flags::NESTED) || (open.types)().is_nested;
+    let is_nested = exit.has(Flags::NESTED) || (open.types)().function.is_nested;
     // The methods were then `Option`'s or `Poll`'s, which may give any other `Result`.
     let is_misread = is_nested && site.has(Flags::ADAPTED);
     if is_misread {

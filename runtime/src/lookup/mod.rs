@@ -299,7 +299,7 @@ pub(crate) fn declared_traits(id: TypeId) -> Option<Traits> {
             let window = journal.read()?;
             let mut declared = window
                 .events()
-                .filter_map(|event| Some((event.types)().traits?()));
+                .filter_map(|event| Some((event.types)().function.traits?()));
             declared.find(|traits| traits.id == id)
         })
 }

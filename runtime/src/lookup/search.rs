@@ -190,7 +190,7 @@ fn comparable(wanted: &Wanted<'_>, group: &Group) -> Sighting {
     let mut error = sample.map_or(wanted.error, |sample| {
         wanted.error.with_value(wanted.value, sample)
     });
-    let declared = wanted.value.and_then((group.types)().fingerprint);
+    let declared = wanted.value.and_then((group.types)().function.fingerprint);
     declared.inspect(|own| error.see(own));
     error
 }
