@@ -30,12 +30,42 @@ pub(crate) struct Expansion<'a> {
     pub(crate) has_two_meanings: &'a dyn Fn(&str) -> bool,
 }
 
-fn pack<const N: usize>(facts: [bool; N]) -> u32 {
-    (facts.iter().rev()).fold(0, |bits, &fact| bits << 1 | u32::from(fact))
+/// A struct of `bool`s that travels in an offer as one number.
+macro_rules! facts {
+    ($(#[$doc:meta])* $name:ident { $($fact:ident),* $(,)? }) => {
+        $(#[$doc])*
+        struct $name {
+            $($fact: bool),*
+        }
+
+        impl $name {
+            fn pack(self) -> u32 {
+                let facts = [$(self.$fact),*].into_iter().rev();
+                facts.fold(0, |bits, fact| bits << 1 | u32::from(fact))
+            }
+
+            fn unpack(bits: u32) -> Self {
+                let [$($fact),*] = std::array::from_fn(|index| bits >> index & 1 == 1);
+                Self { $($fact),* }
+            }
+        }
+    };
 }
 
-fn unpack<const N: usize>(bits: u32) -> [bool; N] {
-    std::array::from_fn(|index| bits >> index & 1 == 1)
+facts! {
+    /// What is known where a macro is called.
+    CallFacts {
+        can_fail, is_async, borrows, may_outlive_borrows, may_return_closure, is_test, is_unsafe,
+        is_taken, is_log_reported, is_probe, is_secret,
+    }
+}
+
+facts! {
+    /// What is known of a variable that the macro may use.
+    VariableFacts {
+        is_own, is_reference, is_value, is_result, is_error, is_handler, is_suspected, is_mutable,
+        is_parameter, is_borrowed, is_plain, may_be_text, is_stream, is_secret,
+    }
 }
 
 /// What a site's row has for the macro that it takes its error from.
@@ -67,7 +97,7 @@ impl Planner<'_> {
             let since = self.since_of(id).filter(|_| given.contains(&id));
             variables.push(Lent {
                 name: self.scope.names[id].to_string(),
-                facts: self.facts_of(id, given.contains(&id)),
+                facts: self.facts_of(id, given.contains(&id)).pack(),
                 event: since.map(|since| lend(self, since)),
             });
         }
@@ -75,25 +105,25 @@ impl Planner<'_> {
             self.body.can_fail()
                 && (handling.probe_depth).is_none_or(|depth| depth == self.body.depth)
         });
-        let facts = pack([
-            self.body.can_fail(),
-            self.body.setup.is_async,
-            self.body.borrows,
-            self.body.may_outlive_borrows,
-            self.may_return_closure(),
-            self.is_test,
-            self.unsafety > 0,
-            self.taken_macro == Some(Node::of(call)),
-            self.is_log_reported || kind == MacroKind::Logs,
-            handling.is_some_and(|handling| handling.probe_depth.is_some()),
-            self.names_secret(&call.tokens),
-        ]);
+        let facts = CallFacts {
+            can_fail: self.body.can_fail(),
+            is_async: self.body.setup.is_async,
+            borrows: self.body.borrows,
+            may_outlive_borrows: self.body.may_outlive_borrows,
+            may_return_closure: self.may_return_closure(),
+            is_test: self.is_test,
+            is_unsafe: self.unsafety > 0,
+            is_taken: self.taken_macro == Some(Node::of(call)),
+            is_log_reported: self.is_log_reported || kind == MacroKind::Logs,
+            is_probe: handling.is_some_and(|handling| handling.probe_depth.is_some()),
+            is_secret: self.names_secret(&call.tokens),
+        };
         let handled = handling.map(|handling| handling.held.since.clone());
         let offer = Offer {
             name: namesakes::true_name(call),
             function: self.context.name_of(self.signature),
             place: (self.context.macro_use.as_ref()).map_or(call.path.span(), |(_, place)| *place),
-            facts,
+            facts: facts.pack(),
             handled: handled.map(|since| lend(self, since)),
             variables,
         };
@@ -101,72 +131,57 @@ impl Planner<'_> {
     }
 
     /// A variable that is not `given` may be another than the one that the macro's rules name.
-    fn facts_of(&self, id: usize, is_given: bool) -> u32 {
+    fn facts_of(&self, id: usize, is_given: bool) -> VariableFacts {
         let variable = &self.scope.variables[id];
         let tracked = variable.tracked.as_ref();
         let has = |content| tracked.is_some_and(|tracked| tracked.content == content);
-        pack([
-            variable.level == self.level,
-            variable.holding == Holding::Reference,
-            variable.holding == Holding::Value,
-            has(Content::Result),
-            has(Content::Error),
-            tracked.is_some_and(|tracked| tracked.held.is_handler),
-            variable.is_suspected || !is_given,
-            variable.is_mutable,
-            variable.is_parameter,
-            variable.is_borrowed,
-            variable.is_plain,
-            variable.may_be_text,
-            variable.is_stream,
-            variable.is_secret,
-        ])
+        VariableFacts {
+            is_own: variable.level == self.level,
+            is_reference: variable.holding == Holding::Reference,
+            is_value: variable.holding == Holding::Value,
+            is_result: has(Content::Result),
+            is_error: has(Content::Error),
+            is_handler: tracked.is_some_and(|tracked| tracked.held.is_handler),
+            is_suspected: variable.is_suspected || !is_given,
+            is_mutable: variable.is_mutable,
+            is_parameter: variable.is_parameter,
+            is_borrowed: variable.is_borrowed,
+            is_plain: variable.is_plain,
+            may_be_text: variable.may_be_text,
+            is_stream: variable.is_stream,
+            is_secret: variable.is_secret,
+        }
     }
 
     fn declare_lent(&mut self, lent: &Lent) {
-        let [
-            is_own,
-            is_reference,
-            is_value,
-            is_result,
-            is_error,
-            is_handler,
-            is_suspected,
-            is_mutable,
-            is_parameter,
-            is_borrowed,
-            is_plain,
-            may_be_text,
-            is_stream,
-            is_secret,
-        ] = unpack(lent.facts);
+        let facts = VariableFacts::unpack(lent.facts);
         let tracked = lent.event.clone().map(|event| Tracked {
-            content: match (is_result, is_error) {
+            content: match (facts.is_result, facts.is_error) {
                 (true, _) => Content::Result,
                 (_, true) => Content::Error,
                 _ => Content::Derived,
             },
             held: Held {
                 since: Since::Lent(event),
-                is_handler,
+                is_handler: facts.is_handler,
             },
         });
         let variable = Variable {
-            level: usize::from(is_own),
-            holding: match (is_reference, is_value) {
+            level: usize::from(facts.is_own),
+            holding: match (facts.is_reference, facts.is_value) {
                 (true, _) => Holding::Reference,
                 (_, true) => Holding::Value,
                 _ => Holding::Unknown,
             },
             tracked,
-            is_suspected,
-            is_mutable,
-            is_parameter,
-            is_borrowed,
-            is_plain,
-            may_be_text,
-            is_stream,
-            is_secret,
+            is_suspected: facts.is_suspected,
+            is_mutable: facts.is_mutable,
+            is_parameter: facts.is_parameter,
+            is_borrowed: facts.is_borrowed,
+            is_plain: facts.is_plain,
+            may_be_text: facts.may_be_text,
+            is_stream: facts.is_stream,
+            is_secret: facts.is_secret,
             ..Variable::default()
         };
         let name = match lent.name.strip_prefix("r#") {
@@ -175,7 +190,7 @@ impl Planner<'_> {
         };
         self.scope.declare(&name, variable);
         self.macro_names
-            .extend(is_suspected.then(|| lent.name.clone()));
+            .extend(facts.is_suspected.then(|| lent.name.clone()));
     }
 }
 
@@ -189,37 +204,27 @@ pub(crate) fn plan_expansion(
         return None;
     };
     let offer = expansion.offer;
-    let [
-        can_fail,
-        is_async,
-        borrows,
-        may_outlive_borrows,
-        may_return_closure,
-        is_test,
-        is_unsafe,
-        is_taken,
-        is_log_reported,
-        is_probe,
-        is_secret,
-    ] = unpack(offer.facts);
-    let output = may_return_closure.then(|| quote::quote!(-> impl Sized));
+    let facts = CallFacts::unpack(offer.facts);
+    let output = facts
+        .may_return_closure
+        .then(|| quote::quote!(-> impl Sized));
     let mut signature: Signature = syn::parse_quote!(fn body() #output);
     signature.fn_token.span = expansion.span;
     let mut survey = Survey::of_block(block);
     // The function's guard sees what leaves through further macros.
     survey.needs_guard = false;
     let setup = Setup {
-        returns: if can_fail {
+        returns: if facts.can_fail {
             Returns::Unknown
         } else {
             Returns::Never
         },
-        is_async: is_async || shape::has_word(&quote::quote!(#expr), &["await"]),
+        is_async: facts.is_async || shape::has_word(&quote::quote!(#expr), &["await"]),
         has_self: false,
     };
     // The caller may await later, and the call may be in a loop.
     survey.awaits += usize::from(setup.is_async);
-    let mut planner = Planner::new(survey, setup, &signature, context, is_test);
+    let mut planner = Planner::new(survey, setup, &signature, context, facts.is_test);
     // The first row has no event. It ends the traces that end in the macro.
     planner.add_site(offer.place, Action::Keep, 0, &Source::default());
     planner.counts.edits = 0;
@@ -228,15 +233,16 @@ pub(crate) fn plan_expansion(
         is_loop: true,
         sink: None,
     });
-    (planner.body.borrows, planner.body.may_outlive_borrows) = (borrows, may_outlive_borrows);
-    (planner.level, planner.unsafety) = (1, usize::from(is_unsafe));
-    planner.is_log_reported = is_log_reported;
+    (planner.body.borrows, planner.body.may_outlive_borrows) =
+        (facts.borrows, facts.may_outlive_borrows);
+    (planner.level, planner.unsafety) = (1, usize::from(facts.is_unsafe));
+    planner.is_log_reported = facts.is_log_reported;
     planner.has_two_meanings = expansion.has_two_meanings;
     (offer.variables.iter()).for_each(|lent| planner.declare_lent(lent));
     for name in &expansion.declared {
         let variable = Variable {
             level: 1,
-            is_secret,
+            is_secret: facts.is_secret,
             ..Variable::default()
         };
         planner.scope.declare(name, variable);
@@ -250,11 +256,12 @@ pub(crate) fn plan_expansion(
                 is_handler: true,
             },
             is_used: false,
-            probe_depth: is_probe.then_some(0),
+            probe_depth: facts.is_probe.then_some(0),
         }));
-    let value =
-        (expansion.is_value && (is_taken || may_make_error(expr)) && !extends_temporary(expr))
-            .then(|| planner.new_body());
+    let value = (expansion.is_value
+        && (facts.is_taken || may_make_error(expr))
+        && !extends_temporary(expr))
+    .then(|| planner.new_body());
     planner.macro_value = value;
     planner.flow(expr, value.map(Sink::Relay));
 
