@@ -139,6 +139,11 @@ fn a_secret_stays_hidden_under_another_name() {
         #[expect(unused_variables)]
         fn stub(password: &str) {}
         fn other_stub(#[expect(unused_variables)] token: &str, #[cfg(any())] pin: u8) {}
+        struct AuthToken;
+        struct Partial { #[cfg(any())] token: u8 }
+        fn proven(AuthToken: AuthToken, Partial { #[cfg(any())] token }: Partial) -> Outcome {
+            (|#[cfg(any())] pin: u8| Err(()))()
+        }
         type Outcome = Result<(), ()>;
         struct Login { password: String }
         struct Client { token: String }
@@ -457,4 +462,46 @@ fn a_secret_stays_hidden_in_a_variable_that_is_made_from_it() {
             .never_says("sesame7")
             .never_says("printed or logged");
     }
+}
+
+#[test]
+fn a_secret_stays_hidden_however_a_variable_gets_it() {
+    let main = r#"
+        use std::{collections::HashMap, fmt::Write};
+        type Outcome = Result<(), ()>;
+        struct Login { user: String, password: String, api_keys: Vec<String>, pin: Option<String> }
+        impl Login { fn password(&self) -> &str { &self.password } }
+        enum Reply { Password(String) }
+        macro_rules! timed {
+            ($work:block) => { $work }
+        }
+        fn send(_: &str) -> Outcome { Err(()) }
+        fn main() {
+            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 15] = [
+                |login, _| { for each in &login.api_keys { send(each)? } Ok(()) },
+                |login, _| login.api_keys.iter().try_for_each(|each| send(each)),
+                |login, _| if let Some(inner) = &login.pin { send(inner) } else { Ok(()) },
+                |login, _| match &login.pin { Some(inner) => send(inner), None => Ok(()) },
+                |Login { password: field, .. }, _| send(field),
+                |login, _| { let Reply::Password(said) = Reply::Password(login.password.clone()); send(&said) },
+                |login, _| { let got = login.password(); send(got) },
+                |_, form| { let entry = form["password"]; send(entry) },
+                |Login { password, .. }, _| { let line = format!("as {password}"); send(&line) },
+                |login, _| { let chosen = if login.user.is_empty() { "" } else { &login.password }; send(chosen) },
+                |login, _| { let later; later = &login.password; send(later) },
+                |login, _| { let mut pushed = String::new(); pushed.push_str(&login.password); send(&pushed) },
+                |login, _| { let mut written = String::new(); _ = write!(written, "{}", login.password); send(&written) },
+                |login, _| timed!({ for each in &login.api_keys { send(each)? } Ok(()) }),
+                |login, _| { let each = if login.password.is_empty() { "" } else { &login.user }; send(each) },
+            ];
+            let (user, word) = (format!("user{}", 6), format!("sesame{}", 7));
+            let form = HashMap::from([("password", &*word)]);
+            let login = Login { user, password: word.clone(), api_keys: vec![word.clone()], pin: Some(word.clone()) };
+            for way in ways {
+                if let Err(error) = way(&login, &form) { eprintln!("{error:?}") }
+            }
+        }"#;
+    let ran = project(main).run("--strict run -q").exits(0);
+    let ran = ran.never_says("sesame7").says("= each: \"user6\"");
+    assert_eq!(ran.stderr.matches(": hidden").count(), 14, "{}", ran.stderr);
 }

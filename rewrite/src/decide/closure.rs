@@ -26,8 +26,8 @@ struct Inner {
 
 impl Planner<'_> {
     pub(super) fn own_body(&mut self, block: &Block) {
+        self.find_secrets(block);
         self.declare_parameters();
-        self.find_secret_sources(block);
         self.body.traces_nones = self.may_trace_nones(block);
         // In a function that returns an async block and nothing else, that block's exits are its own.
         let is_only_value = !self.body.survey.returns_early && !self.body.setup.is_async;

@@ -2,6 +2,7 @@
 
 use super::planner::Planner;
 use super::scope::{Content, Holding, Tracked, Use, Variable};
+use crate::plan::Node;
 use crate::{patterns, shape};
 use proc_macro2::{Ident, Span, TokenTree};
 use quote::ToTokens;
@@ -95,7 +96,7 @@ impl Planner<'_> {
             is_borrowed: is_mutable
                 || name.by_ref.is_some()
                 || self.body.survey.borrowed.contains(&text),
-
+            is_secret: self.secret_bindings.contains(&Node::of(name)),
             ..Variable::default()
         };
         let id = self.scope.declare(&name.ident, variable);

@@ -263,6 +263,7 @@ pub(crate) fn plan_expansion(
         && !extends_temporary(expr))
     .then(|| planner.new_body());
     planner.macro_value = value;
+    planner.find_secrets(block);
     planner.flow(expr, value.map(Sink::Relay));
 
     for (name, variable) in (planner.scope.names.iter()).zip(&mut planner.scope.variables) {

@@ -24,18 +24,7 @@ const MOST_NESTED_VARIABLES: usize = 64;
 impl Planner<'_> {
     pub(super) fn local(&mut self, statement: &Stmt, local: &Local) {
         let first = self.scope.variables.len();
-        let secrets = (local.init.iter()).flat_map(|init| parts(&local.pat, &init.expr));
-        let secrets = Vec::from_iter(
-            secrets.filter(|(_, value)| !shape::branches(value) && self.names_secret(value)),
-        );
         self.unconditional_local(statement, local);
-        for name in secrets
-            .iter()
-            .flat_map(|(pattern, _)| patterns::bindings(pattern))
-        {
-            let id = self.scope.find(&name.ident);
-            id.inspect(|&id| self.scope.variables[id].is_secret = true);
-        }
         // Whether these variables exist is not known, so nothing may rest on them.
         if shape::has_cfg(&local.attrs) {
             for variable in &mut self.scope.variables[first..] {

@@ -231,6 +231,7 @@ impl Planner<'_> {
         };
         Ungroup.visit_expr_mut(&mut operand);
         let pieces = vec![Piece::Operand(operand)];
+        self.spread_secrets_in(&pieces);
         match &pieces[0] {
             Piece::Operand(operand) if self.body.can_fail() => {
                 // The project's own may return another error, or none. So its guard stays armed, and is the hop.
@@ -256,6 +257,7 @@ impl Planner<'_> {
         if kind == MacroKind::Assert && pieces.iter().filter_map(Piece::operand).count() < 2 {
             return false;
         }
+        self.spread_secrets_in(&pieces);
         let name = known::macro_name(call);
         let moves = matches!(&*name, "anyhow" | "eyre" | "pin" | "ready") || name.ends_with("join");
         let (edits, mark, mut index) = (self.counts.edits, self.scope.mark(), 0);
@@ -336,6 +338,7 @@ impl Planner<'_> {
         let Ok(pieces) = parse_select.parse2(call.tokens.clone()) else {
             return false;
         };
+        self.spread_secrets_in(&pieces);
         let (edits, mut binding) = (self.counts.edits, None);
         for piece in &pieces {
             match piece {

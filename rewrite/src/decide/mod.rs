@@ -33,6 +33,7 @@ mod scope;
 mod scrutinee;
 mod secrets;
 mod source;
+mod spreading;
 mod statement;
 mod values;
 mod walk;

@@ -62,6 +62,8 @@ pub(super) struct Planner<'a> {
     pub(super) lookalikes: HashSet<usize>,
     /// The names in the rules of the macros that the function defines.
     pub(super) macro_names: Vec<String>,
+    /// The names in patterns whose variables are made from a secret.
+    pub(super) secret_bindings: HashSet<Node>,
     /// The variables that a secret is made from.
     pub(super) secret_sources: HashMap<String, Role>,
     /// This is the body of a macro with a log macro's name, whose caller reports what it prints.
@@ -234,6 +236,7 @@ impl<'a> Planner<'a> {
             bodies: HashMap::new(),
             lookalikes: HashSet::new(),
             macro_names: Vec::new(),
+            secret_bindings: HashSet::new(),
             secret_sources: HashMap::new(),
             is_log_reported: false,
             has_two_meanings: &|_| false,

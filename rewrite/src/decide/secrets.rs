@@ -8,9 +8,10 @@ use super::planner::Planner;
 use super::values::last_name;
 use crate::plan::{Argument, Step};
 use crate::{patterns, shape};
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenTree};
 use quote::ToTokens;
 use smartcatch_protocol::{Role, is_path_name, secrecy};
+use std::collections::HashSet;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Member, Pat};
 
@@ -30,13 +31,41 @@ impl Planner<'_> {
 
     /// Whether a value that is made by these tokens may have a secret in it.
     pub(super) fn names_secret(&self, tokens: &impl ToTokens) -> bool {
+        self.names_secret_or(tokens, &HashSet::new())
+    }
+
+    /// The same where the `others` are secrets too.
+    pub(super) fn names_secret_or(&self, tokens: &impl ToTokens, others: &HashSet<String>) -> bool {
         self.has_values()
             && shape::any_token(&tokens.to_token_stream(), &mut |_, token, after| {
-                // A call such as `secret_path()` or `auth::user()` is named for what it does.
-                let is_value = !matches!(after.first(), Some(TokenTree::Group(_)))
-                    && !shape::is_punct(after.first(), ':');
-                let is_secret = |name: &str| self.is_secret(name) || self.is_listed(name);
-                matches!(token, TokenTree::Ident(name) if is_value && is_secret(&name.to_string()))
+                let is_secret = |name: &str| {
+                    self.is_secret(name) || self.is_listed(name) || others.contains(name)
+                };
+                let is_secrets_name =
+                    |name| matches!(self.role_of(name), Role::Secret | Role::Listed);
+                let text = match token {
+                    TokenTree::Group(_) | TokenTree::Punct(_) => return false,
+                    word => word.to_string(),
+                };
+                match (token, after.first()) {
+                    // It may be the key of one, as in `form["password"]`.
+                    (TokenTree::Literal(_), _) => {
+                        shape::placeholders(&text)
+                            .iter()
+                            .any(|name| is_secret(name))
+                            || !text.contains([' ', '/']) && is_secrets_name(&text)
+                    }
+                    // `read_password()` gives one, but not `check_password(user)` or a lexer's `next_token()`.
+                    (_, Some(TokenTree::Group(input)))
+                        if input.delimiter() == Delimiter::Parenthesis =>
+                    {
+                        let is_literal = |token| matches!(token, TokenTree::Literal(_));
+                        input.stream().into_iter().all(is_literal)
+                            && !text.ends_with("token")
+                            && is_secrets_name(&text)
+                    }
+                    (_, next) => !shape::is_punct(next, ':') && is_secret(&text),
+                }
             })
     }
 
@@ -50,12 +79,19 @@ impl Planner<'_> {
         }
     }
 
-    /// Finds the `line` of `let password = line.trim()` and of `Login { password: line }`.
-    pub(super) fn find_secret_sources(&mut self, block: &Block) {
-        let mut named = NamedValues::default();
-        if self.has_values() {
-            named.visit_block(block);
+    /// Finds the variables that are made from a secret, and those that one is made from: the `line`
+    /// of `let password = line.trim()` and of `Login { password: line }`.
+    pub(super) fn find_secrets(&mut self, block: &Block) {
+        if !self.has_values() {
+            return;
         }
+        let signature = self.signature;
+        self.spread_secrets(|spreading| {
+            spreading.visit_signature(signature);
+            spreading.visit_block(block);
+        });
+        let mut named = NamedValues::default();
+        named.visit_block(block);
         for (name, value) in named.0.into_iter().rev() {
             let source = match self.role_of(&name) {
                 Role::Secret | Role::Listed => root(value).zip(Some(Role::Secret)),
@@ -85,7 +121,9 @@ impl Planner<'_> {
             return Vec::new();
         }
         let (mut steps, mut list) = (Vec::new(), None);
-        for syn::PatIdent { ident, .. } in parameters.flat_map(patterns::irrefutable_bindings) {
+        let surely_exist =
+            parameters.filter(|pattern| !shape::has_word(&pattern.to_token_stream(), &["cfg"]));
+        for syn::PatIdent { ident, .. } in surely_exist.flat_map(patterns::bindings) {
             let role = self.role_of(&ident.to_string());
             if matches!(role, Role::Secret | Role::Token | Role::Listed)
                 && !self.must_stay_unused(ident)
