@@ -200,6 +200,17 @@ pub(crate) enum Step {
     Arguments(usize),
     /// The same for the parameters that are secrets.
     Secrets(usize),
+    /// Moves the path of the `None` that a `let` has just got, if any, to these arguments.
+    KeepNone(usize),
+    /// Copies that path to the arguments `list`.
+    RecallNone {
+        kept: usize,
+        list: usize,
+    },
+    UnwrapNone {
+        kept: usize,
+        site: usize,
+    },
     Look(Expr, Argument),
     Catch(Catch),
     /// Takes over the error that a `for` loop has just been given.

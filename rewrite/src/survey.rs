@@ -33,6 +33,8 @@ pub(crate) struct Survey {
     pub(crate) awaits: usize,
     /// Variables that are used as a `Result`.
     pub(crate) results: HashSet<String>,
+    /// Variables that are unwrapped, or whose `None` would be made into an error.
+    pub(crate) required: HashSet<String>,
     /// Variables that may be a `Result`, since a macro compares them with one or is given nothing else.
     pub(crate) in_macros: HashSet<String>,
     /// Variables that are the value of a block or arm.
@@ -198,6 +200,13 @@ fn is_result_method(method: &str, argument_count: usize) -> bool {
         )
 }
 
+fn requires_some(method: &str, argument_count: usize) -> bool {
+    matches!(
+        known::method_kind(method, argument_count),
+        MethodKind::Unwraps | MethodKind::Raises | MethodKind::Wraps
+    )
+}
+
 fn takes_result_apart(pattern: &syn::Pat) -> bool {
     shape::matches_result(pattern)
         || shape::alternatives(pattern).iter().any(|pattern| matches!(pattern, syn::Pat::Tuple(tuple) if tuple.elems.iter().any(shape::matches_result)))
@@ -292,10 +301,14 @@ impl<'ast> Visit<'ast> for Survey {
                 choice.arms.iter().for_each(|arm| self.yields(&arm.body));
             }
             Expr::Let(test) if takes_result_apart(&test.pat) => self.used_as_result(&test.expr),
-            Expr::MethodCall(call)
-                if is_result_method(&call.method.to_string(), call.args.len()) =>
-            {
-                self.used_as_result(&call.receiver)
+            Expr::MethodCall(call) => {
+                let (method, count) = (call.method.to_string(), call.args.len());
+                if is_result_method(&method, count) {
+                    self.used_as_result(&call.receiver);
+                }
+                let required =
+                    shape::as_name(&call.receiver).filter(|_| requires_some(&method, count));
+                self.required.extend(required.map(ToString::to_string));
             }
             Expr::Reference(reference) => self
                 .borrowed
@@ -328,16 +341,16 @@ impl<'ast> Visit<'ast> for Survey {
         self.note_whole_operands(call, kind);
         shape::any_token(&call.tokens, &mut |before, token, after| {
             if let TokenTree::Ident(name) = token {
-                let is_method = |method: &TokenTree| {
-                    (0..2).any(|count| is_result_method(&method.to_string(), count))
-                };
+                let is_called = |is_kind: fn(&str, usize) -> bool| matches!(after, [dot, method, ..] if shape::is_punct(Some(dot), '.') && (0..2).any(|count| is_kind(&method.to_string(), count)));
+                self.required
+                    .extend(is_called(requires_some).then(|| name.to_string()));
                 self.macros
                     .extend(shape::is_punct(after.first(), '!').then(|| name.unraw().to_string()));
                 let is_whole_input =
                     before.is_none() && matches!(kind, MacroKind::Try | MacroKind::Matches);
                 if is_whole_input
                     || shape::is_punct(after.first(), '?')
-                    || shape::is_punct(after.first(), '.') && after.get(1).is_some_and(is_method)
+                    || is_called(is_result_method)
                 {
                     self.results.insert(name.to_string());
                 }

@@ -381,7 +381,22 @@ fn a_none_shows_its_path_only_where_it_is_unwrapped_or_becomes_an_error() {
                 "hidden" => { hidden(false); hidden(true).unwrap() }
                 "else" => { let Some(_) = size(&table, &way) else { return Err(4) }; }
                 "arm" => match table.0.get(&way) { Some(_) => {} None => return Err(5) },
+                "kept" | "required" | "found" => later(&table, &way, &empty)?,
                 _ => _ = stored?,
+            }
+            Ok(())
+        }
+        fn later(table: &Table, way: &str, empty: &str) -> Result<(), u8> {
+            let (first, _) = (size(table, empty), 0);
+            let size = size(table, way);
+            let entry = table.0.get(way);
+            let known = table.0.get(empty);
+            (0..5000).for_each(|_| _ = table.port(empty));
+            println!("{} {first:?} {size:?}", known.unwrap());
+            match way {
+                "kept" => _ = size.expect("a size"),
+                "required" => _ = entry.ok_or(6)?,
+                _ => _ = known.ok_or(7).and(Err::<(), u8>(8))?,
             }
             Ok(())
         }"#;
@@ -406,6 +421,13 @@ fn a_none_shows_its_path_only_where_it_is_unwrapped_or_becomes_an_error() {
     run("hidden", &[]);
     run("else", &[]).says("earlier: None from src/main.rs:5:47, name: \"else\"");
     run("arm", &[]).says("earlier: None from src/main.rs:26:32, &way: \"arm\"");
+    run("kept", &[5, 10, 34])
+        .says("= name: \"kept\"")
+        .says("unwrapped at src/main.rs:40:");
+    run("required", &[35])
+        .says("= way: \"required\"")
+        .says("raised at src/main.rs:41:");
+    run("found", &[]).never_says("None");
     let stored = run("stored", &[])
         .says("invalid digit")
         .never_says("None")

@@ -11,7 +11,7 @@ use super::scope::{Content, Holding, Tracked, Use, Variable};
 use super::source::{Held, Source};
 use crate::known::{self, MethodKind};
 use crate::patterns::{self, simple_binding};
-use crate::plan::{Catch, Step, When};
+use crate::plan::{Catch, Frame, Hook, Step, When};
 use crate::shape::{self, Variant};
 use crate::table::Numbering;
 use proc_macro2::Ident;
@@ -88,6 +88,8 @@ impl Planner<'_> {
             && self.is_plain_call(init)
             && name.mutability.is_none()
             || self.is_kept_for_macro(init);
+        let keeps_none =
+            self.may_keep_none(name, init) && self.scope.mark() <= MOST_NESTED_VARIABLES;
         let (mut new, first_inner) = (Variable::default(), self.scope.variables.len());
         if let Some((result, arguments)) =
             extracted_from(init).filter(|(result, _)| self.can_keep(result))
@@ -104,7 +106,8 @@ impl Planner<'_> {
             self.around(statement, Vec::new(), vec![Step::Catch(catch)]);
         } else if (is_kept || is_in_macro) && !is_inert && self.can_keep(init) {
             let hold = self.hold_beside(statement);
-            let site = self.keep(init, hold);
+            let site = self.keep_with(init, hold, keeps_none);
+            new.none = keeps_none.then(|| self.keep_none(statement, site));
             self.flag(site, Flags::NAMED);
             if !is_kept {
                 self.site(site).numbering = Numbering::Later;
@@ -115,7 +118,10 @@ impl Planner<'_> {
                 held: Held::variable(hold),
             });
         } else {
-            let derived = self.derived(init, |this| this.place(init, Use::Move));
+            let derived = self.derived(init, |this| match keeps_none {
+                true => new.none = Some(this.optional_local(statement, init)),
+                false => this.place(init, Use::Move),
+            });
             let is_place = shape::is_place(init)
                 && !matches!(init, Expr::Macro(_))
                 && !shape::is_constant(init);
@@ -157,7 +163,7 @@ impl Planner<'_> {
             variable.own_hold,
             variable.is_tainted,
         ) = (new.tracked, new.keeper, new.own_hold, new.is_tainted);
-        (variable.body, variable.made) = (body, new.made);
+        (variable.body, variable.made, variable.none) = (body, new.made, new.none);
         variable.note_value(init);
         annotation.inspect(|ty| variable.note_type(ty));
     }
@@ -262,9 +268,19 @@ impl Planner<'_> {
 
     /// Has `hold` get the history of the error in `expr`. Returns the site.
     pub(super) fn keep(&mut self, expr: &Expr, hold: usize) -> usize {
+        self.keep_with(expr, hold, false)
+    }
+
+    fn keep_with(&mut self, expr: &Expr, hold: usize, sees_none: bool) -> usize {
         let expr = shape::inside(expr);
         let source = self.source(expr);
         let site = self.add_site(shape::start(expr), Action::Keep, 0, &source);
+        if sees_none {
+            self.hook_operand(
+                expr,
+                Hook::Optional(source.event(site), Frame::default(), source.arguments),
+            );
+        }
         let hook = self.keeping(source.event(site), hold);
         self.hook_operand(expr, hook);
         self.set_up(expr, source);

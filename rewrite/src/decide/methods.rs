@@ -333,7 +333,7 @@ impl Planner<'_> {
         call.args.iter().for_each(|argument| self.value(argument));
         let none = match received.is_open && self.is_plain_look_up(&call.receiver) {
             true => self.hand_on_none(&call.receiver, &mut received),
-            false => Source::default(),
+            false => self.recall_none(&call.receiver),
         };
         let mut source = self.relay_receiver(call, received, false).1;
         source.arguments = none.arguments;
@@ -446,7 +446,8 @@ impl Planner<'_> {
             self.set_up(receiver, source);
         }
         call.args.iter().for_each(|argument| self.value(argument));
-        self.edit(expr, Edit::Before(Vec::from_iter(report)));
+        let none = self.unwrap_kept_none(&call.receiver, span);
+        self.edit(expr, Edit::Before(report.into_iter().chain(none).collect()));
     }
 }
 

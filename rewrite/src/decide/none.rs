@@ -14,7 +14,7 @@ use crate::table::Numbering;
 use proc_macro2::Span;
 use quote::ToTokens;
 use smartcatch_protocol::{Action, Flags, Origin};
-use syn::{Block, Expr, ExprTry, Pat, Stmt};
+use syn::{Block, Expr, ExprTry, Pat, PatIdent, Stmt};
 
 impl Planner<'_> {
     /// Whether the function's `None`s are traced. Their sites take no mark, so a caller can only be
@@ -69,7 +69,7 @@ impl Planner<'_> {
         self.optional_site(expr, shape::start(expr), Action::Keep, source);
     }
 
-    fn optional_site(&mut self, expr: &Expr, span: Span, action: Action, source: Source) {
+    fn optional_site(&mut self, expr: &Expr, span: Span, action: Action, source: Source) -> usize {
         let site = self.add_site(span, action, 0, &source);
         self.site(site).numbering = Numbering::WithValues;
         let frame = match action {
@@ -81,13 +81,69 @@ impl Planner<'_> {
             Hook::Optional(source.event(site), frame, source.arguments),
         );
         self.set_up(expr, source);
+        site
+    }
+
+    /// Whether a variable that cannot change gets the value of a call, and must later be `Some`.
+    pub(super) fn may_keep_none(&self, name: &PatIdent, value: &Expr) -> bool {
+        name.mutability.is_none()
+            && name.by_ref.is_none()
+            && self.body.survey.required.contains(&name.ident.to_string())
+            && self.is_plain_look_up(value)
+    }
+
+    /// Reads the value of such a `let`, if it is taken to be no `Result`.
+    pub(super) fn optional_local(&mut self, statement: &Stmt, value: &Expr) -> usize {
+        let source = self.option_source(value).with(Flags::NAMED);
+        let site = self.optional_site(value, shape::start(value), Action::Keep, source);
+        self.keep_none(statement, site)
+    }
+
+    /// Has the path of a `None` that `site` sees live as long as the variable. Returns where it is kept.
+    pub(super) fn keep_none(&mut self, statement: &Stmt, site: usize) -> usize {
+        let kept = self.new_local();
+        self.plan.argument_sites.insert(kept, site);
+        self.around(
+            statement,
+            vec![Step::Arguments(kept)],
+            vec![Step::KeepNone(kept)],
+        );
+        kept
+    }
+
+    fn kept_none(&self, receiver: &Expr) -> Option<usize> {
+        let variable = &self.scope.variables[self.scope.named_by(receiver)?];
+        variable
+            .none
+            .filter(|_| self.has_values() && variable.level == self.level && !variable.is_suspected)
+    }
+
+    /// What must run before a variable is unwrapped.
+    pub(super) fn unwrap_kept_none(&mut self, receiver: &Expr, span: Span) -> Option<Step> {
+        let kept = self.kept_none(receiver)?;
+        let site = self.add_site(span, Action::Unwrap, 0, &Source::new(Origin::Unknown));
+        self.site(site).numbering = Numbering::WithValues;
+        Some(Step::UnwrapNone { kept, site })
+    }
+
+    /// What the site of an error must set up, if that is made from the `None` of a variable.
+    pub(super) fn recall_none(&mut self, receiver: &Expr) -> Source {
+        let Some(kept) = self.kept_none(receiver) else {
+            return Source::default();
+        };
+        let list = self.new_local();
+        Source {
+            arguments: Some(list),
+            setup: vec![Step::Arguments(list), Step::RecallNone { kept, list }],
+            ..Source::default()
+        }
     }
 
     /// Reads the receiver of `ok_or`. Returns what the error's own site must set up.
     pub(super) fn required(&mut self, receiver: &Expr) -> Source {
         if !self.is_plain_look_up(receiver) {
             self.place(receiver, Use::Move);
-            return Source::default();
+            return self.recall_none(receiver);
         }
         let mut received = self.option_source(receiver);
         let handed = self.hand_on_none(receiver, &mut received);

@@ -51,6 +51,8 @@ pub(super) struct Variable {
     pub(super) own_hold: Option<usize>,
     /// For an item of an iterator, the hold of its error.
     pub(super) item_hold: Option<usize>,
+    /// The [`Step::Arguments`](crate::plan::Step::Arguments) that has the path of its `None`.
+    pub(super) none: Option<usize>,
     pub(super) holding: Holding,
     pub(super) is_mutable: bool,
     pub(super) is_parameter: bool,

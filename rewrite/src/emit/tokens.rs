@@ -323,6 +323,18 @@ impl Writer<'_> {
                     quote!(__sc::Arguments::new(__SITES, #index)),
                 )
             }
+            Step::KeepNone(kept) => {
+                let kept = numbered("arguments", *kept);
+                quote!(#kept.__keep_none();)
+            }
+            Step::RecallNone { kept, list } => {
+                let (kept, list) = (numbered("arguments", *kept), numbered("arguments", *list));
+                quote!(#list.__recall_none(&#kept);)
+            }
+            Step::UnwrapNone { kept, site: index } => {
+                let (kept, site) = (numbered("arguments", *kept), site(*index));
+                quote!(#kept.__unwrap_none(#site);)
+            }
             Step::Secrets(list) => declare("arguments", list, quote!(__sc::Arguments::secrets())),
             Step::Look(place, argument) => {
                 let (rest, may_be_consumed) = (self.argument(argument)?, argument.may_be_consumed);

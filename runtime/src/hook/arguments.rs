@@ -19,11 +19,11 @@ use std::ptr;
 /// The arguments of one call. If it fails, they go to the event of its site.
 #[repr(C)]
 pub struct Arguments {
-    site: &'static Site,
+    pub(super) site: &'static Site,
     /// The [`stamp`] when the call began.
     start: u64,
     /// Not in place, since a future may have to carry it.
-    list: Option<OwnList>,
+    pub(super) list: Option<OwnList>,
 }
 
 impl UnwindSafe for Arguments {}

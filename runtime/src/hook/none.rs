@@ -5,9 +5,9 @@ use super::frame::Frame;
 use super::handler::has_events;
 use super::source::Callee;
 use crate::event::Since;
-use crate::journal::{self, Tagged};
+use crate::journal::{self, OwnList, Tagged};
 use crate::site::{Action, Flags, Site};
-use crate::types::{self, Describe, describe};
+use crate::types::{self, Describe, Unnamed, describe};
 use crate::{announce, fingerprint, record};
 
 /// A value that is returned, unwrapped, matched or made into a `Result`, with the arguments of its call.
@@ -45,7 +45,7 @@ extern "C" fn see_none(
     else {
         return;
     };
-    if site.action() == Action::Exit {
+    if site.action() == Action::Exit || site.has(Flags::NAMED) {
         return last.leave(site, types, arguments.map_or(&[], Arguments::so_far));
     }
     let mut own = None;
@@ -62,5 +62,33 @@ extern "C" fn see_none(
     arguments.finish();
     if site.action() == Action::Unwrap && event.ring.is_some() {
         record::aside(|| announce::expect_panic(event.position, "unwrapped"));
+    }
+}
+
+/// The arguments of a `let` live as long as its variable, and have the path of its `None`.
+impl Arguments {
+    /// Just after the `let`.
+    #[inline(never)]
+    pub extern "C" fn __keep_none(&mut self) {
+        let ring = Some(journal::ring()).filter(|ring| ring.is_live());
+        if let Some(mut last) = ring.and_then(|ring| ring.last_none.try_lock()) {
+            self.extend(last.take_from(self.site));
+        }
+    }
+
+    /// For the error that the variable may be made into.
+    #[inline(never)]
+    pub extern "C" fn __recall_none(&mut self, kept: &Self) {
+        self.extend(kept.list.as_ref().map_or(&[], OwnList::as_slice));
+    }
+
+    #[inline(never)]
+    pub extern "C" fn __unwrap_none(&self, site: &'static Site) {
+        if self.list.is_some() {
+            let mut own = Self::of(site);
+            own.__recall_none(self);
+            let types = describe::<(), Unnamed, types::None, false>;
+            see_none(site, types, Since::NONE, Some(&mut own));
+        }
     }
 }

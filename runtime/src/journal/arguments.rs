@@ -34,6 +34,11 @@ impl OwnList {
         unsafe { self.0.as_mut() }
     }
 
+    pub(crate) fn as_slice(&self) -> &[Argument] {
+        // SAFETY: it owns the list.
+        unsafe { self.0.as_ref() }
+    }
+
     #[cold]
     #[inline(never)]
     pub(crate) extern "C" fn free(self) {

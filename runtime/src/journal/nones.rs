@@ -41,7 +41,15 @@ impl LastNone {
         path
     }
 
-    /// A function returns `None` at `site`, from a call with these arguments.
+    /// The path, if it ends at `site`.
+    pub(crate) fn take_from(&mut self, site: &'static Site) -> &[Argument] {
+        match (self.exit.take_if(|exit| *exit == site), &mut self.path) {
+            (Some(_), Some(path)) => path.get(),
+            _ => &[],
+        }
+    }
+
+    /// A function returns `None` at `site`, or a variable gets it there, from a call with these arguments.
     pub(crate) fn leave(&mut self, site: &'static Site, types: Describe, arguments: &[Argument]) {
         let path = self.path_to(site, types);
         // The last hop of a full path has no arguments, and makes way for the next.
