@@ -127,7 +127,7 @@ impl<'a> Context<'a> {
         let mut inner = self.clone();
         inner.has_other_macro = self.has_self && self.has_other_macro
             || attributes.iter().any(marks::may_be_other_macro);
-        inner.expects_lint |= attributes.iter().any(|own| own.path().is_ident("expect"));
+        inner.expects_lint |= attributes.iter().any(crate::shape::expects_lint);
         let own = attributes.iter().filter_map(marks::trace_arguments);
         for own in own.filter_map(|tokens| Arguments::parse(tokens).ok()) {
             inner.filters.extend(own.filters);

@@ -60,6 +60,11 @@ pub(crate) fn has_cfg(attributes: &[Attribute]) -> bool {
         .any(|attribute| attribute.path().is_ident("cfg"))
 }
 
+/// Whether it is an `#[expect(..)]`, perhaps in a `cfg_attr`.
+pub(crate) fn expects_lint(attribute: &Attribute) -> bool {
+    matches!(&attribute.meta, syn::Meta::List(list) if list.path.is_ident("expect") || has_word(&list.tokens, &["expect"]))
+}
+
 /// The span of the first token, without printing the whole expression.
 pub(crate) fn start(mut expr: &Expr) -> Span {
     loop {

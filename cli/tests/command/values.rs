@@ -139,6 +139,9 @@ fn a_secret_stays_hidden_under_another_name() {
         #[expect(unused_variables)]
         fn stub(password: &str) {}
         fn other_stub(#[expect(unused_variables)] token: &str, #[cfg(any())] pin: u8) {}
+        #[cfg_attr(all(), expect(unused_variables))]
+        fn gated(password: &str) { #[cfg(any())] drop(password); }
+        fn stubs() { #[expect(unused_variables)] let _ = |pin: u8| -> Outcome { Err(()) }; }
         struct AuthToken;
         struct Partial { #[cfg(any())] token: u8 }
         fn proven(AuthToken: AuthToken, Partial { #[cfg(any())] token }: Partial) -> Outcome {
@@ -497,9 +500,13 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
         macro_rules! timed {
             ($work:block) => { $work }
         }
+        macro_rules! select {
+            ($name:pat = $ready:expr => $arm:expr,) => { match $ready { $name => $arm } }
+        }
         fn send(_: &str) -> Outcome { Err(()) }
         fn main() {
-            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 15] = [
+            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 16] = [
+                |login, _| select! { came = &login.password => send(came), },
                 |login, _| { for each in &login.api_keys { send(each)? } Ok(()) },
                 |login, _| login.api_keys.iter().try_for_each(|each| send(each)),
                 |login, _| if let Some(inner) = &login.pin { send(inner) } else { Ok(()) },
@@ -525,5 +532,5 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
         }"#;
     let ran = project(main).run("--strict run -q").exits(0);
     let ran = ran.never_says("sesame7").says("= each: \"user6\"");
-    assert_eq!(ran.stderr.matches(": hidden").count(), 14, "{}", ran.stderr);
+    assert_eq!(ran.stderr.matches(": hidden").count(), 15, "{}", ran.stderr);
 }

@@ -66,6 +66,9 @@ pub(super) struct Planner<'a> {
     pub(super) secret_bindings: HashSet<Node>,
     /// The variables that a secret is made from.
     pub(super) secret_sources: HashMap<String, Role>,
+    /// With values, whether the function has an `#[expect(..)]` or is under one, and whether it has a `#[cfg(..)]`.
+    pub(super) expects_lint: bool,
+    pub(super) has_cfg: bool,
     /// This is the body of a macro with a log macro's name, whose caller reports what it prints.
     pub(super) is_log_reported: bool,
     /// In a macro's body, whether its rule and its input each have a variable of this name.
@@ -238,6 +241,8 @@ impl<'a> Planner<'a> {
             macro_names: Vec::new(),
             secret_bindings: HashSet::new(),
             secret_sources: HashMap::new(),
+            expects_lint: false,
+            has_cfg: false,
             is_log_reported: false,
             has_two_meanings: &|_| false,
             macro_value: None,

@@ -91,8 +91,15 @@ impl Planner<'_> {
             spreading.visit_block(block);
         });
         let mut named = NamedValues::default();
+        named.visit_signature(signature);
         named.visit_block(block);
-        for (name, value) in named.0.into_iter().rev() {
+        self.expects_lint =
+            self.context.expects_lint || named.attributes.iter().copied().any(shape::expects_lint);
+        self.has_cfg = named
+            .attributes
+            .iter()
+            .any(|own| own.path().is_ident("cfg"));
+        for (name, value) in named.values.into_iter().rev() {
             let source = match self.role_of(&name) {
                 Role::Secret | Role::Listed => root(value).zip(Some(Role::Secret)),
                 // A lexer cuts its tokens out of a text that is no secret.
@@ -105,10 +112,9 @@ impl Planner<'_> {
 
     /// Whether a look at the parameter may leave an `#[expect(unused_variables)]` unfulfilled.
     fn must_stay_unused(&self, name: &Ident) -> bool {
-        let is_unused = |id: usize| !self.scope.variables[id].is_mentioned;
-        self.scope.find(name).is_some_and(is_unused)
-            && (self.context.expects_lint
-                || shape::has_word(&self.signature.inputs.to_token_stream(), &["expect"]))
+        // Its only use may be under a `cfg`.
+        let may_be_unused = |id: usize| self.has_cfg || !self.scope.variables[id].is_mentioned;
+        self.expects_lint && self.scope.find(name).is_some_and(may_be_unused)
     }
 
     /// After a body has been read: the steps that make the secrets among a body's `parameters` known,
@@ -144,19 +150,27 @@ impl Planner<'_> {
 
 /// The variables and fields of a body, each with a value that it is given or is cut out of.
 #[derive(Default)]
-struct NamedValues<'a>(Vec<(String, &'a Expr)>);
+struct NamedValues<'a> {
+    values: Vec<(String, &'a Expr)>,
+    attributes: Vec<&'a syn::Attribute>,
+}
 
 impl<'a> NamedValues<'a> {
     fn bind(&mut self, pattern: &'a Pat, value: &'a Expr) {
         for (pattern, value) in super::local::parts(pattern, value) {
             let names = patterns::bindings(pattern).into_iter();
-            (self.0).extend(names.map(|name| (name.ident.to_string(), value)));
+            self.values
+                .extend(names.map(|name| (name.ident.to_string(), value)));
         }
     }
 }
 
 impl<'a> Visit<'a> for NamedValues<'a> {
     fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_attribute(&mut self, attribute: &'a syn::Attribute) {
+        self.attributes.push(attribute);
+    }
 
     fn visit_local(&mut self, local: &'a syn::Local) {
         (local.init.iter()).for_each(|init| self.bind(&local.pat, &init.expr));
@@ -165,7 +179,7 @@ impl<'a> Visit<'a> for NamedValues<'a> {
 
     fn visit_field_value(&mut self, field: &'a syn::FieldValue) {
         if let Member::Named(name) = &field.member {
-            self.0.push((name.to_string(), &field.expr));
+            self.values.push((name.to_string(), &field.expr));
         }
         self.visit_expr(&field.expr);
     }
@@ -176,7 +190,9 @@ impl<'a> Visit<'a> for NamedValues<'a> {
             Expr::Match(choice) => {
                 (choice.arms.iter()).for_each(|arm| self.bind(&arm.pat, &choice.expr))
             }
-            Expr::Assign(set) => self.0.extend(last_name(&set.left).zip(Some(&*set.right))),
+            Expr::Assign(set) => self
+                .values
+                .extend(last_name(&set.left).zip(Some(&*set.right))),
             _ => {}
         }
         visit::visit_expr(self, expr);

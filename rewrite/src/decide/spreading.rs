@@ -32,10 +32,17 @@ impl Planner<'_> {
     /// The same for a macro's input, which is parsed only when it is met.
     pub(super) fn spread_secrets_in(&mut self, pieces: &[Piece]) {
         self.spread_secrets(|spreading| {
+            let mut awaited: Option<&Pat> = None;
             for piece in pieces {
                 match piece {
-                    Piece::Operand(code) | Piece::Arm(code) => spreading.visit_expr(code),
-                    Piece::Binding(pattern) => spreading.visit_pat(pattern),
+                    Piece::Operand(code) | Piece::Arm(code) => {
+                        spreading.visit_expr(code);
+                        awaited
+                            .take()
+                            .inspect(|pattern| spreading.bind(pattern, code));
+                    }
+                    // In `select!`, its future comes next.
+                    Piece::Binding(pattern) => awaited = Some(pattern),
                     _ => {}
                 }
             }
