@@ -505,7 +505,8 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
         }
         fn send(_: &str) -> Outcome { Err(()) }
         fn main() {
-            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 16] = [
+            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 17] = [
+                |login, _| { let named = Some(("password", login.user.len())).map_or(0, |pair| pair.1); send(&named.to_string()) },
                 |login, _| select! { came = &login.password => send(came), },
                 |login, _| { for each in &login.api_keys { send(each)? } Ok(()) },
                 |login, _| login.api_keys.iter().try_for_each(|each| send(each)),
@@ -519,7 +520,7 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
                 |login, _| { let chosen = if login.user.is_empty() { "" } else { &login.password }; send(chosen) },
                 |login, _| { let later; later = &login.password; send(later) },
                 |login, _| { let mut pushed = String::new(); pushed.push_str(&login.password); send(&pushed) },
-                |login, _| { let mut written = String::new(); _ = write!(written, "{}", login.password); send(&written) },
+                |login, _| { let mut written = String::new(); _ = write!(&mut written, "{}", login.password); send(&written) },
                 |login, _| timed!({ for each in &login.api_keys { send(each)? } Ok(()) }),
                 |login, _| { let each = if login.password.is_empty() { "" } else { &login.user }; send(each) },
             ];
@@ -531,6 +532,9 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
             }
         }"#;
     let ran = project(main).run("--strict run -q").exits(0);
-    let ran = ran.never_says("sesame7").says("= each: \"user6\"");
+    let ran = ran
+        .never_says("sesame7")
+        .says("= each: \"user6\"")
+        .says("named.to_string(): \"5\"");
     assert_eq!(ran.stderr.matches(": hidden").count(), 15, "{}", ran.stderr);
 }

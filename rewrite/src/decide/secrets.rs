@@ -36,37 +36,42 @@ impl Planner<'_> {
 
     /// The same where the `others` are secrets too.
     pub(super) fn names_secret_or(&self, tokens: &impl ToTokens, others: &HashSet<String>) -> bool {
-        self.has_values()
-            && shape::any_token(&tokens.to_token_stream(), &mut |_, token, after| {
-                let is_secret = |name: &str| {
-                    self.is_secret(name) || self.is_listed(name) || others.contains(name)
-                };
-                let is_secrets_name =
-                    |name| matches!(self.role_of(name), Role::Secret | Role::Listed);
-                let text = match token {
-                    TokenTree::Group(_) | TokenTree::Punct(_) => return false,
-                    word => word.to_string(),
-                };
-                match (token, after.first()) {
-                    // It may be the key of one, as in `form["password"]`.
-                    (TokenTree::Literal(_), _) => {
-                        shape::placeholders(&text)
-                            .iter()
-                            .any(|name| is_secret(name))
-                            || !text.contains([' ', '/']) && is_secrets_name(&text)
-                    }
-                    // `read_password()` gives one, but not `check_password(user)` or a lexer's `next_token()`.
-                    (_, Some(TokenTree::Group(input)))
-                        if input.delimiter() == Delimiter::Parenthesis =>
-                    {
-                        let is_literal = |token| matches!(token, TokenTree::Literal(_));
-                        input.stream().into_iter().all(is_literal)
-                            && !text.ends_with("token")
-                            && is_secrets_name(&text)
-                    }
-                    (_, next) => !shape::is_punct(next, ':') && is_secret(&text),
+        if !self.has_values() {
+            return false;
+        }
+        let is_secret =
+            |name: &str| self.is_secret(name) || self.is_listed(name) || others.contains(name);
+        let is_secrets_name =
+            |name: &str| matches!(self.role_of(name), Role::Secret | Role::Listed);
+        // As in `form["password"]`. Deeper down, as in `.arg(Arg::new("password"))`, it selects nothing.
+        let is_key = |token| match token {
+            TokenTree::Group(key) => syn::parse2::<syn::LitStr>(key.stream()).is_ok_and(|key| {
+                !key.value().contains([' ', '/']) && is_secrets_name(&key.value())
+            }),
+            _ => false,
+        };
+        let tokens = tokens.to_token_stream();
+        shape::any_token(
+            &tokens,
+            &mut |_, token, after| match (token, after.first()) {
+                (TokenTree::Literal(text), _) => shape::placeholders(&text.to_string())
+                    .iter()
+                    .any(|name| is_secret(name)),
+                // `read_password()` gives one, but not `check_password(user)` or a lexer's `next_token()`.
+                (TokenTree::Ident(name), Some(TokenTree::Group(input)))
+                    if input.delimiter() == Delimiter::Parenthesis =>
+                {
+                    let (name, mut input) = (name.to_string(), input.stream().into_iter());
+                    input.all(|token| matches!(token, TokenTree::Literal(_)))
+                        && !name.ends_with("token")
+                        && is_secrets_name(&name)
                 }
-            })
+                (TokenTree::Ident(name), next) => {
+                    !shape::is_punct(next, ':') && is_secret(&name.to_string())
+                }
+                _ => false,
+            },
+        ) || tokens.into_iter().any(is_key)
     }
 
     /// What is known of the variable or field `name` without its value.

@@ -123,8 +123,13 @@ impl<'ast> Visit<'ast> for Spreading<'_> {
     }
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        if let Some(TokenTree::Ident(text)) = call.tokens.clone().into_iter().next()
-            && known::macro_name(call).starts_with("write")
+        let mut tokens = (call.tokens.clone().into_iter()).skip_while(|token| {
+            shape::is_punct(Some(token), '&')
+                || matches!(token, TokenTree::Ident(word) if word == "mut")
+        });
+        if known::macro_name(call).starts_with("write")
+            && let Some(TokenTree::Ident(text)) = tokens.next()
+            && shape::is_punct(tokens.next().as_ref(), ',')
             && self.planner.names_secret_or(&call.tokens, &self.names)
         {
             self.fill(text.to_string());
