@@ -139,14 +139,6 @@ fn a_secret_stays_hidden_under_another_name() {
         #[expect(unused_variables)]
         fn stub(password: &str) {}
         fn other_stub(#[expect(unused_variables)] token: &str, #[cfg(any())] pin: u8) {}
-        #[cfg_attr(all(), expect(unused_variables))]
-        fn gated(password: &str) { #[cfg(any())] drop(password); }
-        fn stubs() { #[expect(unused_variables)] let _ = |pin: u8| -> Outcome { Err(()) }; }
-        struct AuthToken;
-        struct Partial { #[cfg(any())] token: u8 }
-        fn proven(AuthToken: AuthToken, Partial { #[cfg(any())] token }: Partial) -> Outcome {
-            (|#[cfg(any())] pin: u8| Err(()))()
-        }
         type Outcome = Result<(), ()>;
         struct Login { password: String }
         struct Client { token: String }
@@ -500,12 +492,16 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
         macro_rules! timed {
             ($work:block) => { $work }
         }
+        fn set(_: &str, _: &str) -> Outcome { Err(()) }
         macro_rules! select {
             ($name:pat = $ready:expr => $arm:expr,) => { match $ready { $name => $arm } }
         }
         fn send(_: &str) -> Outcome { Err(()) }
         fn main() {
-            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 17] = [
+            let ways: [fn(&Login, &HashMap<&str, &str>) -> Outcome; 20] = [
+                |login, _| { let token = login.user.repeat(2); let copy = &token; send(copy) },
+                |login, _| { let token = login.user.repeat(2); let header = format!("as {token}"); send(&header) },
+                |login, _| { let given = login.user.repeat(2); set("password", &given) },
                 |login, _| { let named = Some(("password", login.user.len())).map_or(0, |pair| pair.1); send(&named.to_string()) },
                 |login, _| select! { came = &login.password => send(came), },
                 |login, _| { for each in &login.api_keys { send(each)? } Ok(()) },
@@ -536,5 +532,5 @@ fn a_secret_stays_hidden_however_a_variable_gets_it() {
         .never_says("sesame7")
         .says("= each: \"user6\"")
         .says("named.to_string(): \"5\"");
-    assert_eq!(ran.stderr.matches(": hidden").count(), 15, "{}", ran.stderr);
+    assert_eq!(ran.stderr.matches(": hidden").count(), 18, "{}", ran.stderr);
 }

@@ -64,7 +64,7 @@ pub(super) struct Planner<'a> {
     pub(super) macro_names: Vec<String>,
     /// The names in patterns whose variables are made from a secret.
     pub(super) secret_bindings: HashSet<Node>,
-    /// The variables that a secret is made from.
+    /// The variables that a secret is made from, and the copies of a token.
     pub(super) secret_sources: HashMap<String, Role>,
     /// With values, whether the function has an `#[expect(..)]` or is under one, and whether it has a `#[cfg(..)]`.
     pub(super) expects_lint: bool,

@@ -45,9 +45,9 @@ impl Planner<'_> {
             |name: &str| matches!(self.role_of(name), Role::Secret | Role::Listed);
         // As in `form["password"]`. Deeper down, as in `.arg(Arg::new("password"))`, it selects nothing.
         let is_key = |token| match token {
-            TokenTree::Group(key) => syn::parse2::<syn::LitStr>(key.stream()).is_ok_and(|key| {
-                !key.value().contains([' ', '/']) && is_secrets_name(&key.value())
-            }),
+            TokenTree::Group(key) => (syn::parse2(key.stream()).ok())
+                .and_then(|key| name_in(&key))
+                .is_some_and(|key| is_secrets_name(&key)),
             _ => false,
         };
         let tokens = tokens.to_token_stream();
@@ -104,6 +104,24 @@ impl Planner<'_> {
             .attributes
             .iter()
             .any(|own| own.path().is_ident("cfg"));
+        // Only a whole token is followed, since a parser makes all its values from tokens.
+        for (name, value) in named.whole {
+            let mut is_token = |name: String| self.role_of(&name) == Role::Token;
+            let has_token = match shape::peel(value) {
+                Expr::Macro(call) if call.mac.path.is_ident("format") => {
+                    shape::any_token(&call.mac.tokens, &mut |_, word, _| match word {
+                        TokenTree::Literal(text) => shape::placeholders(&text.to_string())
+                            .into_iter()
+                            .any(&mut is_token),
+                        TokenTree::Ident(name) => is_token(name.to_string()),
+                        _ => false,
+                    })
+                }
+                other => last_name(other).is_some_and(is_token),
+            };
+            self.secret_sources
+                .extend(has_token.then(|| (name.to_string(), Role::Token)));
+        }
         for (name, value) in named.values.into_iter().rev() {
             let source = match self.role_of(&name) {
                 Role::Secret | Role::Listed => root(value).zip(Some(Role::Secret)),
@@ -157,12 +175,17 @@ impl Planner<'_> {
 #[derive(Default)]
 struct NamedValues<'a> {
     values: Vec<(String, &'a Expr)>,
+    /// The variables that get all of their value, or of what is in its `Some`.
+    whole: Vec<(&'a Ident, &'a Expr)>,
     attributes: Vec<&'a syn::Attribute>,
 }
 
 impl<'a> NamedValues<'a> {
     fn bind(&mut self, pattern: &'a Pat, value: &'a Expr) {
         for (pattern, value) in super::local::parts(pattern, value) {
+            let inner = patterns::wrapped_pattern(pattern).unwrap_or(pattern);
+            self.whole
+                .extend(patterns::whole_binding(inner).zip(Some(value)));
             let names = patterns::bindings(pattern).into_iter();
             self.values
                 .extend(names.map(|name| (name.ident.to_string(), value)));
@@ -198,10 +221,31 @@ impl<'a> Visit<'a> for NamedValues<'a> {
             Expr::Assign(set) => self
                 .values
                 .extend(last_name(&set.left).zip(Some(&*set.right))),
+            // As in `settings.set("password", line)`.
+            Expr::Call(syn::ExprCall { args, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { args, .. }) => {
+                let pairs = args.iter().zip(args.iter().skip(1));
+                (self.values).extend(pairs.filter_map(|(name, value)| Some((key(name)?, value))));
+            }
             _ => {}
         }
         visit::visit_expr(self, expr);
     }
+}
+
+/// The text of a literal that may be a name, and is no sentence or path.
+fn key(literal: &Expr) -> Option<String> {
+    match literal {
+        Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) => name_in(text),
+        _ => None,
+    }
+}
+
+fn name_in(text: &syn::LitStr) -> Option<String> {
+    Some(text.value()).filter(|text| !text.contains([' ', '/']))
 }
 
 /// The variable that `value` is made from by its own methods, or by a wrapper such as `Some`.
