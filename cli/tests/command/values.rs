@@ -151,6 +151,8 @@ fn a_secret_stays_hidden_under_another_name() {
         fn sets(client: &mut Client, input: &str) -> Outcome { client.token = input.into(); Err(()) }
         fn is_right(password: &str) -> bool { password.is_empty() }
         fn asks(input: &str) -> Outcome { if is_right(input) { Ok(()) } else { Err(()) } }
+        fn verify(password: &[u8]) -> Outcome { if password.is_empty() { Ok(()) } else { Err(()) } }
+        fn as_bytes(input: &str) -> Outcome { verify(input.as_bytes()) }
         fn user(password: &str) -> Option<usize> { password.find('?') }
         fn finds(input: &str) -> Option<usize> { user(input) }
         fn unlock(pin: u32) -> Outcome { if pin > 0 { Err(()) } else { Ok(()) } }
@@ -166,6 +168,7 @@ fn a_secret_stays_hidden_under_another_name() {
                 "stores" => stores(&line),
                 "sets" => sets(&mut Client { token: String::new() }, &line),
                 "asks" => asks(&line),
+                "bytes" => as_bytes(&line),
                 "none" => finds(&line).map(drop).ok_or(()),
                 "number" => unlock(number),
                 "closure" => { let check = |password: &str| password.find('?').map(drop).ok_or(()); check(&line) }
@@ -185,7 +188,7 @@ fn a_secret_stays_hidden_under_another_name() {
         }"#;
     let project = project(main);
     project.run("--strict build --values").exits(0);
-    let ways = "passes tests renames splits stores sets asks none number closure local async";
+    let ways = "passes tests renames splits stores sets asks bytes none number closure local async";
     for way in ways.split(' ') {
         let mut program = project.isolated(project.path("target/smartcatch/debug/app"));
         let ran = Ran::of(program.arg(way).env("SMARTCATCH_REPORT", "logged"));

@@ -41,7 +41,7 @@ shown! {
     File => |file, into| into.value = Value::of_file(file);
     BufReader<File>, BufReader<&File>, BufWriter<File>, BufWriter<&File>, LineWriter<File>
         => |buffer, into| Shown::write(buffer.get_ref(), into);
-    [u8], Vec<u8> => |bytes, into| into.value.set_bytes(bytes);
+    [u8], Vec<u8> => |bytes, into| into.value.set_bytes(bytes, into.label.1);
     i8, i16, i32, i64, i128, isize => |number, into| into.value = Value::Signed(*number as _);
     u8, u16, u32, u64, u128, usize => |number, into| into.value = Value::Unsigned(*number as _);
     bool => |truth, into| into.value = Value::Bool(*truth);
@@ -260,7 +260,7 @@ impl Readers {
         macro_rules! add_unsized {
             ($($kind:ty),*) => {
                 add_sized!($(&$kind, Cow<$kind>),*);
-                add_with_references!($(Box<$kind>, Option<Box<$kind>>, Rc<$kind>, Arc<$kind>),*);
+                add_with_references!($(Box<$kind>, Option<Box<$kind>>, Rc<$kind>, Arc<$kind>, Option<Arc<$kind>>),*);
             };
         }
         add_sized!(

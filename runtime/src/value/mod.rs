@@ -102,7 +102,7 @@ impl Value {
 
     /// What cannot be shown is not read: it may be large, or lie in a mapping that has no file behind it.
     #[inline(never)]
-    extern "C" fn set_text(&mut self, whole: &[u8], role: Role) {
+    fn set_text(&mut self, whole: &[u8], role: Role) {
         match config::exposure() {
             _ if role == Role::Path => self.set_path(whole),
             Exposure::Full => write_in_place!(self, Text, whole),
@@ -113,14 +113,19 @@ impl Value {
     }
 
     #[inline(never)]
-    extern "C" fn set_path(&mut self, whole: &[u8]) {
+    fn set_path(&mut self, whole: &[u8]) {
         write_in_place!(self, Path, whole);
     }
 
+    /// Those of a secret are read as text would be, since a caller may have them as text.
     #[inline(never)]
-    extern "C" fn set_bytes(&mut self, whole: &[u8]) {
+    fn set_bytes(&mut self, whole: &[u8], role: Role) {
+        let is_secret = matches!(role, Role::Secret | Role::Token | Role::Listed);
         match config::exposure() {
             Exposure::Full => write_in_place!(self, Bytes, whole),
+            Exposure::Safe if is_secret && whole.len() <= LONGEST_LINE => {
+                write_in_place!(self, Bytes, whole)
+            }
             _ => *self = Self::UnreadBytes(whole.len()),
         }
     }
