@@ -45,8 +45,8 @@ const STACK_FLAGS: &[&str] = &[
 
 /// Given last on the command line, so that they override the user's profiles.
 const PROFILE: &[&str] = &[
-    // Most of it makes reports. What runs for each error is compiled with the traced crate.
-    "opt-level='s'",
+    // At `s`, rustc would inline nothing into the generic hooks, which debug builds take as they are.
+    "opt-level=2",
     "codegen-units=1",
     "debug=false",
     "debug-assertions=false",
@@ -134,6 +134,10 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
         [
             concat!("-Cmetadata=smartcatch-", env!("REWRITER_DIGEST")),
             "-Cembed-bitcode=yes",
+            // Most of the runtime makes reports. With little inlining it is smaller, and is ready sooner.
+            "-Cllvm-args=-inline-threshold=25 -inlinehint-threshold=100",
+            "-Cno-vectorize-loops",
+            "-Cno-vectorize-slp",
             "--cap-lints=warn",
             "--cfg=smartcatch_command",
         ]
@@ -147,10 +151,9 @@ fn compiler_flags(request: &Request<'_>) -> Vec<String> {
             "--sysroot" => format!("--sysroot={}", theirs.next().map_or("", String::as_str)),
             _ => flag.replacen("--codegen=", "-C", 1),
         };
-        if SHARED_FLAGS
-            .iter()
-            .any(|shared| flag.replace('_', "-").starts_with(shared))
-        {
+        let is_kind = |kind: &&str| flag.replace('_', "-").starts_with(kind);
+        // Another backend would refuse the options for LLVM, and links with its code all the same.
+        if SHARED_FLAGS.iter().any(is_kind) && !is_kind(&"-Zcodegen-backend") {
             flags.push(flag);
         }
     }
