@@ -7,7 +7,7 @@ use crate::event::Since;
 use crate::fingerprint::Fingerprint;
 use crate::journal::{self, FILTERED, NoRoom, Record, Ring, Tagged};
 use crate::record;
-use crate::site::{Flags, Site};
+use crate::site::Site;
 use crate::types::{Describe, Signature, Unnamed, describe, describe_filtered};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr;
@@ -64,15 +64,26 @@ impl MacroGuard {
         self.site = None;
     }
 
-    /// The mark and the held event, unless the task has moved to another thread since.
-    #[inline(always)]
-    fn origin(&self, site: &Site) -> (Since, Since) {
-        let has_moved = self
-            .ring
-            .is_some_and(|ring| site.has(Flags::STALE_MARK) && !ptr::eq(ring, journal::ring()));
-        match has_moved {
-            true => (Since(0), Since::NONE),
-            false => (self.since, self.held),
+    #[cold]
+    #[inline(never)]
+    extern "C" fn append(&self, site: Tagged, types: Describe, error: Option<&Fingerprint>) {
+        let has_moved = site.site().has(crate::site::Flags::STALE_MARK)
+            && self
+                .ring
+                .is_some_and(|ring| !ptr::eq(ring, journal::ring()));
+        let (since, held) = if has_moved {
+            (Since(0), Since::NONE)
+        } else {
+            (self.since, self.held)
+        };
+        let ring = journal::ring();
+        let needs_barrier = site.has(FILTERED) && !since.is_before(ring.mark());
+        match ring.vacancy(since) {
+            Ok(vacancy) if !needs_barrier => {
+                _ = vacancy.fill(Record { site, types, since }, error.copied(), Some(held))
+            }
+            Err(NoRoom::Ever) => {}
+            _ => _ = record::append_slowly(site, types, since, error, held),
         }
     }
 
@@ -89,12 +100,9 @@ impl MacroGuard {
         {
             return;
         }
-        let (since, held) = self.origin(site);
-        append(
+        self.append(
             Tagged::new(site).with(if hidden.is_some() { FILTERED } else { 0 }),
             types,
-            since,
-            held,
             error.map(Fingerprint::of).as_ref(),
         );
     }
@@ -119,40 +127,31 @@ impl Drop for MacroGuard {
     #[inline]
     fn drop(&mut self) {
         if let Some(site) = self.site {
-            let (since, held) = self.origin(site);
-            left_by_macro(site, self.types, since, held);
+            left_by_macro(site, self.types, self.since, self.held, self.ring);
         }
     }
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn left_by_macro(site: &'static Site, types: Describe, since: Since, held: Since) {
-    let site = Tagged::new(site).with(if types().is_filtered { FILTERED } else { 0 });
-    let has_barrier = site.has(FILTERED) && journal::ring().ends_with_barrier();
-    if !has_barrier && !std::thread::panicking() {
-        append(site, types, since, held, None);
-    }
-}
-
-/// It is not given the guard, which could then not be kept in registers.
-#[cold]
-#[inline(never)]
-extern "C" fn append(
-    site: Tagged,
+extern "C" fn left_by_macro(
+    site: &'static Site,
     types: Describe,
     since: Since,
     held: Since,
-    error: Option<&Fingerprint>,
+    ring: Option<&'static Ring>,
 ) {
-    let ring = journal::ring();
-    let needs_barrier = site.has(FILTERED) && !since.is_before(ring.mark());
-    match ring.vacancy(since) {
-        Ok(vacancy) if !needs_barrier => {
-            _ = vacancy.fill(Record { site, types, since }, error.copied(), Some(held))
+    let site = Tagged::new(site).with(if types().is_filtered { FILTERED } else { 0 });
+    let has_barrier = site.has(FILTERED) && journal::ring().ends_with_barrier();
+    if !has_barrier && !std::thread::panicking() {
+        MacroGuard {
+            site: None,
+            since,
+            held,
+            ring,
+            types,
         }
-        Err(NoRoom::Ever) => {}
-        _ => _ = record::append_slowly(site, types, since, error, held),
+        .append(site, types, None);
     }
 }
 
