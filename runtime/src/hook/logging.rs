@@ -11,7 +11,7 @@ use crate::fingerprint::{Erased, is_err};
 use crate::journal::{self, Journal};
 use crate::lock::Lock;
 use crate::lookup::{self, Found};
-use crate::memory::{List, list};
+use crate::memory::{Boxed, List, boxed, list};
 use crate::{announce, names, record};
 use std::any::type_name;
 use std::cell::Cell;
@@ -30,8 +30,8 @@ thread_local! {
 ///
 /// It is `Sync`, since an operand may await.
 pub struct Printing {
-    /// It owns no memory unless `has_error`, and `finish` then frees that.
-    errors: ManuallyDrop<Lock<Queue>>,
+    /// `None` unless `has_error`, and `finish` then frees it.
+    errors: ManuallyDrop<Lock<Option<Boxed<Queue>>>>,
     /// It has been given an error, at some time.
     has_error: AtomicBool,
     /// The macro has printed something, or is sure to.
@@ -67,7 +67,7 @@ impl Printing {
     #[inline]
     pub fn new(is_conditional: bool) -> Self {
         Self {
-            errors: ManuallyDrop::new(Lock::new(Queue::EMPTY)),
+            errors: ManuallyDrop::new(Lock::new(None)),
             has_error: AtomicBool::new(false),
             is_written: AtomicBool::new(!is_conditional),
         }
@@ -156,7 +156,7 @@ impl Printing {
         if !std::thread::panicking() {
             self.report(false);
         }
-        *self.errors = Lock::new(Queue::EMPTY);
+        *self.errors = Lock::new(None);
     }
 
     fn find(&self, value: Erased<'_>) {
@@ -185,6 +185,7 @@ impl Printing {
 
     fn add(&self, error: Subject) {
         if let Some(mut queue) = self.errors.try_lock() {
+            let queue = queue.get_or_insert_with(|| boxed(Queue::EMPTY));
             queue.errors.push(Some(error));
         }
         self.has_error.store(true, Relaxed);
@@ -194,7 +195,7 @@ impl Printing {
     /// Reports errors, until there is a report that `goes_to_log`.
     fn report(&self, goes_to_log: bool) -> Option<String> {
         let mut queue = (self.errors.try_lock()).filter(|_| self.is_written.load(Relaxed))?;
-        let Queue { errors, next, last } = &mut *queue;
+        let Queue { errors, next, last } = queue.as_deref_mut()?;
         record::aside(|| {
             errors[*next..].iter_mut().find_map(|error| {
                 *next += 1;

@@ -67,16 +67,14 @@ impl MacroGuard {
     #[cold]
     #[inline(never)]
     extern "C" fn append(&self, site: Tagged, types: Describe, error: Option<&Fingerprint>) {
-        let has_moved = site.site().has(crate::site::Flags::STALE_MARK)
-            && self
-                .ring
-                .is_some_and(|ring| !ptr::eq(ring, journal::ring()));
+        let ring = journal::ring();
+        let has_moved = self.ring.is_some_and(|own| !ptr::eq(own, ring))
+            && site.site().has(crate::site::Flags::STALE_MARK);
         let (since, held) = if has_moved {
             (Since(0), Since::NONE)
         } else {
             (self.since, self.held)
         };
-        let ring = journal::ring();
         let needs_barrier = site.has(FILTERED) && !since.is_before(ring.mark());
         match ring.vacancy(since) {
             Ok(vacancy) if !needs_barrier => {
