@@ -20,7 +20,7 @@ pub(crate) fn written_out(tokens: &TokenStream) -> Option<TokenStream> {
     for (at, token) in tokens.iter().enumerate() {
         let new = match token {
             TokenTree::Group(group) if !is_macro_input(&tokens[..at]) => {
-                write_out(group, tokens[..at].last(), tokens.get(at + 1))
+                write_out(group, &tokens[..at], tokens.get(at + 1))
             }
             _ => None,
         };
@@ -35,10 +35,10 @@ pub(crate) fn written_out(tokens: &TokenStream) -> Option<TokenStream> {
 
 fn write_out(
     group: &Group,
-    before: Option<&TokenTree>,
+    earlier: &[TokenTree],
     after: Option<&TokenTree>,
 ) -> Option<Vec<TokenTree>> {
-    let inner = written_out(&group.stream());
+    let (before, inner) = (earlier.last(), written_out(&group.stream()));
     let enclosed = |delimiter: Delimiter, tokens: TokenStream| {
         let mut enclosed = Group::new(delimiter, tokens);
         enclosed.set_span(group.span());
@@ -53,7 +53,7 @@ fn write_out(
     let inner = inner.unwrap_or_else(|| group.stream());
     let mut semicolon = Punct::new(';', Spacing::Alone);
     semicolon.set_span(group.span());
-    let is_followed = may_start_statement(before)
+    let is_followed = (may_start_statement(before) || starts_arm_body(earlier))
         && after.is_some()
         && !is_punct(after, ';')
         && !is_punct(after, ',');
@@ -127,7 +127,11 @@ fn may_start_statement(before: Option<&TokenTree>) -> bool {
     })
 }
 
-/// Such an expression ends its statement, and binds tighter than any operator.
+fn starts_arm_body(earlier: &[TokenTree]) -> bool {
+    matches!(earlier, [.., first, second] if is_punct(Some(first), '=') && is_punct(Some(second), '>'))
+}
+
+/// Such an expression ends its statement or arm, and binds tighter than any operator.
 fn is_like_block(expr: &Expr) -> bool {
     matches!(
         expr,

@@ -26,6 +26,10 @@ macro_rules! looped {
                     break $label;
                 }
             }
+            match 0 {
+                0 => $turn
+                _ => return Ok(()),
+            }
             Err(1) //~ looped
         }
     };
