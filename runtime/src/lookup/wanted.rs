@@ -111,7 +111,12 @@ impl Wanted<'_> {
             && seen.fingerprint.is_some_and(|own| own.has_allocation());
         let is_free = match (kept.claim, self.junction) {
             (Claim::Moved, _) => false,
-            (Claim::Taken(at), Some(junction)) if at == junction.at => true,
+            // What a later event has taken was still to be had here, whichever is looked up first.
+            (Claim::Taken(at), Some(junction))
+                if at.thread == junction.at.thread && at.position >= junction.at.position =>
+            {
+                true
+            }
             // A cache hands out one shared error again and again.
             (Claim::Taken(_), _) => has_address && self.question() == Question::Stored,
             (Claim::None | Claim::Seen, _) => true,
