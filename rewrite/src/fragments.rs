@@ -8,7 +8,7 @@
 //! all @ $pattern       all @ ⟦A | B⟧               all @ (A | B)
 //! ```
 
-use crate::shape::is_punct;
+use crate::shape::{branches, is_punct};
 use proc_macro2::{Delimiter, Group, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Expr, Lifetime, Pat, Token};
@@ -133,16 +133,7 @@ fn starts_arm_body(earlier: &[TokenTree]) -> bool {
 
 /// Such an expression ends its statement or arm, and binds tighter than any operator.
 fn is_like_block(expr: &Expr) -> bool {
-    matches!(
-        expr,
-        Expr::Block(_)
-            | Expr::If(_)
-            | Expr::Match(_)
-            | Expr::ForLoop(_)
-            | Expr::While(_)
-            | Expr::Loop(_)
-            | Expr::Unsafe(_)
-    )
+    branches(expr) || matches!(expr, Expr::ForLoop(_) | Expr::While(_))
 }
 
 /// An expression that is a statement fragment needs no `;` before the next statement.

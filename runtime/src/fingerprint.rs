@@ -76,12 +76,12 @@ struct Shape {
     is_scalar: bool,
     has_destructor: bool,
     name: fn() -> &'static str,
-    readers: Option<Readers>,
+    finders: Option<Finders>,
 }
 
 /// How to find values of one type in others.
 #[derive(Clone, Copy)]
-struct Readers {
+struct Finders {
     /// Takes the fingerprint behind a value of the type `id`, if that is a reference to this type.
     behind: unsafe fn(TypeId, *const ()) -> Option<Fingerprint>,
     /// The first item of a list of this type, and how many there are.
@@ -132,7 +132,7 @@ impl Fingerprint {
         // SAFETY: both have `len` bytes, and the copy is untyped and only ever read through `freeze`.
         unsafe {
             ptr::copy_nonoverlapping(
-                error as *const E as *const u8,
+                ptr::from_ref(error).cast::<u8>(),
                 words.as_mut_ptr().cast(),
                 len,
             );
@@ -146,10 +146,10 @@ impl Fingerprint {
                     is_scalar: size_of::<E>() == align_of::<E>(),
                     has_destructor: mem::needs_drop::<E>(),
                     name: type_name::<E>,
-                    readers: if IS_WHOLE {
+                    finders: if IS_WHOLE {
                         None
                     } else {
-                        Some(Readers {
+                        Some(Finders {
                             behind: Self::behind::<E>,
                             first_item: first_item::<E>,
                         })
@@ -200,12 +200,12 @@ impl Fingerprint {
     /// The fingerprint of `value`, if that is an error of this one's type or a reference to one.
     pub(crate) fn take_like(&self, value: Erased<'_>) -> Option<Self> {
         // SAFETY: an `Erased` has the id of the type that it borrows.
-        unsafe { (self.shape.readers?.behind)(value.id, value.pointer) }
+        unsafe { (self.shape.finders?.behind)(value.id, value.pointer) }
     }
 
     /// The items of `list`, if they have this one's type.
     pub(crate) fn items_like(self, list: Erased<'_>) -> Option<impl Iterator<Item = Erased<'_>>> {
-        let (first, count) = (self.shape.readers?.first_item)(list)?;
+        let (first, count) = (self.shape.finders?.first_item)(list)?;
         Some((0..count).map(move |index| Erased {
             pointer: first.pointer.wrapping_byte_add(index * first.size),
             ..first
@@ -220,7 +220,7 @@ impl Fingerprint {
                 is_scalar: true,
                 has_destructor: false,
                 name: || "",
-                readers: None,
+                finders: None,
             }
         }
         static SHAPES: [Shape; WORDS + 1] = {
